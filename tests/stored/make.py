@@ -1,101 +1,124 @@
-"""Write the fixture for a new format: python tests/stored/make.py. One that has been released is never made again.
+"""Write the fixtures of a format: python -m tests.stored.make tests/stored/format-N [NAME ...]
 
-One recipe holds every method. The finders share the columns a to d; each other step has copies of its own, so that
-no step hides the work of another.
+Format 1 was written with commit 979ef94, and its methods fixture with 59c1d94. A fixture that has been released is
+never made again, so folders that exist are left alone. Only the public API is used, so any version can run this.
+
+A fixture holds the fitted input, tomorrow's input, recipe.toml, fitted.zip, and what the fitted file gives for
+tomorrow's input: table.parquet, findings.parquet and scores.parquet. Without a tomorrow, these are for the input.
 """
 
+import shutil
+import sys
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import numpy as np
 import polars as pl
 
 import tabwash
-from tabwash.base import Finder, RowStep
-from tabwash.core import catalogue
-from tabwash.recipe import store
-from tabwash.recipe.spec import StepSpec
+from tests.stored import inputs
 
-ROWS = 120
-# Small models keep the file small. {} stands for the step's own prefix.
-PARAMETERS = {
-    "detect.range": {"limits": [0, 25]},
-    "detect.autoencoder": {"epochs": 3},
-    "detect.isolation_forest": {"n_trees": 10},
-    "detect.outliers": {"detector": "detect.z_score", "action": "clip"},
-    "impute.markers": {"values": [10]},
-    "impute.miss_forest": {"trees": 2, "rounds": 2},
-    "impute.predict": {"model": "tree"},
-    "impute.rnn": {"window": 8, "units": 3, "steps": 3},
-    "impute.gan": {"window": 8, "units": 3, "latent": 2, "steps": 3},
-    "rows.drop_missing": {"columns": ["b", "c"], "how": "all"},
-    "rows.drop_where": {"columns": ["d"], "value": 10},
-    "rows.drop_outliers": {"columns": ["a"], "detector": "detect.grubbs"},
-    "rows.resample": {"rule": "1h"},
-    "sensors.compensate": {"columns": ["{}a"], "factors": ["{}d"]},
-    "sensors.tasseled_cap": {"sensor": "mss", "bands": ["{}a", "{}b", "{}c", "{}d"]},
-    "encode.word2vec": {"epochs": 2},
-    "construct.cross": {"columns": ["{}label", "{}kind"]},
-    "construct.date_parts": {"columns": ["{}day"]},
-    "select.drop": {"columns": ["{}a"]},
-    "select.rfe": {"k": 2},
-    "select.sequential": {"k": 1, "folds": 2},
+PROBE_STEPS = [
+    "detect.hampel",
+    "detect.z_score",
+    "detect.box_plot",
+    "detect.moving_average",
+    "detect.forecast",
+    "detect.stuck",
+    "detect.knn columns=pump,heat metric=hamming",
+    "detect.fisher columns=a,heat shrinkage=0.2",
+    "impute.statistic columns=a",
+    "impute.knn columns=c,gauge",
+    "impute.interpolate",
+    "sensors.compensate columns=a factors=heat,pump reference=gauge",
+    "sensors.align columns=a,b,c",
+    "sensors.calibrate columns=a,b,c reference=gauge",
+    "sensors.kalman_fusion columns=a,b,c",
+    "series.smooth columns=heat",
+    "scale.standard columns=heat by=tank",
+    "bins.equal_width columns=gauge by=tank",
+    "rows.resample rule=2h",
+]
+
+
+def applied_to(folder):
+    """The file that the stored output is for."""
+    return next(path for stem in ("tomorrow", "input") for path in folder.glob(f"{stem}.*"))
+
+
+def scores(recipe, folder, labels):
+    """Detectors score a typed frame: a Parquet input as it is, and for a CSV the stored table."""
+    source = applied_to(folder)
+    rows = pl.read_parquet(source if source.suffix == ".parquet" else folder / "table.parquet")
+    return pl.DataFrame({label: recipe.steps[label].outlier_score(rows) for label in labels})
+
+
+def keep_recipe(result, folder):
+    with TemporaryDirectory() as scratch:
+        saved = result.save(Path(scratch) / "out")
+        for name in ("recipe.toml", "fitted.zip"):
+            shutil.copyfile(saved / name, folder / name)
+
+
+def keep_output(folder):
+    recipe = tabwash.load(folder)
+    result = recipe.apply(applied_to(folder))
+    result.table.write_parquet(folder / "table.parquet")
+    result.findings.write_parquet(folder / "findings.parquet")
+    if detectors := [label for label, step in recipe.steps.items() if hasattr(step, "outlier_score")]:
+        scores(recipe, folder, detectors).write_parquet(folder / "scores.parquet")
+
+
+def fitted(table, folder, *, suffix=".csv", written_as="utf-8", **options):
+    for seed, stem in enumerate(["input", "tomorrow"]):
+        if suffix == ".csv":
+            (folder / f"{stem}.csv").write_bytes(table(seed).write_csv(datetime_format="%F %T").encode(written_as))
+        else:
+            table(seed).write_parquet(folder / f"{stem}.parquet")
+    keep_recipe(tabwash.clean(folder / f"input{suffix}", **options), folder)
+
+
+def methods(folder):
+    """The recipe that holds every method of format 1, fitted again. Its input.parquet is not the fitted table."""
+    first = Path(__file__).with_name("format-1") / "methods"
+    names = list(pl.read_parquet_schema(first / "input.parquet"))
+    inputs.every_method(names, seed=1).write_parquet(folder / "input.parquet")
+    keep_recipe(tabwash.clean(inputs.every_method(names, seed=0), recipe=first / "recipe.toml"), folder)
+
+
+def reviewed(folder):
+    """A whole folder of results, with its input inside. Rows 90 and 150 are odd but true."""
+    inputs.people().write_csv(folder / "input.csv")
+    tabwash.clean(folder / "input.csv").save(folder)
+    findings = pl.read_csv(folder / "findings.csv", infer_schema=False)
+    verdicts = {"10": "outlier", "60": "outlier", "90": "normal", "150": "normal"}
+    findings.with_columns(verdict=pl.col("row").replace_strict(verdicts, default=None)).write_csv(
+        folder / "findings.csv"
+    )
+    tabwash.review(folder, outliers="blank")
+    (folder / "report.html").unlink()
+
+
+FIXTURES = {
+    "methods": methods,
+    "table": partial(fitted, inputs.orders),
+    "parts": partial(fitted, inputs.soils, fill="all"),
+    "series": partial(fitted, inputs.weather, by=["site", "mast"]),
+    "gbk": partial(fitted, inputs.station, written_as="gbk"),
+    "features": partial(fitted, inputs.customers, suffix=".parquet", features=True, target="left"),
+    "sensors": partial(fitted, inputs.probes, suffix=".parquet", by="tank", target="alarm", steps=PROBE_STEPS),
+    "reviewed": reviewed,
 }
 
 
-def readings(seed):
-    rng = np.random.default_rng(seed)
-    level = 12 + 2 * np.sin(np.arange(ROWS) / 4) + rng.normal(0, 0.5, ROWS)
-    numbers = (level[:, None] + rng.normal(0, 0.3, (ROWS, 4))).round(1)
-    numbers[30 + seed, 0] = 40
-    numbers[60:85, 3] = numbers[60, 3]
-    numbers[[5, 23, 41, 42, 90, 90], [1, 2, 1, 1, 1, 2]] = np.nan
-    labels = np.where(level > 12, "北京", "NA").astype(object)
-    labels[7] = None
-    columns = {"label": labels.tolist(), "kind": rng.choice(["p", "q", "r"], ROWS)}
-    return pl.DataFrame(numbers, schema=list("abcd")).fill_nan(None).hstack(pl.DataFrame(columns)), level > 12.5
-
-
-def specs():
-    """Finders, then transformers, then the steps that drop and regrid rows."""
-    by_stage = ([], [], [])
-    for name in catalogue.METHODS:
-        step = catalogue.method_class(name)()
-        stage = 0 if isinstance(step, Finder) else 2 if isinstance(step, RowStep) else 1
-        prefix = name.replace(".", "_") + "_" if stage == 1 else ""
-        kinds = dict.fromkeys("abcd", "number") | dict.fromkeys(["label", "kind"], "category")
-        params = {} if stage == 2 else {"columns": ["{}" + column for column in step.default_columns(kinds)]}
-        params |= PARAMETERS.get(name, {})
-        if "name" in step.get_params():
-            params["name"] = prefix + "fused"
-        for key in {"columns", "factors", "bands"} & params.keys():
-            params[key] = [column.format(prefix) for column in params[key]]
-        by_stage[stage].append(StepSpec(name, params))
-    return [spec for stage in by_stage for spec in stage]
-
-
-def table(steps, seed):
-    shared, target = readings(seed)
-    time = pl.select(time=pl.from_epoch(1_700_002_800 + 3600 * pl.int_range(ROWS)))["time"]
-    shared = shared.with_columns(day=time.dt.date())
-    named = dict.fromkeys(name for spec in steps for key in ("columns", "factors") for name in spec.params.get(key, []))
-    return pl.DataFrame([time, *(shared[name.rpartition("_")[2]].alias(name) for name in named)]).with_columns(
-        y=pl.Series(target).cast(pl.Int64)
-    )
-
-
-def main(folder):
-    folder.mkdir()
-    steps = specs()
-    recipe = tabwash.Recipe(steps, time="time", by="", target="y").fit(table(steps, seed=0))
-    recipe.save(folder / "fitted.zip")
-    (folder / "recipe.toml").write_text(store.to_toml(recipe.fitted.plan), encoding="utf-8")
-    table(steps, seed=1).write_parquet(folder / "input.parquet")
-    result = recipe.apply(folder / "input.parquet")
-    scores = {done.label: done.scores for done in result.outcome.passes if done.scores is not None}
-    result.table.write_parquet(folder / "table.parquet")
-    pl.DataFrame(scores).write_parquet(folder / "scores.parquet")
-    result.findings.write_parquet(folder / "findings.parquet")
+def main(out, *names):
+    for name in names or FIXTURES:
+        folder = Path(out) / name
+        if not folder.exists():
+            folder.mkdir(parents=True)
+            FIXTURES[name](folder)
+            keep_output(folder)
 
 
 if __name__ == "__main__":
-    main(Path(__file__).with_name(f"format-{store.FORMAT}"))
+    main(*sys.argv[1:] or sys.exit(__doc__))

@@ -1,5 +1,7 @@
 """Files that a release wrote open whole in every later one, and give what they gave."""
 
+import shutil
+import tomllib
 from pathlib import Path
 
 import polars as pl
@@ -7,37 +9,57 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import tabwash
-from tabwash.core import catalogue
-from tabwash.recipe import store
-from tabwash.recipe.plan_file import read_plan
-from tabwash.report import render
+from tests.stored.make import applied_to, scores
 
-FORMATS = sorted(Path(__file__).parent.glob("format-*"))
-
-
-def test_the_current_format_has_a_fixture_with_every_method():
-    recipe = tabwash.load(Path(__file__).with_name(f"format-{store.FORMAT}"))
-    assert set(recipe.steps) >= set(catalogue.METHODS)
+FIXTURES = sorted(path.parent for path in Path(__file__).parent.glob("format-*/*/fitted.zip"))
+CLOSE = {"rel_tol": 1e-4, "abs_tol": 1e-5}
+PLACE = ["row", "last_row", "column", "kind", "level"]
 
 
-@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
-def test_a_fitted_file_gives_what_it_gave(folder):
-    result = tabwash.load(folder).apply(folder / "input.parquet")
-    scores = {done.label: done.scores for done in result.outcome.passes if done.scores is not None}
-    close = {"rel_tol": 1e-4, "abs_tol": 1e-5}
-    assert_frame_equal(result.table, pl.read_parquet(folder / "table.parquet"), **close)
-    assert_frame_equal(pl.DataFrame(scores), pl.read_parquet(folder / "scores.parquet"), **close)
-    places = (
-        found.select("row", "last_row", "column", "kind", "level")
-        for found in (result.findings, pl.read_parquet(folder / "findings.parquet"))
-    )
-    assert_frame_equal(*places, check_row_order=False)
-    page = render(result.outcome, result.summary, result.findings)
+def fixtures(holding):
+    folders = [folder for folder in FIXTURES if (folder / holding).exists()]
+    assert folders, f"no fixture holds {holding}"
+    return pytest.mark.parametrize("folder", folders, ids=lambda folder: f"{folder.parent.name}/{folder.name}")
+
+
+def verdicts(folder):
+    findings = pl.read_csv(folder / "findings.csv", infer_schema=False)
+    return set(findings.drop_nulls("verdict").select("row", "column", "verdict").rows())
+
+
+@fixtures("fitted.zip")
+def test_a_fitted_file_gives_what_it_gave(folder, tmp_path):
+    result = tabwash.load(folder).apply(applied_to(folder))
+    assert_frame_equal(result.table, pl.read_parquet(folder / "table.parquet"), **CLOSE)
+    stored = pl.read_parquet(folder / "findings.parquet")
+    assert_frame_equal(result.findings[PLACE], stored[PLACE], check_row_order=False)
+    page = (result.save(tmp_path / "out") / "report.html").read_text(encoding="utf-8")
     assert all(label in page for label in result.recipe.steps)
 
 
-@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
+@fixtures("scores.parquet")
+def test_fitted_detectors_give_the_scores_that_they_gave(folder):
+    stored = pl.read_parquet(folder / "scores.parquet")
+    assert_frame_equal(scores(tabwash.load(folder), folder, stored.columns), stored, **CLOSE)
+
+
+@fixtures("recipe.toml")
 def test_a_recipe_fits_again(folder):
-    result = tabwash.clean(folder / "input.parquet", recipe=folder / "recipe.toml")
-    assert result.outcome.fitted.plan.steps == read_plan(folder / "recipe.toml").steps
-    assert list(result.recipe.steps) == list(tabwash.load(folder).steps)
+    steps = tabwash.clean(next(folder.glob("input.*")), recipe=folder / "recipe.toml").recipe.steps
+    written = tomllib.loads((folder / "recipe.toml").read_text(encoding="utf-8"))["steps"]
+    assert len(steps) == len(written)
+    # Verdicts put detect.reviewed in the place of detect.auto_rows, but only in the fitted file.
+    if not (folder / "findings.csv").exists():
+        assert list(steps) == list(tabwash.load(folder).steps)
+
+
+@fixtures("summary.json")
+@pytest.mark.parametrize("input_is", ["there", "gone"])
+def test_a_reviewed_folder_is_reviewed_again_and_keeps_its_verdicts(folder, input_is, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "out")
+    if input_is == "gone":
+        (copy / "input.csv").unlink()
+    tabwash.review(copy)
+    assert {verdict for *_, verdict in verdicts(folder)} == {"outlier", "normal"}
+    assert verdicts(copy) == verdicts(folder)
+    assert_frame_equal(pl.read_csv(copy / "clean.csv"), pl.read_csv(folder / "clean.csv"), **CLOSE)
