@@ -9,7 +9,7 @@ from distributed import Client
 import tabwash
 from benchmarks.clean_speed import table
 from benchmarks.common import print_table, timed
-from tabwash.cluster.workers import Workers, local_cluster
+from tabwash.partitioned.workers import Workers, local_cluster
 
 WORKER_MB = 800
 PART_ROWS = 200_000

@@ -3,7 +3,7 @@
 from itertools import groupby
 from pathlib import Path
 
-from tabwash.core import catalogue, manual
+from tabwash.core import catalogue, method_docs
 
 PAGE = Path(__file__).with_name("reference.md")
 OPENING = """# Method reference
@@ -21,14 +21,14 @@ def parameter_table(parameters):
 
 
 def section(entry):
-    own = [parameter for parameter in entry.parameters if parameter.name not in manual.SHARED]
+    own = [parameter for parameter in entry.parameters if parameter.name not in method_docs.SHARED]
     parts = [f"### {entry.name}", f"`{entry.class_name}`. {entry.summary}", entry.description]
     return [*parts, parameter_table(own) if own else "", f"```pycon\n{entry.example}\n```"]
 
 
 def reference():
-    entries = [manual.entry(name) for name in catalogue.METHODS]
-    parts = [OPENING.strip(), parameter_table(one for one in entries[0].parameters if one.name in manual.SHARED)]
+    entries = [method_docs.entry(name) for name in catalogue.METHODS]
+    parts = [OPENING.strip(), parameter_table(one for one in entries[0].parameters if one.name in method_docs.SHARED)]
     for package, members in groupby(entries, key=lambda entry: entry.name.partition(".")[0]):
         parts += [f"## {package}", *(part for entry in members for part in section(entry))]
     return "\n\n".join(filter(None, parts)) + "\n"

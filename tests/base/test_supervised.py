@@ -8,7 +8,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from tabwash import bins, construct, encode, scale, select
-from tabwash.base.supervised import read_outcome
+from tabwash.base.supervised import read_target
 from tabwash.core.errors import InputError
 
 
@@ -24,17 +24,17 @@ from tabwash.core.errors import InputError
     ],
 )
 def test_the_task_is_inferred(values, classes):
-    assert read_outcome(pl.Series("y", values)).classes == classes
+    assert read_target(pl.Series("y", values)).classes == classes
 
 
 @pytest.mark.parametrize("values", [[None, None], [f"c{row}" for row in range(200)], [1.0, np.inf]])
 def test_an_unusable_target_is_named(values):
     with pytest.raises(InputError, match="'price'"):
-        read_outcome(pl.Series("price", values))
+        read_target(pl.Series("price", values))
 
 
 def test_a_balanced_sample_spares_the_rare_class():
-    outcome = read_outcome(pl.Series("y", [1] * 5 + [0] * 995))
+    outcome = read_target(pl.Series("y", [1] * 5 + [0] * 995))
     assert outcome.values[outcome.known_rows(50, np.random.default_rng(0), balanced=True)].sum() == 5
 
 

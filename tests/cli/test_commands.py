@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from tabwash.core import catalogue, manual
+from tabwash.core import catalogue, method_docs
 
 
 def test_clean_then_apply(command, people):
@@ -45,7 +45,7 @@ def test_methods_lists_the_catalogue_and_shows_one(command):
 
 @pytest.mark.parametrize("name", catalogue.METHODS)
 def test_the_manual_read_from_source_has_the_classes_parameters(name):
-    entry = manual.entry(name)
+    entry = method_docs.entry(name)
     assert sorted(parameter.name for parameter in entry.parameters) == catalogue.method_class(name)._get_param_names()
     assert all(parameter.meaning for parameter in entry.parameters)
 

@@ -9,9 +9,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from tabwash.base import Detector, Finder, Imputer, RowStep, Transformer
-from tabwash.base.saving import pack, unpack
 from tabwash.core.errors import InputError, MissingExtraError
 from tabwash.core.findings import findings_frame, worst_first
+from tabwash.recipe.storage.codec import Decoder, pack
 
 ROWS = 60
 
@@ -67,7 +67,7 @@ def test_fitted_step_keeps_its_promises(method):
 
     arrays = []
     packed = json.dumps(pack(step, arrays), allow_nan=False)
-    loaded = unpack(json.loads(packed), [array.copy() for array in arrays])
+    loaded = Decoder([array.copy() for array in arrays]).unpack(json.loads(packed))
     assert_same_effect(loaded.run(new), whole)
     assert_same_effect(loaded.run(frame), step.run(frame))
     assert isinstance(loaded.learned(), pl.DataFrame)

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from tabwash import InputError
-from tabwash.core.frames import enter, write_cells
+from tabwash.core.frames import adapt, write_cells
 
 FRAME = pd.DataFrame(
     {
@@ -18,15 +18,17 @@ FRAME = pd.DataFrame(
 
 
 def test_gaps_of_every_kind_become_null_and_come_back():
-    edge = enter(FRAME)
-    assert edge.frame.row(1) == (None,) * 4
-    pd.testing.assert_frame_equal(edge.restore(edge.frame), FRAME)
+    adapter = adapt(FRAME)
+    assert adapter.frame.row(1) == (None,) * 4
+    pd.testing.assert_frame_equal(adapter.restore(adapter.frame), FRAME)
 
 
 def test_changed_columns_keep_their_dtypes():
-    edge, row = enter(FRAME), np.array([1])
+    adapter, row = adapt(FRAME), np.array([1])
     fills = {"n": np.array([2.0]), "x": np.array([1.0]), "c": np.array(["a"], dtype=object)}
-    out = edge.restore(edge.frame.with_columns(write_cells(edge.frame[name], row, new) for name, new in fills.items()))
+    out = adapter.restore(
+        adapter.frame.with_columns(write_cells(adapter.frame[name], row, new) for name, new in fills.items())
+    )
     assert out.dtypes.equals(FRAME.dtypes)
     assert out.iloc[1, :3].tolist() == [2, 1.0, "a"]
 
@@ -37,14 +39,14 @@ def test_a_value_that_does_not_fit_widens_the_column():
 
 def test_periods_are_times_and_intervals_are_labels():
     frame = pd.DataFrame({"band": pd.cut([1, 9], [0, 5, 10])}, index=pd.period_range("2024-01", periods=2, freq="M"))
-    edge = enter(frame, time_index=True)
-    assert [(band, str(month)[:10]) for band, month in edge.frame.rows()] == [
+    adapter = adapt(frame, time_index=True)
+    assert [(band, str(month)[:10]) for band, month in adapter.frame.rows()] == [
         ("(0, 5]", "2024-01-01"),
         ("(5, 10]", "2024-02-01"),
     ]
-    pd.testing.assert_frame_equal(edge.restore(edge.frame), frame)
+    pd.testing.assert_frame_equal(adapter.restore(adapter.frame), frame)
 
 
 def test_repeated_names_are_refused():
     with pytest.raises(InputError, match="Two columns are named 'a'"):
-        enter(pd.DataFrame([[1, 2]], columns=["a", "a"]))
+        adapt(pd.DataFrame([[1, 2]], columns=["a", "a"]))

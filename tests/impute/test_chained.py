@@ -8,9 +8,9 @@ from sklearn.impute import IterativeImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsClassifier
 
-from tabwash.base.saving import pack, unpack
 from tabwash.core.errors import InputError
 from tabwash.impute import Iterative, MissForest, Predict
+from tabwash.recipe.storage.codec import Decoder, pack
 
 IMPUTERS = [Iterative(), MissForest(10), MissForest(10, splits="best"), *map(Predict, ["linear", "tree", "forest"])]
 
@@ -29,7 +29,7 @@ def blank(frame, name, mask):
 @pytest.mark.parametrize("imputer", IMPUTERS, ids=str)
 def test_a_saved_imputer_fills_numbers_and_labels_in_new_data(imputer):
     row, truth, arrays = np.arange(200), plants(1), []
-    loaded = unpack(pack(imputer.fit(blank(plants(0), "light", row % 9 == 0)), arrays), arrays)
+    loaded = Decoder(arrays).unpack(pack(imputer.fit(blank(plants(0), "light", row % 9 == 0)), arrays))
     filled = loaded.transform(blank(blank(truth, "leaves", row < 50), "place", row >= 150))
     assert filled.schema == truth.schema
     assert sum(filled.null_count().row(0)) == 0

@@ -1,7 +1,11 @@
 import numpy as np
 
+from tabwash.core import catalogue
 from tabwash.core.findings import Finding
 from tabwash.recipe.tidy_findings import listed, merged
+
+NAMES = ["stuck", "auto_events", "auto_rows", "auto_cells", "lof", "knn"]
+STEPS = {f"detect.{name}": catalogue.method_class(f"detect.{name}")() for name in NAMES}
 
 
 def found(rows, column, kind, step, score=2.0):
@@ -17,7 +21,7 @@ def test_a_definite_finding_speaks_for_the_vaguer_ones_on_its_cells():
         found([50], None, "row", "auto_rows"),
         found([20], None, "row", "lof"),
     ]
-    assert merged([stuck, *others]) == [stuck, *others[2:]]
+    assert merged([stuck, *others], STEPS) == [stuck, *others[2:]]
     assert stuck.score == 9.0
 
 
@@ -25,13 +29,13 @@ def test_a_row_with_many_odd_values_is_listed_once():
     cells = [
         found([row], f"x{n}", "value", "auto_cells", 2 + n) for row, many in ((3, 11), (7, 2)) for n in range(many)
     ]
-    entries = listed(cells)
+    entries = listed(cells, STEPS)
     assert [(entry.rows[0], entry.column) for entry in entries] == [(3, None), (7, "x1"), (7, "x0")]
     assert entries[0].reason == "11 of the row's values are flagged; at the worst, x10 is odd"
 
 
 def test_what_several_detectors_find_is_listed_once_with_their_names():
     entries = listed(
-        [found([3], None, "row", "lof"), found([3], None, "row", "knn", 5.0), found([4], None, "row", "lof")]
+        [found([3], None, "row", "lof"), found([3], None, "row", "knn", 5.0), found([4], None, "row", "lof")], STEPS
     )
     assert [entry.reason.partition("; ")[2] for entry in entries] == ["by detect.knn and detect.lof", "by detect.lof"]

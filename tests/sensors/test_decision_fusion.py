@@ -5,8 +5,7 @@ import pytest
 
 from tabwash import detect
 from tabwash.core.errors import InputError
-from tabwash.models import votes
-from tabwash.sensors import DecisionFusion
+from tabwash.sensors import DecisionFusion, votes
 
 
 @pytest.fixture

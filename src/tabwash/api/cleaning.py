@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from tabwash.api import parted
+from tabwash.api import partitioned
 from tabwash.api.result import Result, Sheets, one_or_several
 from tabwash.api.source import Source
-from tabwash.cluster.parts import in_parts
 from tabwash.core.forks import fork_safe
 from tabwash.core.progress import doing
 from tabwash.io import Reading
+from tabwash.partitioned.parts import in_parts
 from tabwash.recipe import run
 from tabwash.recipe.options import Options
 from tabwash.recipe.plan import plan, recipe_of
@@ -16,7 +16,7 @@ from tabwash.recipe.spec import Plan
 
 
 @fork_safe
-def clean(data: Any, *, cluster: Any = None, **options: Any) -> Result | Sheets | parted.PartedResult:
+def clean(data: Any, *, cluster: Any = None, **options: Any) -> Result | Sheets | partitioned.PartedResult:
     """Clean a file, a folder or glob of parts, or a pandas, Polars or Dask frame.
 
     The keywords are the options of `tabwash clean`: time, by, target, fill, outliers, missing, range, resample,
@@ -29,7 +29,7 @@ def clean(data: Any, *, cluster: Any = None, **options: Any) -> Result | Sheets 
     '95'
     """
     if cluster is not None or in_parts(data):
-        with parted.running(data, Options.of(options), cluster) as (result, _):
+        with partitioned.running(data, Options.of(options), cluster) as (result, _):
             return result
     source = Source.of(data)
     planned = plans(source, Options.of(options))

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from tabwash.api import cleaning, folder, parted, reviewing
+from tabwash.api import cleaning, folder, partitioned, reviewing
 from tabwash.api.recipe import load
 from tabwash.api.result import Result, one_or_several, subfolders
 from tabwash.api.source import Source
-from tabwash.cluster.parts import find_parts, in_parts
 from tabwash.core.choices import Action
 from tabwash.io import check_writable
+from tabwash.partitioned.parts import find_parts, in_parts
 from tabwash.recipe import run
 from tabwash.recipe.options import Options
 from tabwash.recipe.outcome import Fitted
@@ -68,9 +68,9 @@ def apply(fitted: Path, file: str, reading: dict[str, Any], output: Output, clus
 def _in_parts(file: str, recipe: Options | Fitted, output: Output, cluster: str | None) -> list[Written]:
     folder.check_free(output.folder, output.force, find_parts(file).paths)
     # Beside the output, since that is where every worker must be able to write.
-    scratch = parted.Scratch(folder.nearest_existing(output.folder))
+    scratch = partitioned.Scratch(folder.nearest_existing(output.folder))
     try:
-        with parted.running(file, recipe, cluster, scratch) as (result, workers):
+        with partitioned.running(file, recipe, cluster, scratch) as (result, workers):
             result.save(
                 output.folder, format=output.format, force=output.force, verbatim=output.verbatim, workers=workers
             )

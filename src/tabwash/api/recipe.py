@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from tabwash.api import cleaning, parted
+from tabwash.api import cleaning, partitioned
 from tabwash.api.folder import FITTED, staged
 from tabwash.api.result import Result, Sheets, one_or_several
 from tabwash.api.source import Source
 from tabwash.base.step import Step
-from tabwash.cluster.parts import in_parts
 from tabwash.core.errors import InputError
 from tabwash.core.forks import fork_safe
 from tabwash.core.progress import doing
-from tabwash.recipe import run, store
+from tabwash.partitioned.parts import in_parts
+from tabwash.recipe import run
 from tabwash.recipe.options import Options
 from tabwash.recipe.outcome import Fitted
+from tabwash.recipe.storage import archive
 
 if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
@@ -72,11 +73,11 @@ class Recipe:
     @fork_safe
     def apply(
         self, data: Any, *, sheet: str | None = None, encoding: str | None = None, cluster: Any = None
-    ) -> Result | Sheets | parted.PartedResult:
+    ) -> Result | Sheets | partitioned.PartedResult:
         """Replay the recipe on a raw file, parts or frame. Nothing is learned from it."""
         fitted = self.fitted.reading(sheet, encoding)
         if cluster is not None or in_parts(data):
-            with parted.running(data, fitted, cluster) as (result, _):
+            with partitioned.running(data, fitted, cluster) as (result, _):
                 return result
         source = Source.of(data)
         with doing("Reading"):
@@ -92,7 +93,7 @@ class Recipe:
         if path.exists() and not force:
             raise InputError(f"{path} is already there. Pass force=True to replace it.")
         with staged(path.parent) as folder:
-            store.save(self.fitted, folder / path.name)
+            archive.save(self.fitted, folder / path.name)
 
     def to_pipeline(self) -> "Pipeline":
         """The fitted steps that change values, as a scikit-learn Pipeline over typed frames."""
@@ -108,4 +109,4 @@ class Recipe:
 def load(path: str | os.PathLike[str]) -> Recipe:
     """Open a fitted.zip, or the one in a folder of results. No code in the file is run."""
     path = Path(path)
-    return Recipe.of(store.load(path / FITTED if path.is_dir() else path))
+    return Recipe.of(archive.load(path / FITTED if path.is_dir() else path))

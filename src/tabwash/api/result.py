@@ -15,9 +15,9 @@ from tabwash.api.source import Source
 from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.forks import fork_safe
-from tabwash.recipe.outcome import Outcome
+from tabwash.recipe.outcome import RunResult
+from tabwash.recipe.review.verdicts import Verdicts
 from tabwash.recipe.summary import Tally, summarise
-from tabwash.recipe.verdicts import Verdicts
 
 if TYPE_CHECKING:
     from tabwash.api.recipe import Recipe
@@ -27,18 +27,18 @@ if TYPE_CHECKING:
 class Result:
     """Frames come back as pandas if pandas went in, otherwise as Polars."""
 
-    outcome: Outcome
+    outcome: RunResult
     source: Source
     verdicts: Verdicts | None = None
 
     @cached_property
     @fork_safe
     def table(self) -> Any:
-        edge, outcome = self.source.edge, self.outcome
-        if edge is None:
+        adapter, outcome = self.source.adapter, self.outcome
+        if adapter is None:
             return outcome.table
-        same_rows = outcome.origin is not None and outcome.reading.table.height == edge.frame.height
-        return edge.restore(outcome.table, outcome.origin if same_rows else None)
+        same_rows = outcome.origin is not None and outcome.reading.table.height == adapter.frame.height
+        return adapter.restore(outcome.table, outcome.origin if same_rows else None)
 
     @cached_property
     @fork_safe
@@ -78,7 +78,7 @@ class Result:
         return _save({"": self}, Path(out), format, force, verbatim)
 
     def _like_input(self, frame: pl.DataFrame) -> Any:
-        return self.source.edge.frame_like(frame) if self.source.edge else frame
+        return self.source.adapter.frame_like(frame) if self.source.adapter else frame
 
     def __repr__(self) -> str:
         rows, columns = self.outcome.table.shape

@@ -18,9 +18,10 @@ from tabwash.core.errors import InputError
 from tabwash.core.findings import SCHEMA
 from tabwash.core.forks import fork_safe
 from tabwash.io import Reading, SetAside, read, read_strings
-from tabwash.recipe import log, replay_log, run, store
+from tabwash.recipe import log, replay_log, run
 from tabwash.recipe.outcome import Fitted
-from tabwash.recipe.verdicts import Verdicts, read_verdict_file, read_verdicts
+from tabwash.recipe.review.verdicts import Verdicts, read_verdict_file, read_verdicts
+from tabwash.recipe.storage import archive
 
 
 @fork_safe
@@ -35,7 +36,7 @@ def review(
     parameters.check("review", {"outliers": outliers}, {"outliers": Action | None})
     summary = read_summary(out)
     notes = summary["review"]
-    fitted = store.load(out / folder.FITTED)
+    fitted = archive.load(out / folder.FITTED)
     verdicts = folder_verdicts(out, summary)
     verdicts = replace(verdicts, action=outliers or verdicts.action)
     source, reading = _input(out, summary, fitted, input)
@@ -108,7 +109,7 @@ def _input(out: Path, summary: dict[str, Any], fitted: Fitted, given: Any) -> tu
         sheet=summary["input"]["sheet"],
         lines=_lines(notes["lines"], reading.table.height),
         emptied=emptied,
-        set_aside=[SetAside(**aside) for aside in summary["set_aside"]],
+        set_aside=[SetAside(**{"text": ""} | aside) for aside in summary["set_aside"]],
     )
 
 

@@ -11,14 +11,14 @@ from typing import Any
 import polars as pl
 
 from tabwash.core.errors import InputError
-from tabwash.core.frames import Edge, enter
+from tabwash.core.frames import InputAdapter, adapt
 from tabwash.io import Reading, ReadOptions, read
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
     path: Path | None = None
-    edge: Edge | None = None
+    adapter: InputAdapter | None = None
 
     @classmethod
     def of(cls, data: Any) -> "Source":
@@ -26,10 +26,10 @@ class Source:
             return cls(path=Path(data))
         if data is None or isinstance(data, bytes | io.IOBase):
             raise InputError(f"Pass a file's path, a frame or an array, not {type(data).__name__}.")
-        return cls(edge=enter(pl.DataFrame(data, strict=False) if isinstance(data, dict) else data, time_index=True))
+        return cls(adapter=adapt(pl.DataFrame(data, strict=False) if isinstance(data, dict) else data, time_index=True))
 
     def read(self, options: ReadOptions) -> list[Reading]:
-        return read(self.edge.frame if self.edge else Path(str(self.path)), options)
+        return read(self.adapter.frame if self.adapter else Path(str(self.path)), options)
 
     @cached_property
     def digest(self) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from tabwash.core.forks import fork_safe
-from tabwash.core.frames import enter
+from tabwash.core.frames import adapt
 from tabwash.io import read_strings
 from tabwash.recipe import replay_log
 
@@ -26,7 +26,7 @@ def redo(table: Any, changes: Any) -> Any:
 
 
 def _through(function: Callable[[pl.DataFrame, pl.DataFrame], pl.DataFrame], table: Any, changes: Any) -> Any:
-    edge = enter(table, time_index=True)
-    log = read_strings(Path(changes)) if isinstance(changes, str | os.PathLike) else enter(changes).frame
-    frame = function(edge.frame, log)
-    return edge.restore(frame, slice(None) if frame.height == edge.frame.height else None)
+    adapter = adapt(table, time_index=True)
+    log = read_strings(Path(changes)) if isinstance(changes, str | os.PathLike) else adapt(changes).frame
+    frame = function(adapter.frame, log)
+    return adapter.restore(frame, slice(None) if frame.height == adapter.frame.height else None)

@@ -15,10 +15,10 @@ from tabwash.api.source import digest
 from tabwash.core.errors import InputError
 from tabwash.core.progress import doing
 from tabwash.io import check_writable, write_table
-from tabwash.recipe import store
-from tabwash.recipe.outcome import Outcome
-from tabwash.recipe.plan_file import to_toml
-from tabwash.recipe.verdicts import key_of, read_verdict_file
+from tabwash.recipe.outcome import RunResult
+from tabwash.recipe.review.verdicts import key_of, read_verdict_file
+from tabwash.recipe.storage import archive
+from tabwash.recipe.storage.plan_file import to_toml
 from tabwash.report import render
 
 if TYPE_CHECKING:
@@ -47,11 +47,11 @@ def write(result: "Result", scratch: Path, out: Path, format: str | None, verbat
 
 
 def write_account(
-    outcome: Outcome, summary: dict[str, Any], findings: pl.DataFrame, scratch: Path, out: Path, verbatim: bool
+    outcome: RunResult, summary: dict[str, Any], findings: pl.DataFrame, scratch: Path, out: Path, verbatim: bool
 ) -> None:
     """The recipe, the fitted file, the findings and the report."""
     (scratch / folder.RECIPE).write_text(to_toml(outcome.fitted.plan), encoding="utf-8")
-    store.save(outcome.fitted, scratch / folder.FITTED)
+    archive.save(outcome.fitted, scratch / folder.FITTED)
     write_table(findings, scratch / folder.FINDINGS, format="csv", verbatim=verbatim)
     with doing("Drawing the report"):
         (scratch / folder.REPORT).write_text(render(outcome, summary, findings), encoding="utf-8")
@@ -63,7 +63,7 @@ def write_summary(summary: dict[str, Any], scratch: Path) -> None:
     (scratch / folder.SUMMARY).write_text(content + "\n", encoding="utf-8")
 
 
-def _marks(outcome: Outcome) -> pl.DataFrame | None:
+def _marks(outcome: RunResult) -> pl.DataFrame | None:
     """The cells to colour, by their row in the output."""
     if outcome.origin is None:
         return None
@@ -107,7 +107,7 @@ def _relative(path: Path, out: Path) -> str:
         return path.resolve().as_posix()
 
 
-def _keep_other_verdicts(outcome: Outcome, scratch: Path, out: Path) -> None:
+def _keep_other_verdicts(outcome: RunResult, scratch: Path, out: Path) -> None:
     """If the findings.csv about to be replaced holds verdicts that the new one lacks, it stays under another name."""
     earlier = out / folder.FINDINGS
     if not earlier.is_file():

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.core.choices import Action
-from tabwash.core.effect import Effect
+from tabwash.core.effect import CellReason, Effect
 from tabwash.core.findings import Finding, worst_first
 from tabwash.core.frames import to_series, write_cells
 
@@ -29,17 +29,9 @@ def act(frame: pl.DataFrame, findings: Sequence[Finding], action: Action) -> Eff
     chosen = [found for found in findings if action == "drop" or found.column is not None]
     if action == "flag" or not chosen:
         return Effect(frame)
-    why = pl.DataFrame(
-        {
-            "row": [found.rows.tolist() for found in chosen],
-            "column": [None if action == "drop" else found.column for found in chosen],
-            "reason": [found.reason for found in chosen],
-        },
-        schema={"row": pl.List(pl.Int64), "column": pl.String, "reason": pl.String},
-    )
-    why = why.explode("row").unique(["row", "column"], keep="first", maintain_order=True)
+    why = [CellReason(found.rows, None if action == "drop" else found.column, found.reason) for found in chosen]
     if action == "drop":
-        kept = np.setdiff1d(np.arange(frame.height), why["row"].to_numpy())
+        kept = np.setdiff1d(np.arange(frame.height), np.concatenate([found.rows for found in chosen]))
         return Effect(frame[kept], "dropped", cell_reasons=why, kept=kept)
     by_column = defaultdict(list)
     for found in chosen:

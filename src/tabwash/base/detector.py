@@ -1,7 +1,7 @@
 """What all detectors share: scikit-learn's outlier interface around a score and a threshold."""
 
 from dataclasses import KW_ONLY
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from sklearn.base import OutlierMixin
@@ -18,12 +18,16 @@ class Finder(Step):
 
     # A recipe hands every finder the time, so that neighbouring findings become one.
     context = frozenset({"time", "by"})
+    # Whether it is one of the default checks. The reasons of others name the detector, if there are several.
+    routine: ClassVar[bool] = False
+    # Whether its findings give way to more definite ones on the same cells, as a spike does to a frozen stretch.
+    yields_to_definite: ClassVar[bool] = False
 
     def detect(self, X: Any) -> Any:
         """The flagged findings, worst first, as a frame. `column` is null for a whole row."""
-        table, edge = self._enter(X)
+        table, adapter = self._enter(X)
         flagged = [found for found in self._run(table).findings if found.level != "unusual"]
-        return edge.frame_like(findings_frame(worst_first(flagged)).drop("line", "verdict"))
+        return adapter.frame_like(findings_frame(worst_first(flagged)).drop("line", "verdict"))
 
 
 class Detector(OutlierMixin, Finder):

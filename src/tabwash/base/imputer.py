@@ -64,4 +64,19 @@ class Imputer(Transformer):
 
     def _run(self, table: Table) -> Effect:
         effect = super()._run(table)
-        return replace(effect, action="filled", gaps_left=self._gaps_left(table, effect.frame))
+        return self._sparing(table, replace(effect, action="filled", gaps_left=self._gaps_left(table, effect.frame)))
+
+    @property
+    def spares_gaps(self) -> bool:
+        """Whether gaps that say something, such as those that held text, are left as they are."""
+        return False
+
+    def _sparing(self, table: Table, effect: Effect) -> Effect:
+        frame, left = effect.frame, list(effect.gaps_left)
+        for why, cells in {**table.marks.unfillable, **(table.marks.meaningful if self.spares_gaps else {})}.items():
+            for name, rows in ((name, rows) for name, rows in cells.items() if name in table.kinds):
+                rows = rows[(table.frame[name][rows].is_null() & frame[name][rows].is_not_null()).to_numpy()]
+                if len(rows):
+                    frame = frame.with_columns(write_cells(frame[name], rows, frame[name].clear(len(rows))))
+                    left.append(GapsLeft(name, len(rows), why))
+        return replace(effect, frame=frame, gaps_left=left)

@@ -12,8 +12,8 @@ from tabwash.core.clock import Series
 from tabwash.core.errors import InputError
 from tabwash.core.parameters import NonNegative, Share, Within
 from tabwash.core.table import Table
-from tabwash.models import seasons, smoothing
-from tabwash.models.sampling import median_step
+from tabwash.numerics import seasons, smoothing
+from tabwash.numerics.asof import median_step
 
 # Seasons longer than this many steps are refused: a year of minutes fits.
 Period = Annotated[int, Within(2, 1_000_000)]

@@ -16,10 +16,10 @@ class RowStep(Step):
     whole_rows = True
 
     def apply(self, X: Any) -> Any:
-        table, edge = self._enter(X)
+        table, adapter = self._enter(X)
         effect = self._run(table)
         rows = slice(None) if effect.kept is None else effect.kept
-        return edge.restore(effect.frame, None if effect.regridded else rows)
+        return adapter.restore(effect.frame, None if effect.regridded else rows)
 
     def fit_apply(self, X: Any, y: Any = None) -> Any:
         return self.fit(X, y).apply(X)

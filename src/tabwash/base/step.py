@@ -2,7 +2,7 @@
 
 import typing
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cache
 from typing import Any, ClassVar, Literal, Self, dataclass_transform
 
@@ -17,10 +17,12 @@ from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError, suggest
 from tabwash.core.exhibits import Exhibit
 from tabwash.core.forks import fork_safe, guard_methods
-from tabwash.core.frames import Edge, enter, to_series
+from tabwash.core.frames import InputAdapter, adapt, to_series
+from tabwash.core.marks import MarkedFrame, Marks
 from tabwash.core.parameters import Names, as_list
+from tabwash.core.quantity import Quantity
 from tabwash.core.table import Table
-from tabwash.profile import kind_of
+from tabwash.profile import kind_of, quantity_of
 
 Scope = Literal["row", "group", "table"]
 ALL_KINDS = frozenset({"number", "category", "time", "id", "text"})
@@ -50,12 +52,24 @@ class Step(BaseEstimator):
     takes: ClassVar[frozenset[str]] = frozenset({"number"})
     # Which of the file's `time` and `by` a recipe hands to the step.
     context: ClassVar[frozenset[str]] = frozenset()
+    # Whether the step asks `table.quantity` what its columns measure. The answers are saved with it.
+    asks_quantities: ClassVar[bool] = False
     # Whether `fit` needs `y`. Any step may look at `table.y` in `_fit`; none sees it afterwards.
     needs_target: ClassVar[bool] = False
     # Whether the learned values include rows of the fitted table, which a user is told on saving.
     holds_rows: ClassVar[bool] = False
+    # Whether they include labels that are rare, or those of a column with many. A user is told of that too.
+    holds_labels: ClassVar[bool] = False
     # Whether the step is about rows as a whole, so that a recipe lets it see ids and the target too.
     whole_rows: ClassVar[bool] = False
+    # Whether it looks only at a reading's surroundings, so that a long series may be cut into overlapping pieces.
+    local: ClassVar[bool] = False
+    # Whether `fit_run` gives the fitted rows other values than `run` would.
+    cross_fitted: ClassVar[bool] = False
+    # Whether it only turns codes into gaps, which comes before any other look at the table.
+    declares_gaps: ClassVar[bool] = False
+    # Whether it would work on the time as well as on the columns that were named, if it were handed the time.
+    transforms_time: ClassVar[bool] = False
 
     def __init_subclass__(cls, **options: Any) -> None:
         guard_methods(cls)
@@ -70,19 +84,22 @@ class Step(BaseEstimator):
     @fork_safe
     def fit(self, X: Any, y: Any = None) -> Self:
         self.check_parameters()
-        edge = self._edge(X, least_rows=1)
-        frame = edge.frame
+        adapter = self._adapter(X, least_rows=1)
+        frame = adapter.frame
         if not frame.height:
             raise InputError(f"{self._name} cannot learn from a table without rows.")
-        self.n_features_in_ = frame.width - bool(edge.index_column)
+        self.n_features_in_ = frame.width - bool(adapter.index_column)
         self.inputs_ = frame.columns[: self.n_features_in_]
         self.__dict__.pop("feature_names_in_", None)
-        if edge.named:
+        if adapter.named:
             self.feature_names_in_ = np.array(self.inputs_, dtype=object)
-        self.time_ = self._resolve(self.time, frame) or ([edge.index_column] if edge.index_column else [])
+        self.time_ = self._resolve(self.time, frame) or ([adapter.index_column] if adapter.index_column else [])
         self.by_ = self._resolve(self.by, frame)
         self.kinds_ = self._choose(frame)
-        self._fit(Table(frame, self.kinds_, self.time_, self.by_, self._target(y, frame.height)))
+        marks = X.marks if isinstance(X, MarkedFrame) else Marks()
+        table = Table(frame, self.kinds_, self.time_, self.by_, self._target(y, frame.height), marks=marks)
+        self.quantities_ = self._quantities(table) if self.asks_quantities else {}
+        self._fit(replace(table, quantities=self.quantities_))
         return self
 
     @fork_safe
@@ -104,6 +121,20 @@ class Step(BaseEstimator):
     def exhibits(self, X: Any) -> list[Exhibit]:
         """Tables and charts about the step's work on this input, for the report."""
         return self._exhibits(self._enter(X)[0])
+
+    def explanation(self) -> list[str]:
+        """Sentences on what labelled rows have taught the step, if it learns from any."""
+        return []
+
+    def holds(self) -> tuple[bool, bool]:
+        """Whether the fitted step, or one inside it, holds rows, and whether it holds rare or many labels."""
+        inner = [step.holds() for step in _steps_in(list(vars(self).values()))]
+        rows, labels = (any(held) for held in zip((self.holds_rows, self.holds_labels), *inner, strict=True))
+        return rows, labels
+
+    def declared_gaps(self) -> dict[str, list[str]]:
+        """By column, the texts that the user has declared to mean missing."""
+        return {}
 
     def needs(self) -> list[str]:
         """The columns that a new table must have."""
@@ -146,26 +177,32 @@ class Step(BaseEstimator):
     def _rng(self) -> np.random.Generator:
         return np.random.default_rng(self.random_state)
 
-    def _edge(self, X: Any, least_rows: int = 0) -> Edge:
+    def _adapter(self, X: Any, least_rows: int = 0) -> InputAdapter:
         by_name = self.time if isinstance(self.time, str) else False
-        return enter(X, time_index=by_name or (self.time is None and "time" in self.context), least_rows=least_rows)
+        X = X.frame if isinstance(X, MarkedFrame) else X
+        return adapt(X, time_index=by_name or (self.time is None and "time" in self.context), least_rows=least_rows)
 
-    def _enter(self, X: Any) -> tuple[Table, Edge]:
+    def _enter(self, X: Any) -> tuple[Table, InputAdapter]:
         """New input, matched to the fitted columns by name, or by position where either has no names."""
         check_is_fitted(self)
-        edge = self._edge(X)
-        if not (edge.named and hasattr(self, "feature_names_in_")):
-            width = edge.frame.width - bool(edge.index_column)
+        adapter = self._adapter(X)
+        if not (adapter.named and hasattr(self, "feature_names_in_")):
+            width = adapter.frame.width - bool(adapter.index_column)
             if width != self.n_features_in_:
                 raise InputError(
                     f"X has {width} features, but {self._name} is expecting {self.n_features_in_} features as input."
                 )
-            edge = edge.renamed(self.inputs_)
-        present = set(edge.frame.columns)
+            adapter = adapter.renamed(self.inputs_)
+        present = set(adapter.frame.columns)
         if absent := [name for name in self.needs() if name not in present]:
             raise InputError(f"{self._name} was fitted with {text.listing(absent)}, which this table lacks.")
         kinds = {name: kind for name, kind in self.kinds_.items() if name in present}
-        return Table(edge.frame, kinds, self.time_, self.by_), edge
+        marks = X.marks if isinstance(X, MarkedFrame) else Marks()
+        return Table(adapter.frame, kinds, self.time_, self.by_, None, self.quantities_, marks), adapter
+
+    def _quantities(self, table: Table) -> dict[str, Quantity]:
+        handed = table.marks.quantities
+        return {name: handed.get(name) or quantity_of(table, name) for name in table.numbers}
 
     def _resolve(self, names: Names, frame: pl.DataFrame) -> list[str]:
         """Names or positions as names, which must exist."""
@@ -235,10 +272,17 @@ class TimeStep(Step):
     """A step that reads each series in time order, or in row order where there is no time."""
 
     context = frozenset({"time", "by"})
+    asks_quantities = True
 
     @property
     def scope(self) -> Scope:
         return "group"
+
+
+def _steps_in(value: Any) -> list[Step]:
+    if isinstance(value, dict | list | tuple):
+        return [step for item in (value.values() if isinstance(value, dict) else value) for step in _steps_in(item)]
+    return [value] if isinstance(value, Step) else []
 
 
 @cache

@@ -10,7 +10,7 @@ from tabwash.base.step import Step
 from tabwash.core import clock, text
 from tabwash.core.errors import InputError
 from tabwash.core.table import Table
-from tabwash.models.association import Variable
+from tabwash.numerics.association import Variable
 
 Task = Literal["auto", "classification", "regression"]
 
@@ -21,7 +21,7 @@ MOST_CLASSES = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Target:
     name: str
     # The amounts, or each row's position among the classes; NaN where the target is missing.
     values: np.ndarray
@@ -55,21 +55,21 @@ class Outcome:
         return f"Predicting the target {self.name} is taken as {task}.{left_out}"
 
 
-def read_outcome(target: pl.Series, task: Task = "auto") -> Outcome:
+def read_target(target: pl.Series, task: Task = "auto") -> Target:
     """Labels, two values and a few repeated whole numbers are classes; other numbers are amounts."""
     name, known = target.name, target.drop_nulls()
     if not len(known):
         raise InputError(f"The target {name!r} is missing in every row. Name a column with values in --target.")
     distinct = known.unique().sort()
     if target.dtype.is_temporal() and task != "classification":
-        return Outcome(name, target.to_physical().cast(pl.Float64).to_numpy(), [])
+        return Target(name, target.to_physical().cast(pl.Float64).to_numpy(), [])
     if target.dtype.is_numeric() or target.dtype == pl.Boolean:
         values = target.cast(pl.Float64).to_numpy()
         if np.isinf(values).any():
             raise InputError(f"The target {name!r} holds infinity. Make those cells missing first.")
         few = len(distinct) <= min(FEW_CLASSES, len(known) / 2) and bool((distinct.cast(pl.Float64) % 1 == 0).all())
         if task == "regression" or (task == "auto" and len(distinct) > 2 and not few):
-            return Outcome(name, values, [])
+            return Target(name, values, [])
     elif task == "regression":
         raise InputError(f"The target {name!r} holds labels, but regression needs numbers. Leave `task` at auto.")
     if len(distinct) > MOST_CLASSES:
@@ -78,7 +78,7 @@ def read_outcome(target: pl.Series, task: Task = "auto") -> Outcome:
             "Merge the rare ones, or name another column with --target."
         )
     classes = clock.label_text(distinct).to_list()
-    return Outcome(name, clock.label_text(target).cast(pl.Enum(classes)).to_physical().cast(float).to_numpy(), classes)
+    return Target(name, clock.label_text(target).cast(pl.Enum(classes)).to_physical().cast(float).to_numpy(), classes)
 
 
 def variable_of(table: Table, name: str) -> Variable:
@@ -101,9 +101,9 @@ class Supervised(Step):
 
     needs_target = True
 
-    def _outcome(self, table: Table) -> Outcome:
+    def _outcome(self, table: Table) -> Target:
         assert table.y is not None
-        outcome = read_outcome(table.y, self.task)
+        outcome = read_target(table.y, self.task)
         self.target_note_ = outcome.note()
         return outcome
 

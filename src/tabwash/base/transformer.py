@@ -15,8 +15,8 @@ from tabwash.core.table import Table
 
 class Transformer(TransformerMixin, Step):
     def transform(self, X: Any) -> Any:
-        table, edge = self._enter(X)
-        return edge.restore(self._transform(table))
+        table, adapter = self._enter(X)
+        return adapter.restore(self._transform(table))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)

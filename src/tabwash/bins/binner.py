@@ -9,13 +9,13 @@ import polars as pl
 from sklearn.utils import Tags
 
 from tabwash.base import PerColumn, Transformer
-from tabwash.base.supervised import Supervised, read_outcome
+from tabwash.base.supervised import Supervised, read_target
+from tabwash.bins.bin_counts import Bins
 from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.exhibits import BarsExhibit, Exhibit, TableExhibit
 from tabwash.core.parameters import Within
 from tabwash.core.table import Table
-from tabwash.models.bin_counts import Bins
 
 # A bin table is for reading, and each bin costs a turn of a Python loop.
 BinCount = Annotated[int, Within(1, 10_000)]
@@ -58,7 +58,7 @@ class Binner(PerColumn, Transformer):
         self.classes_: list[str] = []
         if table.y is not None:
             try:
-                outcome = self._outcome(table) if isinstance(self, Supervised) else read_outcome(table.y)
+                outcome = self._outcome(table) if isinstance(self, Supervised) else read_target(table.y)
                 target, self.classes_ = pl.Series(outcome.values), outcome.classes
             except InputError:
                 # Where the target only adorns the table, an unusable one is no reason to stop.

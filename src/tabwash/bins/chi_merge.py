@@ -2,10 +2,10 @@ import numpy as np
 from scipy import special
 
 from tabwash.bins.binner import BinCount
+from tabwash.bins.chi_merge_kernel import merge_intervals
 from tabwash.bins.supervised_binner import SupervisedBinner
 from tabwash.core.parameters import NonNegative, Probability, Share
-from tabwash.models.chimerge import merge_intervals
-from tabwash.models.cuts import midpoints
+from tabwash.numerics.cuts import midpoints
 
 DEFAULT_ALPHA = 0.05
 ANY_STATISTIC = np.finfo(float).max

@@ -3,7 +3,7 @@ import numpy as np
 from tabwash.bins.binner import BinCount
 from tabwash.bins.supervised_binner import SupervisedBinner
 from tabwash.core.parameters import Count, NonNegative
-from tabwash.models.cuts import entropy_cuts
+from tabwash.numerics.cuts import entropy_cuts
 
 
 class Entropy(SupervisedBinner):

@@ -1,7 +1,7 @@
 import numpy as np
 
 from tabwash.bins.binner import BinCount, Binner
-from tabwash.models.cuts import equal_frequency_cuts
+from tabwash.numerics.cuts import equal_frequency_cuts
 
 
 class EqualFrequency(Binner):

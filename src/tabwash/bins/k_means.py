@@ -4,7 +4,7 @@ import numpy as np
 
 from tabwash.bins.binner import Binner
 from tabwash.core.parameters import Within
-from tabwash.models.cuts import k_means_cuts
+from tabwash.numerics.cuts import k_means_cuts
 
 
 class KMeans(Binner):

@@ -4,7 +4,7 @@ import numpy as np
 
 from tabwash.base.supervised import Supervised
 from tabwash.bins.binner import Binner
-from tabwash.models.cuts import class_counts, equal_frequency_cuts
+from tabwash.numerics.cuts import class_counts, equal_frequency_cuts
 
 # An amount is cut into so many classes for the methods that need classes: more see more, and need more rows.
 AMOUNT_CLASSES = 4

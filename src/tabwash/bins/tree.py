@@ -6,7 +6,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from tabwash.bins.binner import BinCount
 from tabwash.bins.supervised_binner import SupervisedBinner
 from tabwash.core.parameters import Count, Share
-from tabwash.models.cuts import midpoints
+from tabwash.numerics.cuts import midpoints
 
 
 class Tree(SupervisedBinner):

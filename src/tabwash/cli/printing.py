@@ -5,7 +5,7 @@ import textwrap
 from typing import TYPE_CHECKING, Any
 
 from tabwash.cli.terminal import say, say_table
-from tabwash.core import catalogue, manual, text
+from tabwash.core import catalogue, method_docs, text
 
 if TYPE_CHECKING:
     import polars as pl
@@ -68,10 +68,10 @@ def comparison(title: str, scores: "pl.DataFrame") -> None:
 def methods(name: str | None) -> None:
     listed = [method for method in catalogue.METHODS if name is None or method.startswith(f"{name}.")]
     if listed:
-        say_table([[method, manual.summary(method)] for method in listed])
+        say_table([[method, method_docs.summary(method)] for method in listed])
         say("\n`tabwash methods NAME` shows one method's parameters and an example.")
         return
-    entry = manual.entry(str(name))
+    entry = method_docs.entry(str(name))
     say(f"{entry.name}: {entry.summary}\n")
     if entry.description:
         say(entry.description + "\n")

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from tabwash.base.widening import Widener
+from tabwash.base.expanding_transformer import ExpandingTransformer
 from tabwash.construct.formula import Formula, parse
 from tabwash.core import text
 from tabwash.core.table import Table
@@ -15,7 +15,7 @@ Operator = Literal["+", "-", "*", "/"]
 _WORDS = {"+": "plus", "-": "minus", "*": "times", "/": "over"}
 
 
-class Arithmetic(Widener):
+class Arithmetic(ExpandingTransformer):
     """Append sums, differences, products and ratios of columns: by formula, or for every pair.
 
     Where a result does not exist, as in a division by zero, it is a gap, and the log counts those.

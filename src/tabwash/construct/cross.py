@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 import numpy as np
 import polars as pl
 
+from tabwash.base.expanding_transformer import ExpandingTransformer
 from tabwash.base.levels import in_order, stranger_notes
-from tabwash.base.widening import Widener
 from tabwash.core import text
 from tabwash.core.parameters import Within
 from tabwash.core.table import Table
 
 
-class Cross(Widener):
+class Cross(ExpandingTransformer):
     """Cross category columns: M labels and N labels make M x N combinations.
 
     The new columns are appended. A row with a gap or an unseen label is in none of the 0/1 columns. To cross

@@ -4,7 +4,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from tabwash.base.widening import Widener
+from tabwash.base.expanding_transformer import ExpandingTransformer
 from tabwash.core import clock, text
 from tabwash.core.errors import InputError
 from tabwash.core.table import Table
@@ -64,7 +64,7 @@ _USUAL = ("year", "month", "day", "weekday", "hour", "minute")
 MICROSECONDS_PER_DAY = 86_400e6
 
 
-class DateParts(Widener):
+class DateParts(ExpandingTransformer):
     """Turn dates and times into numbers: COLUMN_year, COLUMN_month and so on.
 
     Parts follow the local clock. Weeks are ISO weeks and Monday is 1. elapsed counts days since 1970, since
@@ -92,6 +92,7 @@ class DateParts(Widener):
 
     takes = frozenset({"time"})
     context = frozenset({"time"})
+    transforms_time = True
 
     def _fit(self, table: Table) -> None:
         # Each time is known by its first column.

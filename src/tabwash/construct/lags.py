@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.base import TimeStep
-from tabwash.base.widening import Widener
+from tabwash.base.expanding_transformer import ExpandingTransformer
 from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.parameters import Count
@@ -16,7 +16,7 @@ Statistic = Literal["mean", "sum", "min", "max", "median", "std"]
 _SPAN = re.compile(r"([1-9][0-9]{0,3}) ?(ms|s|min|h|d|w|mo|y)")
 
 
-class Lags(Widener, TimeStep):
+class Lags(ExpandingTransformer, TimeStep):
     """Append each column's earlier values, and statistics of the window before each row.
 
     Only the past is used: a window ends just before its row. Each series of `by` stands alone, rows may come in
@@ -37,6 +37,7 @@ class Lags(Widener, TimeStep):
     statistics: Statistic | Sequence[Statistic] = "mean"
 
     replaces = False
+    local = True
 
     def _wanted(self) -> list[tuple[str, int | str]]:
         """What to take, and over how long."""

@@ -8,7 +8,7 @@ from tabwash.base import Transformer
 from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.exhibits import BarsExhibit, Exhibit, TableExhibit
-from tabwash.core.frames import enter
+from tabwash.core.frames import adapt
 from tabwash.core.parameters import Count, Share
 from tabwash.core.table import Table
 
@@ -40,7 +40,7 @@ class PCA(Transformer):
     def inverse_transform(self, X: Any) -> Any:
         """The columns as the kept components tell them."""
         check_is_fitted(self)
-        edge = enter(X)
+        edge = adapt(X)
         edge = edge if edge.named else edge.renamed(self._names_out(self.inputs_))
         if absent := [name for name in self._components if name not in edge.frame]:
             raise InputError(f"PCA: the inverse needs {text.listing(absent)}, which this table lacks.")

@@ -85,9 +85,19 @@ def groups(frame: pl.DataFrame, by: Sequence[str]) -> dict[str, np.ndarray]:
     if not by:
         return {"": np.arange(frame.height)}
     labels = [label_text(frame[name]).fill_null("") for name in by]
+    if len(labels) > 1:
+        labels = [_quoted_if_ambiguous(label) for label in labels]
     keys = pl.select(pl.concat_str(labels, separator=" / ").alias("key")).with_row_index("row")
     grouped = keys.group_by("key", maintain_order=True).agg("row")
     return {key: rows.to_numpy().astype(np.intp) for key, rows in zip(*grouped, strict=True)}
+
+
+def _quoted_if_ambiguous(labels: pl.Series) -> pl.Series:
+    """So that ("N / E", "1") and ("N", "E / 1") have different keys. Quotes inside are doubled, as in CSV."""
+    is_ambiguous = labels.str.contains(r'(^| )/( |$)|^"')
+    if not is_ambiguous.any():
+        return labels
+    return ('"' + labels.str.replace_all('"', '""', literal=True) + '"').zip_with(is_ambiguous, labels)
 
 
 def label_text(column: pl.Series) -> pl.Series:

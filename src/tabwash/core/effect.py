@@ -15,6 +15,13 @@ class GapsLeft(NamedTuple):
     reason: str
 
 
+class CellReason(NamedTuple):
+    rows: np.ndarray
+    # None for dropped rows.
+    column: str | None
+    reason: str
+
+
 @dataclass(eq=False)
 class Effect:
     frame: pl.DataFrame
@@ -22,8 +29,8 @@ class Effect:
     action: str | None = None
     # Why, by column. The key None stands for dropped rows and for any column not named.
     reasons: dict[str | None, str] = field(default_factory=dict)
-    # Reasons for single cells or dropped rows, which take precedence: row, column (null for a row), reason.
-    cell_reasons: pl.DataFrame | None = None
+    # Reasons for single cells or dropped rows, which take precedence. Of two for one cell, the first counts.
+    cell_reasons: list[CellReason] = field(default_factory=list)
     # The positions that remain, when rows were dropped.
     kept: np.ndarray | None = None
     # True when the rows are new ones, on another time grid.
@@ -32,6 +39,8 @@ class Effect:
     # A detector's score for each row, and its threshold.
     scores: np.ndarray | None = None
     threshold: float | None = None
+    # Further facts for each row, which --scores writes beside the score: its "cluster" or "class".
+    row_labels: dict[str, np.ndarray | pl.Series] = field(default_factory=dict)
     gaps_left: list[GapsLeft] = field(default_factory=list)
     # Sentences for the list of assumptions.
     notes: list[str] = field(default_factory=list)

@@ -2,13 +2,24 @@
 
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
 Level = Literal["error", "suspect", "unusual"]
 LEVELS: tuple[Level, ...] = ("error", "suspect", "unusual")
+
+Kind = Literal[
+    # Of values and rows.
+    "value", "row", "text", "code", "leak", "batch",
+    # Of records.
+    "duplicate", "key", "dependency", "spelling", "placeholder", "pattern", "rule",
+    # Of readings in time.
+    "spike", "stuck", "fault", "shift", "event", "sensor", "alarm",
+    # Of time stamps.
+    "absent", "silence", "repeated", "order", "stray", "blank", "clock",
+]  # fmt: skip
 
 SCHEMA = pl.Schema(
     {
@@ -27,14 +38,22 @@ SCHEMA = pl.Schema(
 )
 
 
+class Cause(NamedTuple):
+    """What several findings of one column and kind have in common, which makes them one problem."""
+
+    # Data alone, such as the misspelt label: no wording and no counts, so that it is the same tomorrow.
+    key: str
+    # The problem in a sentence, without the number of its findings.
+    headline: str
+
+
 @dataclass(eq=False, slots=True)
 class Finding:
     # Every row concerned, since the rows of one series need not be adjacent. Empty for a whole column.
     rows: np.ndarray
     # None for whole rows.
     column: str | None
-    # value, row, spike, stuck, event, duplicate, ...
-    kind: str
+    kind: Kind
     reason: str
     level: Level = "suspect"
     # Above 1 is past the detector's threshold, so that the findings of several detectors sort together.
@@ -46,6 +65,10 @@ class Finding:
     bounds: np.ndarray | None = None
     # False where the values may well be right (an event, an absent stamp): no action touches them unasked.
     actionable: bool = True
+    # None where the finding is a problem by itself.
+    cause: Cause | None = None
+    # A few other rows that show why, such as those that agree with each other.
+    evidence: np.ndarray | None = None
     step: str = ""
     verdict: str | None = None
 

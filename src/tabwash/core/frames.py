@@ -21,7 +21,7 @@ def is_pandas(data: object) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Edge:
+class InputAdapter:
     """A user's table as a Polars frame, with NaN made null, and the way back."""
 
     frame: pl.DataFrame
@@ -35,7 +35,7 @@ class Edge:
             return all(isinstance(name, str) for name in self.source.columns)
         return isinstance(self.source, pl.DataFrame)
 
-    def renamed(self, names: list[str]) -> "Edge":
+    def renamed(self, names: list[str]) -> "InputAdapter":
         """The same table, its columns known by these names from here on."""
         return replace(self, frame=self.frame.rename(dict(zip(self.frame.columns, names, strict=False))))
 
@@ -95,14 +95,14 @@ def _like(column: pl.Series, polars_dtype: pl.DataType, pandas_dtype: Any) -> An
     return column.to_pandas().array
 
 
-def enter(data: Any, *, time_index: str | bool = False, least_rows: int = 0) -> Edge:
+def adapt(data: Any, *, time_index: str | bool = False, least_rows: int = 0) -> InputAdapter:
     """Take in a table. With `time_index` (True, or the name to match), a pandas time index is a column."""
     if isinstance(data, pl.Series):
         data = data.to_frame()
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
     if isinstance(data, pl.DataFrame):
-        return Edge(_without_nan(data), data)
+        return InputAdapter(_without_nan(data), data)
     if is_pandas(data):
         return _enter_pandas(data.to_frame() if data.ndim == 1 else data, time_index)
     return _enter_array(data, least_rows)
@@ -123,7 +123,7 @@ def _without_nan(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(marred) if marred else frame
 
 
-def _enter_pandas(data: Any, time_index: str | bool) -> Edge:
+def _enter_pandas(data: Any, time_index: str | bool) -> InputAdapter:
     names = [str(label) for label in data.columns]
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
         raise InputError(f"Two columns are named {repeated[0]!r}. Give each column its own name.")
@@ -137,10 +137,10 @@ def _enter_pandas(data: Any, time_index: str | bool) -> Edge:
     if time_index and wanted and str(data.index.name or "index") not in names:
         index_column = str(data.index.name or "index")
         columns.append(to_series(data.index.to_series(), index_column))
-    return Edge(pl.DataFrame(columns, height=len(data)), data, index_column)
+    return InputAdapter(pl.DataFrame(columns, height=len(data)), data, index_column)
 
 
-def _enter_array(data: Any, least_rows: int) -> Edge:
+def _enter_array(data: Any, least_rows: int) -> InputAdapter:
     from sklearn.utils import check_array
 
     if isinstance(data, list | tuple):
@@ -149,9 +149,9 @@ def _enter_array(data: Any, least_rows: int) -> Edge:
         data = data[:, None] if data.ndim == 1 else data
     array = check_array(data, dtype=None, ensure_all_finite=False, ensure_min_samples=least_rows)
     if array.dtype == np.float64 and array.size:
-        return Edge(_from_floats(array), array)
+        return InputAdapter(_from_floats(array), array)
     columns = [to_series(array[:, position], f"x{position}") for position in range(array.shape[1])]
-    return Edge(pl.DataFrame(columns), array)
+    return InputAdapter(pl.DataFrame(columns), array)
 
 
 def _from_floats(array: np.ndarray) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """A frame as a method sees it: the chosen columns as numbers or labels, the groups and the series."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,6 +9,8 @@ import polars as pl
 
 from tabwash.core import clock
 from tabwash.core.errors import InputError
+from tabwash.core.marks import Marks
+from tabwash.core.quantity import PLAIN, Quantity
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +21,13 @@ class Table:
     time: list[str] = field(default_factory=list)
     by: list[str] = field(default_factory=list)
     y: pl.Series | None = None
+    # What each number column measures, as at fit. Only for steps that set `asks_quantities`.
+    quantities: Mapping[str, Quantity] = field(default_factory=dict)
+    # They count this table's rows, so a part of it has none.
+    marks: Marks = field(default_factory=Marks)
+
+    def quantity(self, name: str) -> Quantity:
+        return self.quantities.get(name, PLAIN)
 
     @property
     def height(self) -> int:
@@ -91,11 +100,11 @@ class Table:
         return np.concatenate([np.empty(0, np.intp), *(series.rows for series in self.series)])
 
     def take(self, rows: np.ndarray) -> "Table":
-        return replace(self, frame=self.frame[rows], y=None if self.y is None else self.y[rows])
+        return replace(self, frame=self.frame[rows], y=None if self.y is None else self.y[rows], marks=Marks())
 
     def slice(self, start: int, size: int) -> "Table":
         y = None if self.y is None else self.y.slice(start, size)
-        return replace(self, frame=self.frame.slice(start, size), y=y)
+        return replace(self, frame=self.frame.slice(start, size), y=y, marks=Marks())
 
     def sample(self, most: int, rng: np.random.Generator) -> "Table":
         """At most so many rows, drawn at random and kept in order."""

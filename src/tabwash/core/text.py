@@ -2,6 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
+
+from tabwash.core.messages import Message, msg
 
 
 def number(value: float) -> str:
@@ -26,11 +29,32 @@ def cell(value: object) -> str | None:
 
 
 def count(amount: int, noun: str, plural: str | None = None) -> str:
-    """1 row, 1,467 rows."""
-    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+    """1 row, 1,467 rows. The noun must be a literal, as a message's id must."""
+    return Message("{n:,} " + (noun if amount == 1 else plural or noun + "s"), {"n": amount})
 
 
 def listing(items: Sequence[str], most: int = 5) -> str:
     """a, b and c; or a, b and 7 more."""
-    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    if len(items) < 2:
+        return items[0] if items else ""
+    if len(items) > most:
+        return msg("{items} and {more:,} more", items=_commas(items[:most]), more=len(items) - most)
+    return msg("{items} and {last}", items=_commas(items[:-1]), last=items[-1])
+
+
+def _commas(items: Sequence[str]) -> str:
+    if not any(isinstance(item, Message) for item in items):
+        return ", ".join(items)
+    return reduce(lambda first, second: msg("{first}, {second}", first=first, second=second), items)
+
+
+def clauses(*parts: str | None) -> str:
+    """Messages joined by semicolons. Empty ones are left out."""
+    said = [part for part in parts if part] or [""]
+    return reduce(lambda first, second: msg("{first}; {second}", first=first, second=second), said)
+
+
+def sentences(*parts: str | None) -> str:
+    """Whole sentences, one after the other. Empty ones are left out."""
+    said = [part for part in parts if part] or [""]
+    return reduce(lambda first, second: msg("{first} {second}", first=first, second=second), said)

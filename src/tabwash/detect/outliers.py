@@ -4,17 +4,18 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from tabwash.base import RowDetector, Transformer
+from tabwash.base import Transformer
 from tabwash.base.actions import act
-from tabwash.base.judging import Judging
+from tabwash.base.detector_wrapper import DetectorWrapper
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
 from tabwash.core.table import Table
+from tabwash.detect.bases.row_detector import RowDetector
 
 FLAG = "is_outlier"
 
 
-class Outliers(Judging, Transformer):
+class Outliers(DetectorWrapper, Transformer):
     """Act on what a detector finds: flag the rows, or blank, clip or replace the values.
 
     To drop the rows, use rows.drop_outliers.

@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 from sklearn.utils import Tags
 
+from tabwash.base.expanding_transformer import ExpandingTransformer
 from tabwash.base.levels import in_order, stranger_notes
-from tabwash.base.widening import Widener
 from tabwash.core.parameters import Count
 from tabwash.core.table import Table
 
 
-class Encoder(Widener):
+class Encoder(ExpandingTransformer):
     """Rare labels, and labels first seen after fitting, share a reserved place and are counted in the log.
 
     Parameters:

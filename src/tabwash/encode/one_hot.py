@@ -3,7 +3,7 @@ from typing import Literal
 
 import polars as pl
 
-from tabwash.base.widening import MOST_COLUMNS
+from tabwash.base.expanding_transformer import MOST_COLUMNS
 from tabwash.core.table import Table
 from tabwash.encode.encoder import Encoder
 

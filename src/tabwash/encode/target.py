@@ -3,12 +3,13 @@ from typing import Annotated, Any
 import numpy as np
 import polars as pl
 
-from tabwash.base.supervised import Outcome, Supervised, read_outcome
+from tabwash.base import supervised
+from tabwash.base.supervised import Supervised, read_target
 from tabwash.core.effect import Effect
 from tabwash.core.parameters import Count, NonNegative, Within
 from tabwash.core.table import Table
 from tabwash.encode.encoder import Encoder
-from tabwash.models.offsets import variance_ratio
+from tabwash.numerics.offsets import variance_ratio
 
 
 class Target(Encoder, Supervised):
@@ -35,16 +36,17 @@ class Target(Encoder, Supervised):
     min_levels: Count | None = None
 
     reserved_place = "they get the mean for other labels"
+    cross_fitted = True
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         frame = self.fit_run(X, y).frame
-        return self._edge(X).restore(frame)
+        return self._adapter(X).restore(frame)
 
     def fit_run(self, X: Any, y: Any = None) -> Effect:
         table = self.fit(X, y)._enter(X)[0]
         effect, target = self._run(table), self._target(y, table.height)
         assert target is not None
-        outcome = read_outcome(target, self.task)
+        outcome = read_target(target, self.task)
         responses, known = _responses(outcome), ~np.isnan(outcome.values)
         # Dealt in the target's order, the folds have like means, so a row's fold says nothing of its target.
         fold = np.empty(table.height, dtype=np.intp)
@@ -102,7 +104,7 @@ class Target(Encoder, Supervised):
         return pl.DataFrame(rows, ["column", "label", *(f"mean{ending}" for ending in self.endings_)], orient="row")
 
 
-def _responses(outcome: Outcome) -> np.ndarray:
+def _responses(outcome: supervised.Target) -> np.ndarray:
     """(rows, responses): the target itself, or an indicator for each of several classes."""
     values = outcome.values[:, None]
     return values == np.arange(len(outcome.classes)) if len(outcome.classes) > 2 else values

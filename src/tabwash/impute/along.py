@@ -11,7 +11,7 @@ from tabwash.core import text
 from tabwash.core.effect import GapsLeft
 from tabwash.core.parameters import Count
 from tabwash.core.table import Table
-from tabwash.models.spans import Spans, Timeline
+from tabwash.impute.gap_index import Spans, Timeline
 
 # Why a gap in a series is left.
 NO_READING = "there is no reading in its series, or the row has no time"

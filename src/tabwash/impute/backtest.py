@@ -10,7 +10,7 @@ import polars as pl
 from tabwash.base import Imputer
 from tabwash.core import catalogue
 from tabwash.core.errors import InputError
-from tabwash.core.frames import enter
+from tabwash.core.frames import adapt
 from tabwash.core.parameters import Names
 from tabwash.core.progress import track
 from tabwash.core.table import Table
@@ -72,7 +72,7 @@ def compare(
     beats the median. A cell that a method leaves counts as the median or mode. Only columns with gaps are
     scored, unless there are none.
     """
-    frame = enter(frame).frame
+    frame = adapt(frame).frame
     chosen = Statistic(columns=columns, time=time, by=by).fit(frame.head(MOST_ROWS * 10))
     rng = np.random.default_rng(random_state)
     whole = Table(frame, {n: kind for n, kind in chosen.kinds_.items() if frame[n].count()}, chosen.time_, chosen.by_)

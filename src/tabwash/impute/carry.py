@@ -22,6 +22,7 @@ class Carry(AlongSeries):
     direction: Literal["forward", "backward", "both"] = "forward"
 
     takes = frozenset({"number", "category"})
+    local = True
 
     def _estimate(self, table: Table) -> Estimates:
         estimates = {}

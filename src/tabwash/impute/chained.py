@@ -13,8 +13,8 @@ from tabwash.core.records import Record
 from tabwash.core.table import Table
 from tabwash.impute.coding_choice import fit_coding
 from tabwash.impute.codings import Coding, LabelCoding
-from tabwash.impute.sheet import Sheet
-from tabwash.models.compiled import in_chunks
+from tabwash.impute.encoded_table import EncodedTable
+from tabwash.numerics.compiled import in_chunks
 
 # A column is predicted from so many coordinates, the most correlated, which keeps wide tables affordable.
 MOST_INPUTS = 60
@@ -65,7 +65,7 @@ class Chained(Imputer):
         self.changes_: list[float] = []
         if not self.codings_:
             return
-        sheet = Sheet.of(whole.sample(self.max_rows, rng), self.codings_)
+        sheet = EncodedTable.of(whole.sample(self.max_rows, rng), self.codings_)
         points, blocks = _outputs(sheet, np.arange(sheet.height))
         missing = np.isnan(points)
         self.start_ = np.nansum(points, axis=0) / np.maximum((~missing).sum(axis=0), 1)
@@ -119,7 +119,7 @@ class Chained(Imputer):
         gappy = [name for name in self.links_ if table.frame[name].has_nulls()]
         if not gappy:
             return {}
-        sheet = Sheet.of(table, self.codings_)
+        sheet = EncodedTable.of(table, self.codings_)
         rows = np.flatnonzero(np.any([np.isnan(sheet.values[name]) for name in gappy], axis=0))
         estimates = {name: np.full(table.height, np.nan) for name in gappy}
 
@@ -138,7 +138,7 @@ class Chained(Imputer):
         return {name: self.codings_[name].write(values) for name, values in estimates.items()}
 
 
-def _outputs(sheet: Sheet, rows: np.ndarray) -> tuple[np.ndarray, dict[str, slice]]:
+def _outputs(sheet: EncodedTable, rows: np.ndarray) -> tuple[np.ndarray, dict[str, slice]]:
     """These rows as standardised numbers and indicators, and each column's place among them."""
     parts = {
         name: coding.encode(sheet.values[name][rows])[:, : coding.outputs] for name, coding in sheet.codings.items()

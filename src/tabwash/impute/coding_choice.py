@@ -4,7 +4,7 @@ import numpy as np
 
 from tabwash.core.table import Table
 from tabwash.impute.codings import MOST_INDICATORS, AngleCoding, Coding, LabelCoding, NumberCoding, bounded
-from tabwash.models import angles, robust
+from tabwash.numerics import angles, robust
 from tabwash.profile.quantities import full_turn
 
 # Values that settle a column's scale and shape.

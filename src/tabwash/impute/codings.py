@@ -9,7 +9,7 @@ import polars as pl
 
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
-from tabwash.models import angles, robust
+from tabwash.numerics import angles, robust
 
 # Nothing is measured beyond this. Such values are loggers' codes, and their squares would overflow.
 LARGEST = 1e120

@@ -1,7 +1,7 @@
 import numpy as np
 
-from tabwash.base.donor_imputer import DonorImputer
-from tabwash.models.neighbours.donors import Donors, Rows
+from tabwash.impute.donor_imputer import DonorImputer
+from tabwash.impute.donors import Donors, Rows
 
 
 class HotDeck(DonorImputer):

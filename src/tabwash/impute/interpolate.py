@@ -5,9 +5,10 @@ import numpy as np
 from tabwash.base.imputer import Estimates
 from tabwash.core.parameters import Within
 from tabwash.core.table import Table
+from tabwash.impute import interpolation
 from tabwash.impute.along import AlongSeries
-from tabwash.models import angles, interpolation
-from tabwash.models.spans import Spans, Timeline
+from tabwash.impute.gap_index import Spans, Timeline
+from tabwash.numerics import angles
 from tabwash.profile.quantities import full_turn
 
 CURVES = {
@@ -49,6 +50,7 @@ class Interpolate(AlongSeries):
     extrapolate: bool = False
 
     takes = frozenset({"number"})
+    local = True
 
     def _fit(self, table: Table) -> None:
         self.turns_ = {name: full_turn(name, table.values(name)) for name in table.columns}

@@ -2,7 +2,7 @@ import numpy as np
 
 from tabwash.core.parameters import Count, NonNegative
 from tabwash.impute.chained import Chained
-from tabwash.models.learners import RidgeMap, fit_ridge
+from tabwash.impute.learners import RidgeMap, fit_ridge
 
 
 class Iterative(Chained):

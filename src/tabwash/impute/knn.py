@@ -2,11 +2,11 @@ from typing import Literal
 
 import numpy as np
 
-from tabwash.base.donor_imputer import DonorImputer
 from tabwash.core import text
 from tabwash.core.parameters import Count
-from tabwash.models.neighbours.donors import Donors, Rows
-from tabwash.models.robust import MOST_DECIMALS
+from tabwash.impute.donor_imputer import DonorImputer
+from tabwash.impute.donors import Donors, Rows
+from tabwash.numerics.robust import MOST_DECIMALS
 
 
 class KNN(DonorImputer):

@@ -1,6 +1,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from tabwash.base import Transformer
@@ -28,6 +29,14 @@ class Markers(Transformer):
     codes: Sequence[float] | None = None
 
     takes = frozenset({"number", "category"})
+    declares_gaps = True
+
+    def declared_gaps(self) -> dict[str, list[str]]:
+        by_column = self.values if isinstance(self.values, Mapping) else {}
+        return {
+            name: [one for one in np.ravel(np.array(some, object)) if isinstance(one, str)]
+            for name, some in by_column.items()
+        }
 
     def _choose(self, frame: pl.DataFrame) -> dict[str, str]:
         named = list(self.values) if isinstance(self.values, Mapping) else []

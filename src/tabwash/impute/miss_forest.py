@@ -3,8 +3,8 @@ from typing import Literal
 import numpy as np
 
 from tabwash.core.parameters import Count
+from tabwash.impute.bagging import BaggedTrees, grow_bagged
 from tabwash.impute.chained import Chained
-from tabwash.models.bagging import BaggedTrees, grow_bagged
 
 
 class MissForest(Chained):

@@ -7,9 +7,9 @@ from tabwash.base import Step
 from tabwash.core.errors import InputError
 from tabwash.core.parameters import Names
 from tabwash.core.table import Table
+from tabwash.impute import learners
+from tabwash.impute.bagging import grow_bagged
 from tabwash.impute.chained import Chained
-from tabwash.models import learners
-from tabwash.models.bagging import grow_bagged
 from tabwash.profile import kind_of
 
 

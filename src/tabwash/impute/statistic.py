@@ -7,7 +7,7 @@ from tabwash.base import Imputer, PerColumn
 from tabwash.base.imputer import Estimates
 from tabwash.core.records import Record
 from tabwash.core.table import Table
-from tabwash.models import robust
+from tabwash.numerics import robust
 
 # Past this skewness the mean is no typical value.
 SKEWED = 0.5

@@ -5,11 +5,12 @@ from tabwash.io.escaping import escape_text, unescape_text
 from tabwash.io.grid import SetAside
 from tabwash.io.options import ReadOptions
 from tabwash.io.own_files import read_strings
-from tabwash.io.reading import Reading, read
-from tabwash.io.writing import FORMATS, check_writable, write_table
+from tabwash.io.reading import Conversion, Reading, read
+from tabwash.io.write.table import FORMATS, check_writable, write_table
 
 __all__ = [
     "FORMATS",
+    "Conversion",
     "ReadOptions",
     "Reading",
     "SetAside",

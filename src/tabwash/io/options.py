@@ -7,7 +7,7 @@ from typing import Any
 import webencodings
 
 from tabwash.core.errors import InputError, suggest
-from tabwash.profile import KINDS
+from tabwash.profile import KINDS, is_quantity
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
@@ -27,6 +27,7 @@ class ReadOptions:
         dates: `dmy`, `mdy` or `ymd`.
         kinds: Column to `number`, `time`, `category`, `id` or `text`.
         formats: Time column to its format; a value that is no date is then an error. Number column to its unit.
+        quantities: Number column to what it measures, such as `direction`.
         time: The columns that give a row's time; an empty list for none.
         by: The columns that tell series apart; an empty list for none.
         target: The column to pass through exactly.
@@ -41,6 +42,7 @@ class ReadOptions:
     dates: str | None = None
     kinds: dict[str, str] = field(default_factory=dict)
     formats: dict[str, str] = field(default_factory=dict)
+    quantities: dict[str, str] = field(default_factory=dict)
     time: list[str] | None = None
     by: list[str] | None = None
     target: str | None = None
@@ -54,7 +56,7 @@ class ReadOptions:
             columns = getattr(self, name)
             is_distinct = isinstance(columns, list) and _are_text(columns) and len(set(columns)) == len(columns)
             self._expect(name, columns is None or is_distinct, "a list of different column names")
-        for name in ("kinds", "formats"):
+        for name in ("kinds", "formats", "quantities"):
             mapping = getattr(self, name)
             is_table = isinstance(mapping, dict) and _are_text([*mapping, *mapping.values()])
             self._expect(name, is_table, "a table of column names and text")
@@ -68,6 +70,9 @@ class ReadOptions:
         for column, kind in self.kinds.items():
             if kind not in KINDS:
                 raise InputError(f"Column {column!r} cannot be of kind {kind!r}. {suggest(kind, KINDS)}")
+        for column, quantity in self.quantities.items():
+            if not is_quantity(quantity):
+                raise InputError(f"Column {column!r} cannot measure {quantity!r}. See `tabwash inspect --help`.")
         if self.encoding is not None:
             encoding_named(self.encoding)
 
@@ -78,7 +83,7 @@ class ReadOptions:
                 value = [value] if isinstance(value, str) else list(value)
             elif name in ("separator", "decimal") and isinstance(value, str):
                 value = _SPELT_OUT.get(value, value)
-            elif name in ("kinds", "formats") and value is None:
+            elif name in ("kinds", "formats", "quantities") and value is None:
                 value = {}
             elif name == "sheet" and type(value) is int:
                 value = str(value)

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from tabwash.core.errors import InputError
-from tabwash.io.column_names import distinct_names
 from tabwash.io.escaping import unescape_text
 from tabwash.io.grid import blank_rows
+from tabwash.io.layout.column_names import distinct_names
 from tabwash.io.options import ReadOptions
 from tabwash.io.sources import load
 

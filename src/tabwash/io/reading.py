@@ -2,25 +2,40 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from tabwash.core import text
 from tabwash.core.errors import InputError, suggest
+from tabwash.core.findings import Finding
+from tabwash.core.marks import Cells
 from tabwash.io import limits
-from tabwash.io.columns import NUMBER_FORMAT, Columns, type_columns
 from tabwash.io.escaping import unescape_text
 from tabwash.io.grid import Grid, SetAside
-from tabwash.io.layout import Layout, NoRowsError, lay_out
+from tabwash.io.layout.table import Layout, NoRowsError, lay_out
 from tabwash.io.options import ReadOptions
 from tabwash.io.sources import load
-from tabwash.io.typed import Context
+from tabwash.io.types.columns import NUMBER_FORMAT, Columns, type_columns
+from tabwash.io.types.typed import Context
 from tabwash.profile import Profile, survey
 
 _NOTES_ROWS = 30  # a sheet of one column of sentences and no more rows is a cover, if other sheets hold tables
+
+
+class Conversion(NamedTuple):
+    """One way in which a column was read otherwise than it is spelled."""
+
+    column: str
+    # An example, as the source spells it and as the table holds it.
+    old: str | None
+    new: str | None
+    reason: str
+    # The row, where one cell alone was converted so.
+    row: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +56,12 @@ class Reading:
     format: str
     # What replay must keep pinned.
     settled: ReadOptions
+    # Each conversion of a column, or of cells, which the log lists with the action `read`.
+    conversions: list[Conversion] = field(default_factory=list)
+    # What the reader found wrong, beyond stray text.
+    findings: list[Finding] = field(default_factory=list)
+    # Blanks that are no gaps, by a message on why: the rest of a merged cell, a formula without its result.
+    unfillable: dict[str, Cells] = field(default_factory=dict)
 
 
 def read(source: str | Path | pl.DataFrame, options: ReadOptions | None = None) -> list[Reading]:
@@ -105,7 +126,6 @@ def _is_cover(layout: Layout) -> bool:
 
 def _read_grid(grid: Grid, layout: Layout, options: ReadOptions, name: str) -> Reading:
     cells, is_workbook = layout.cells, grid.separator is None
-    units = layout.units
     if not is_workbook and not options.verbatim:
         bare = unescape_text(pl.Series(cells.columns))
         if bare.n_unique() == cells.width:
@@ -114,12 +134,11 @@ def _read_grid(grid: Grid, layout: Layout, options: ReadOptions, name: str) -> R
     if first.name in layout.unnamed[:1] and len(layout.unnamed) < cells.width and _is_index(first):
         options = replace(options, kinds={first.name: "id"} | options.kinds)
     columns = type_columns(cells, Context(options, layout.lines, grid.separator, is_workbook))
-    reading = _assemble(columns, layout.lines, options, name, "xlsx" if is_workbook else "csv")
+    reading = _assemble(columns, layout.lines, options, name, "xlsx" if is_workbook else "csv", layout.units)
     return replace(
         reading,
         assumptions=[*grid.assumptions, *layout.assumptions, *reading.assumptions],
         set_aside=layout.set_aside,
-        units=units | reading.units,
         sheet=grid.sheet,
     )
 
@@ -138,12 +157,21 @@ def _read_frame(frame: pl.DataFrame, options: ReadOptions, name: str, output: st
     return _assemble(type_columns(frame, Context(options, lines, None, False)), lines, options, name, output)
 
 
-def _assemble(columns: Columns, lines: np.ndarray, options: ReadOptions, name: str, output: str) -> Reading:
+def _assemble(
+    columns: Columns,
+    lines: np.ndarray,
+    options: ReadOptions,
+    name: str,
+    output: str,
+    header_units: dict[str, str] | None = None,
+) -> Reading:
     typed = columns.typed
     table = pl.DataFrame([found.values.alias(column) for column, found in typed.items()])
     _check_names(table, options)
     kinds = options.kinds | {column: found.kind for column, found in typed.items() if found.kind}
-    profile = survey(table, kinds=kinds, time=options.time, by=options.by, target=options.target)
+    units = {**(header_units or {}), **{column: found.unit for column, found in typed.items() if found.unit}}
+    roles = {"time": options.time, "by": options.by, "target": options.target}
+    profile = survey(table, kinds=kinds, units=units, quantities=options.quantities, **roles)  # type: ignore[arg-type]
     return Reading(
         table=table,
         lines=lines,
@@ -151,7 +179,7 @@ def _assemble(columns: Columns, lines: np.ndarray, options: ReadOptions, name: s
         profile=profile,
         assumptions=[*columns.assumptions, *_role_sentences(profile)],
         set_aside=[],
-        units={column: found.unit for column, found in typed.items() if found.unit},
+        units=units,
         name=name,
         sheet=None,
         format=output,
@@ -180,6 +208,7 @@ def _settle(columns: Columns, profile: Profile, options: ReadOptions) -> ReadOpt
         kinds=options.kinds | kinds,
         formats=options.formats | formats | dict.fromkeys(numeric, NUMBER_FORMAT),
         dates=options.dates or (orders.pop() if len(orders) == 1 else None),
+        quantities=options.quantities | {name: one.pinned for name, one in profile.quantities.items() if name in kinds},
         time=profile.time,
         by=profile.by,
     )

@@ -8,9 +8,9 @@ import polars as pl
 
 from tabwash.core.errors import InputError
 from tabwash.io import limits
-from tabwash.io.delimited import read_delimited
 from tabwash.io.grid import Grid
 from tabwash.io.options import ReadOptions
+from tabwash.io.text.delimited import read_delimited
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _GZIP, _PARQUET = b"\x1f\x8b", b"PAR1\x15"

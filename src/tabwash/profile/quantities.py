@@ -7,6 +7,9 @@ from typing import Literal
 
 import numpy as np
 
+from tabwash.core.quantity import PLAIN, Quantity
+from tabwash.core.table import Table
+
 # Whole numbers up to this in a direction column are codes, such as compass points, not degrees.
 LARGEST_DIRECTION_CODE = 16
 
@@ -59,3 +62,17 @@ def full_turn(column: str, values: np.ndarray) -> float:
     """360 or 2 pi for a column of directions, and 0 for any other."""
     kind = direction_kind(*words_and_unit(column, ""), values[~np.isnan(values)])
     return {"degrees": 360.0, "radians": math.tau}.get(kind or "", 0.0)
+
+
+def quantity_of(table: Table, name: str, unit: str = "", declared: str | None = None) -> Quantity:
+    """What a number column measures. `declared` is a recipe's or the user's word for it."""
+    if declared:
+        turn = {"direction": 360.0, "direction radians": math.tau}.get(declared, 0.0)
+    else:
+        turn = full_turn(name, table.frame[name].cast(float).to_numpy())
+    return Quantity("direction", turn) if turn else PLAIN
+
+
+def is_quantity(declared: str) -> bool:
+    """Whether `quantity_of` takes these words."""
+    return declared in ("measurement", "direction", "direction radians")

@@ -6,11 +6,17 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from tabwash.core import clock
+from tabwash.core.quantity import Quantity
+from tabwash.core.table import Table
 from tabwash.profile.doubts import Doubt, find_doubts
 from tabwash.profile.groups import find_groups
 from tabwash.profile.kinds import is_prose, kind_of
+from tabwash.profile.quantities import quantity_of
 from tabwash.profile.sentinels import Tally, find_sentinels
 from tabwash.profile.timeline import find_time, steps
+
+# With more of its rows on the same day as another of their series, a table lists transactions or samples.
+MOST_SHARED_DAYS = 0.25
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,10 @@ class Profile:
     sentinels: dict[str, list[float]] = field(default_factory=dict)
     doubts: list[Doubt] = field(default_factory=list)
     newest_first: bool = False
+    # Of the number columns, but for the target and the groups.
+    quantities: dict[str, Quantity] = field(default_factory=dict)
+    # Whether neighbouring rows of a series are readings of one signal. Those of a ledger are not.
+    is_log: bool = False
 
 
 def survey(
@@ -30,6 +40,8 @@ def survey(
     time: list[str] | None = None,
     by: list[str] | None = None,
     target: str | None = None,
+    units: Mapping[str, str] | None = None,
+    quantities: Mapping[str, str] | None = None,
 ) -> Profile:
     """Profile a typed table. What is given is kept; the rest is found. Named columns may be absent.
 
@@ -57,6 +69,7 @@ def survey(
     tallies |= {name: tallies[name].without(codes) for name, codes in sentinels.items()}
     labels = [name for name in free if found[name] == "category"]
     counts = [name for name, tally in tallies.items() if 1 < len(tally.values) <= 10]
+    typed = Table(table, found, time if is_timed else [], present_by)
     return Profile(
         kinds=found,
         time=time,
@@ -64,7 +77,17 @@ def survey(
         sentinels=sentinels,
         doubts=find_doubts(table, tallies, labels + counts),
         newest_first=changes is not None and bool((changes < 0).sum() > 2 * (changes > 0).sum()),
+        quantities={
+            name: quantity_of(typed, name, (units or {}).get(name, ""), (quantities or {}).get(name))
+            for name in measured
+        },
+        is_log=is_timed and not _is_ledger(table, time, present_by),
     )
+
+
+def _is_ledger(table: pl.DataFrame, time: list[str], by: list[str]) -> bool:
+    is_by_day = [table.schema[name] for name in time] == [pl.Date]
+    return is_by_day and table[[*time, *by]].n_unique() < (1 - MOST_SHARED_DAYS) * table.height
 
 
 def _names_the_rows(first: pl.Series, kind: str) -> bool:

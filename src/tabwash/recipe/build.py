@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from tabwash.base.foreign import Foreign
+from tabwash.base.sklearn_adapter import SklearnAdapter
 from tabwash.base.step import Step, annotations_of
 from tabwash.core import catalogue, parameters, text
 from tabwash.core.errors import InputError, suggest
 from tabwash.recipe.spec import StepSpec
 from tabwash.recipe.step_text import parse_step
+
+# In a recipe `method` names the step, so a parameter of that name goes by this one.
+VARIANT = "variant"
 
 
 def build(spec: StepSpec) -> Step:
@@ -34,7 +37,7 @@ def specify(step: Any) -> StepSpec:
     if not isinstance(step, Step):
         if not (hasattr(step, "fit") and hasattr(step, "transform")):
             raise InputError(f"A recipe's step must be a method or its name, such as 'detect.lof', not {step!r}.")
-        return StepSpec(type(step).__name__, {"transformer": step}, cls=Foreign)
+        return StepSpec(type(step).__name__, {"transformer": step}, cls=SklearnAdapter)
     cls = type(step)
     fields = cls.__dataclass_fields__
     given = step.get_params(deep=False).items()
@@ -48,7 +51,8 @@ def plain(value: Any) -> Any:
     if isinstance(value, Step):
         value = specify(value)
     if isinstance(value, StepSpec) and value.cls is None:
-        return {"method": value.method, **plain(value.params)}
+        params = {VARIANT if name == "method" else name: item for name, item in value.params.items()}
+        return {"method": value.method, **plain(params)}
     if isinstance(value, np.ndarray | np.generic):
         return plain(value.tolist())
     if isinstance(value, Mapping):
@@ -65,6 +69,11 @@ def plain(value: Any) -> Any:
     )
 
 
+def from_plain(table: Mapping[str, Any], why: str = "") -> StepSpec:
+    params = {"method" if name == VARIANT else name: item for name, item in table.items() if name != "method"}
+    return StepSpec(catalogue.canonical(str(table["method"])), params, why)
+
+
 def _is_default(value: Any, default: Any) -> bool:
     return value is default or (type(value) is type(default) and value == default)
 
@@ -75,7 +84,7 @@ def _with_steps(value: Any) -> Any:
         return build(parse_step(value))
     if isinstance(value, Mapping):
         if catalogue.is_method(str(value.get("method"))):
-            return build(StepSpec(value["method"], {key: item for key, item in value.items() if key != "method"}))
+            return build(from_plain(value))
         return {key: _with_steps(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_with_steps(item) for item in value]

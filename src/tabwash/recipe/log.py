@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from tabwash.core.clock import label_text
-from tabwash.core.effect import Effect
+from tabwash.core.effect import CellReason, Effect
+from tabwash.io import Conversion, Reading
 
 SCHEMA = pl.Schema(
     {
@@ -34,10 +35,19 @@ def joined(parts: list[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat([SCHEMA.to_frame(), *parts])
 
 
-def of_reading(emptied: pl.DataFrame) -> pl.DataFrame:
+def of_reading(reading: Reading) -> pl.DataFrame:
+    emptied = reading.emptied
+    converted = pl.DataFrame(
+        reading.conversions, schema={name: SCHEMA[name] for name in Conversion._fields}, orient="row"
+    )
     reason = emptied["stray"].replace_strict({True: STRAY, False: MARKER}, return_dtype=pl.String)
     cells = {name: emptied[name] for name in ("row", "column", "old")}
-    return entries(**cells, action="missing", step=READING, reason=reason)
+    return joined(
+        [
+            entries(**converted.to_dict(), action="read", step=READING),
+            entries(**cells, action="missing", step=READING, reason=reason),
+        ]
+    )
 
 
 def of_step(before: pl.DataFrame, effect: Effect, step: str) -> pl.DataFrame:
@@ -56,11 +66,18 @@ def of_step(before: pl.DataFrame, effect: Effect, step: str) -> pl.DataFrame:
     reason = (
         pl.col("column").replace_strict(by_column, default=general, return_dtype=pl.String) if by_column else general
     )
-    if effect.cell_reasons is not None:
+    if effect.cell_reasons:
         keys = ["row"] if effect.kept is not None else ["row", "column"]
-        own = effect.cell_reasons.cast({"row": pl.Int64}).unique(keys, keep="first").select(*keys, own="reason")
+        own = _by_cell(effect.cell_reasons).unique(keys, keep="first").select(*keys, own="reason")
         log, reason = log.join(own, on=keys, how="left", maintain_order="left"), pl.col("own").fill_null(reason)
     return log.with_columns(step=pl.lit(step), reason=reason).select(SCHEMA.names())
+
+
+def _by_cell(reasons: list[CellReason]) -> pl.DataFrame:
+    rows, columns, texts = zip(*reasons, strict=True)
+    owner = np.repeat(np.arange(len(rows)), [len(some) for some in rows])
+    said = pl.DataFrame({"column": columns, "reason": texts}, schema={"column": pl.String, "reason": pl.String})
+    return said[owner].with_columns(row=pl.Series(np.concatenate(rows), dtype=pl.Int64))
 
 
 def cell_text(cells: pl.Series) -> pl.Series:

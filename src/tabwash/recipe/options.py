@@ -13,6 +13,7 @@ from tabwash.core.choices import Action
 from tabwash.core.errors import InputError, suggest
 from tabwash.core.parameters import Within
 from tabwash.io import ReadOptions
+from tabwash.profile import is_quantity
 from tabwash.recipe.step_text import parse_word
 
 Seed = Annotated[int, Within(0, 2**32 - 1)]
@@ -76,7 +77,9 @@ class Options:
             # The recipe's formats would otherwise outvote the order asked for.
             given["formats"] = {}
         kinds = {name: str(kinds[-1]) for name, kinds in _by_column(self.kinds, "--kind", "zip=id").items()}
-        return replace(base, **given, kinds={**base.kinds, **kinds}, verbatim=self.verbatim or base.verbatim)
+        quantities = {name: kind for name, kind in kinds.items() if is_quantity(kind)}
+        given["kinds"] = base.kinds | kinds | dict.fromkeys(quantities, "number")
+        return replace(base, **given, quantities=base.quantities | quantities, verbatim=self.verbatim or base.verbatim)
 
     def declared_missing(self) -> dict[str, list[Any]]:
         declared = _by_column(self.missing, "--missing", "Glucose=0")

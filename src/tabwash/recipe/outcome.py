@@ -1,5 +1,6 @@
 """What a recipe learned, and what running it on one table gave."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -29,7 +30,7 @@ class Fitted:
 
 
 @dataclass(frozen=True, eq=False)
-class Pass:
+class StepRun:
     """One step's pass over the table."""
 
     label: str
@@ -39,10 +40,11 @@ class Pass:
     origin: np.ndarray | None
     scores: np.ndarray | None = None
     threshold: float | None = None
+    row_labels: Mapping[str, np.ndarray | pl.Series] = field(default_factory=dict)
 
 
 @dataclass(eq=False)
-class Outcome:
+class RunResult:
     reading: Reading
     fitted: Fitted
     # False when the recipe was fitted on another table.
@@ -55,7 +57,7 @@ class Outcome:
     findings: list[Finding]
     gaps_left: list[GapsLeft]
     assumptions: list[str]
-    passes: list[Pass] = field(default_factory=list)
+    passes: list[StepRun] = field(default_factory=list)
 
     @property
     def regridded_steps(self) -> set[str]:
@@ -68,6 +70,6 @@ class Outcome:
         return self.changes.sort(pl.col("row").is_null(), on_grid, "row", maintain_order=True)
 
     def findings_table(self) -> pl.DataFrame:
-        findings, regridded = listed(self.findings), self.regridded_steps
+        findings, regridded = listed(self.findings, self.fitted.steps), self.regridded_steps
         on_input = pl.Series([found.step not in regridded for found in findings], dtype=pl.Boolean)
         return findings_frame(findings, self.reading.lines).with_columns(line=pl.when(on_input).then("line"))

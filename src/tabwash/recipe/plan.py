@@ -13,15 +13,13 @@ from tabwash.io import Reading
 from tabwash.profile import CONVENTIONAL_CODES
 from tabwash.recipe.build import build, specify
 from tabwash.recipe.options import Options
-from tabwash.recipe.plan_file import read_plan
 from tabwash.recipe.spec import Plan, StepSpec
+from tabwash.recipe.storage.plan_file import read_plan
 
 _CELLS = StepSpec("detect.auto_cells", why="Compare each value with what the rest of the data predicts for it.")
 _STUCK = StepSpec("detect.stuck", why="Look for a sensor that froze.")
 _EVENTS = StepSpec("detect.auto_events", why="Look for unusual stretches and level shifts.")
 _STAMPS = StepSpec("detect.timestamps", why="Look for absent, repeated and out-of-order time stamps.")
-# With more of its rows on the same day as another of their series, a table lists transactions or samples.
-_MOST_SHARED_DAYS = 0.25
 _ROWS = [
     StepSpec("detect.auto_rows", why="Rank the rows that are odd as a whole."),
     StepSpec("detect.duplicates", why="Look for rows that were entered twice."),
@@ -71,12 +69,9 @@ def _default(reading: Reading, options: Options) -> Plan:
 
 def _in_time(reading: Reading) -> list[StepSpec]:
     """Neighbouring lines of a ledger are no signal, so they can neither freeze nor shift."""
-    table, time, by = reading.table, reading.profile.time, reading.profile.by
-    if not time:
+    if not reading.profile.time:
         return [_STUCK] if _is_bare_log(reading) else []
-    is_by_day = [table.schema[name] for name in time] == [pl.Date]
-    is_ledger = is_by_day and table[[*time, *by]].n_unique() < (1 - _MOST_SHARED_DAYS) * table.height
-    return [_STAMPS] if is_ledger else [_STUCK, _EVENTS, _STAMPS]
+    return [_STUCK, _EVENTS, _STAMPS] if reading.profile.is_log else [_STAMPS]
 
 
 def _is_bare_log(reading: Reading) -> bool:
@@ -120,7 +115,7 @@ def _of_known_columns(by_column: dict[str, Any], reading: Reading, option: str) 
 
 
 def _resample(reading: Reading, table: pl.DataFrame, rule: str, assumptions: list[str]) -> StepSpec:
-    from tabwash.rows.aggregates import choose_aggregates
+    from tabwash.rows.resampling.aggregates import choose_aggregates
 
     profile = reading.profile
     if not profile.time:

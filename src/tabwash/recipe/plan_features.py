@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from tabwash.base.supervised import Outcome, read_outcome
+from tabwash.base.supervised import Target, read_target
 from tabwash.core import clock
 from tabwash.recipe.spec import StepSpec
 
@@ -21,7 +21,7 @@ def feature_steps(
 ) -> list[StepSpec]:
     """Ids and the target pass through. The steps choose their columns as they run, so any can be edited."""
     kinds = {name: kind for name, kind in kinds.items() if name != target and kind != "id"}
-    outcome = read_outcome(table[target]) if target is not None else None
+    outcome = read_target(table[target]) if target is not None else None
     groups = [name for name in by if name in kinds]
     prose = [name for name, kind in kinds.items() if kind == "text" and name not in (*time, *by)]
     dated = bool(time) or "time" in kinds.values()
@@ -55,7 +55,7 @@ def feature_steps(
     ]
 
 
-def _encoding(table: pl.DataFrame, groups: list[str], outcome: Outcome | None) -> list[StepSpec]:
+def _encoding(table: pl.DataFrame, groups: list[str], outcome: Target | None) -> list[StepSpec]:
     by_target = outcome is not None and len(outcome.classes) <= TARGET_CLASSES
     one_hot = {"max_levels": ONE_HOT_LEVELS, "drop": "binary"}
     steps = []

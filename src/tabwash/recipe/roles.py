@@ -1,14 +1,16 @@
 """Which columns a step of a recipe works on, as the table changes from step to step."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
 
 from tabwash.base.step import Step
+from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError, suggest
 from tabwash.core.parameters import as_list
+from tabwash.core.quantity import Quantity
 from tabwash.profile import kind_of
 from tabwash.recipe.spec import StepSpec
 
@@ -19,13 +21,13 @@ class Roles:
     time: Sequence[str]
     by: Sequence[str]
     target: str | None
+    quantities: Mapping[str, Quantity]
 
     def hand_to(self, step: Step, spec: StepSpec, seed: int) -> None:
         """Set what the recipe left open. Ids, free text, the time, the groups and the target are no measurements."""
         handed: dict[str, Any] = {"random_state": seed}
         handed |= {role: list(getattr(self, role)) for role in step.context if getattr(self, role)}
-        if step.takes == {"time"} and step.columns is not None:
-            # Such a step would work on the time as well as on the columns that were named.
+        if step.transforms_time and step.columns is not None:
             handed.pop("time", None)
         handed = {name: value for name, value in handed.items() if name not in spec.params}
         for role in ("columns", "time", "by"):
@@ -43,11 +45,15 @@ class Roles:
             raise InputError(f"There is no target column {self.target!r}. {suggest(self.target, frame.columns)}")
         return None if self.target is None else frame[self.target]
 
-    def after(self, before: pl.DataFrame, frame: pl.DataFrame) -> "Roles":
-        """The roles once a step has turned one frame into the other."""
+    def after(self, before: pl.DataFrame, effect: Effect) -> "Roles":
+        """The roles once a step has had its effect on the frame."""
+        frame, quantities = effect.frame, self.quantities
+        if not (effect.action or effect.regridded or effect.kept is not None):
+            # A direction that was scaled is a direction no more.
+            quantities = {name: one for name, one in quantities.items() if name in frame and name not in effect.reasons}
         old, new = before.schema, frame.schema
         if old == new:
-            return self
+            return replace(self, quantities=quantities)
         kinds = {
             name: self.kinds[name]
             if old.get(name) == dtype
@@ -60,4 +66,6 @@ class Roles:
         if any(old[name] != new.get(name) for name in time):
             # Regridding may join several time columns into one, and features may take the time apart.
             time = [name for name, dtype in new.items() if dtype.is_temporal() and old.get(name) != dtype][:1]
-        return replace(self, kinds=kinds, time=time, by=[name for name in self.by if name in new])
+        return replace(
+            self, kinds=kinds, time=time, by=[name for name in self.by if name in new], quantities=quantities
+        )

@@ -1,44 +1,45 @@
 """The runner: steps go over the table in turn, and it keeps the log, the findings and each row's origin."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from tabwash.base.actions import act
-from tabwash.base.detector import Finder
-from tabwash.base.imputer import Imputer
-from tabwash.base.step import Step
-from tabwash.core import clock, text
+from tabwash.base import Finder, Imputer, Step
+from tabwash.core import text
 from tabwash.core.effect import Effect, GapsLeft
 from tabwash.core.errors import InputError
 from tabwash.core.findings import Finding
 from tabwash.core.frames import write_cells
+from tabwash.core.marks import MarkedFrame
 from tabwash.core.progress import doing
 from tabwash.io import Reading
 from tabwash.recipe import log, tidy_findings
 from tabwash.recipe.build import build
-from tabwash.recipe.outcome import Fitted, Outcome, Pass
+from tabwash.recipe.marking import CellMarks
+from tabwash.recipe.outcome import Fitted, RunResult, StepRun
+from tabwash.recipe.review.settling import Settling
+from tabwash.recipe.review.teaching import LEARNER, with_learner
+from tabwash.recipe.review.verdicts import Verdicts
 from tabwash.recipe.roles import Roles
 from tabwash.recipe.spec import Plan, StepSpec
-from tabwash.recipe.verdicts import Verdicts, key_of, row_labels
 
-REVIEWED = "detect.reviewed"
 # The step that the log names for the action on findings.
 ACTION = "outliers"
 
 
-def fit(plan: Plan, reading: Reading, verdicts: Verdicts | None = None, keep: Fitted | None = None) -> Outcome:
+def fit(plan: Plan, reading: Reading, verdicts: Verdicts | None = None, keep: Fitted | None = None) -> RunResult:
     """Fit each step on the table as the steps before it leave it. The steps of `keep` are run as they are."""
-    run = _Run(plan, reading, verdicts or Verdicts())
-    teaches = bool((run.labels >= 0).any())
-    specs = labelled(_with_reviewed(plan.steps) if teaches else plan.steps)
+    settling = Settling(verdicts or Verdicts(), reading, plan.outliers)
+    teaches = bool((settling.labels >= 0).any())
+    specs = labelled(with_learner(plan.steps) if teaches else plan.steps)
     steps = {label: build(spec) for label, spec in specs.items()}
+    run = _Run(plan, _as_declared(reading, steps.values()), settling)
     for label, spec in specs.items():
-        if teaches and label == REVIEWED:
+        if teaches and label == LEARNER:
             run.step(label, steps[label], spec, taught=True)
         elif keep and label in keep.steps:
             steps[label] = keep.steps[label]
@@ -54,7 +55,7 @@ def replay(
     reading: Reading,
     given: Mapping[str, list[Finding]] | None = None,
     known: Mapping[str, tuple[np.ndarray, pl.DataFrame]] | None = None,
-) -> Outcome:
+) -> RunResult:
     """Run the fitted steps.
 
     For a batch of a larger table, `given` holds the findings of finders that were run on the whole, and `known`
@@ -66,7 +67,9 @@ def replay(
         raise InputError(
             f"{reading.name} lacks {names}, which the recipe was fitted with. Columns are matched by name."
         )
-    run = _Run(fitted.plan, reading, Verdicts())
+    run = _Run(
+        fitted.plan, _as_declared(reading, fitted.steps.values()), Settling(Verdicts(), reading, fitted.plan.outliers)
+    )
     for label, step in fitted.steps.items():
         if given and label in given:
             run.pending += [replace(found, step=label) for found in given[label]]
@@ -86,164 +89,116 @@ def labelled(specs: list[StepSpec]) -> dict[str, StepSpec]:
     return by_label
 
 
-def _with_reviewed(specs: list[StepSpec]) -> list[StepSpec]:
-    """Reviewed takes AutoRows' place, or else comes before the first step that changes more than markers."""
-    methods = [spec.method for spec in specs]
-    if REVIEWED in methods:
-        return specs
-    if "detect.auto_rows" in methods:
-        at = methods.index("detect.auto_rows")
-        shared = {name: value for name, value in specs[at].params.items() if name in Step.__dataclass_fields__}
-        return [*specs[:at], StepSpec(REVIEWED, shared), *specs[at + 1 :]]
-    looks = [spec.method == "impute.markers" or isinstance(build(spec), Finder) for spec in specs]
-    at = [*looks, False].index(False)
-    return [*specs[:at], StepSpec(REVIEWED), *specs[at:]]
+def _as_declared(reading: Reading, steps: Iterable[Step]) -> Reading:
+    """Text in a number column is no stray once the user has declared that it means missing."""
+    emptied = reading.emptied
+    for step in steps:
+        for name, markers in step.declared_gaps().items():
+            is_declared = (pl.col("column") == name) & pl.col("old").str.strip_chars().is_in(markers)
+            emptied = emptied.with_columns(pl.col("stray") & ~is_declared)
+    return replace(reading, emptied=emptied)
 
 
 class _Run:
     """Findings and log entries count the input's rows, or those of the new grid once there is one."""
 
-    def __init__(self, plan: Plan, reading: Reading, verdicts: Verdicts) -> None:
-        self.plan, self.reading, self.verdicts = plan, reading, verdicts
+    def __init__(self, plan: Plan, reading: Reading, settling: Settling) -> None:
+        self.plan, self.reading, self.settling = plan, reading, settling
         self.frame = reading.table
         self.origin = np.arange(self.frame.height)
         self.regridded = False
         profile = reading.profile
-        self.roles = Roles(dict(profile.kinds), profile.time, profile.by, plan.read.target)
-        self.log = [log.of_reading(reading.emptied)]
-        self._add_lines()
-        # Gaps that hold a message, which a safe fill must not paper over.
-        self.meaningful = {"held text": reading.emptied.filter("stray").select("row", "column")}
-        self.judged = (
-            verdicts.findings(clock.groups(self.frame, profile.by), self.frame.height) if verdicts.judged else []
-        )
-        self.labels = row_labels(self.judged, self.frame.height)
-        self.findings = self._marked(tidy_findings.of_stray_text(reading))
+        self.roles = Roles(dict(profile.kinds), profile.time, profile.by, plan.read.target, profile.quantities)
+        self.log = [self._with_lines(log.of_reading(reading))]
+        self.findings = settling.marked(tidy_findings.of_reading(reading))
+        self.marks = CellMarks(reading)
+        self.marks.note_findings(self.findings)
         # Findings that the action has yet to see.
         self.pending: list[Finding] = []
-        self.unmatched = list(self.judged)
         self.gaps_left: list[GapsLeft] = []
         self.notes: list[str] = []
-        self.passes: list[Pass] = []
+        self.passes: list[StepRun] = []
 
     def step(self, label: str, step: Step, spec: StepSpec | None = None, taught: bool = False) -> None:
         """Run a step, after fitting it if its specification is given."""
-        if not isinstance(step, Finder) and (
-            self.pending or (self.passes and isinstance(self.passes[-1].step, Finder))
-        ):
-            self._act()
+        after_finder = bool(self.pending or (self.passes and isinstance(self.passes[-1].step, Finder)))
+        if after_finder and not isinstance(step, Finder):
+            self._settle()
+        marked = MarkedFrame(self.frame, self.marks.at(self.origin, self.roles.quantities))
         with _named(label):
             if spec is None:
-                effect = step.run(self.frame)
+                effect = step.run(marked)
             elif not self.frame.height:
                 raise InputError("no rows are left to learn from. Loosen the step that drops them.")
             else:
                 self.roles.hand_to(step, spec, self.plan.seed)
-                effect = step.fit_run(self.frame, self.labels[self.origin] if taught else self.roles.y(self.frame))
+                effect = step.fit_run(marked, self.settling.labels[self.origin] if taught else self.roles.y(self.frame))
         origin = None if self.regridded else self.origin
-        self.passes.append(Pass(label, step, self.frame, origin, effect.scores, effect.threshold))
-        found = [replace(found, rows=self.origin[found.rows], step=label) for found in effect.findings]
-        if taught:
-            seen = set(np.flatnonzero(self.labels >= 0).tolist())
-            found = [unseen for one in found if len((unseen := one.without(seen)).rows)]
-        (self.pending if isinstance(step, Finder) else self.findings).extend(self._marked(found))
+        self.passes.append(StepRun(label, step, self.frame, origin, effect.scores, effect.threshold, effect.row_labels))
+        found = [self._by_origin(found, label) for found in effect.findings]
+        found = self.settling.marked(self.settling.unseen(found) if taught else found)
+        if isinstance(step, Finder):
+            self.pending += found
+        else:
+            self.findings += found
+            self.marks.note_findings(found)
         if isinstance(step, Imputer):
-            effect = self._sparing_meaningful(effect) if getattr(step, "fill", None) == "safe" else effect
             self.gaps_left = [left for left in self.gaps_left if left.column not in step.kinds_] + effect.gaps_left
-        self.notes += effect.notes
         self._take(effect, label)
 
     def overwrite(self, rows: np.ndarray, values: pl.DataFrame) -> None:
         _, here, there = np.intersect1d(self.origin, rows, return_indices=True)
         self.frame = self.frame.with_columns(write_cells(self.frame[new.name], here, new[there]) for new in values)
 
-    def finish(self, fitted: Fitted, learned_here: bool) -> Outcome:
-        self._act()
+    def finish(self, fitted: Fitted, learned_here: bool) -> RunResult:
+        self._settle()
         changes = log.joined(self.log)
-        findings = self.findings + self._marked(tidy_findings.of_doubts(self.reading, changes))
-        found_again = {key_of(found) for found in findings if found.verdict and found.step}
-        findings = [found for found in findings if found.step or key_of(found) not in found_again]
+        doubts = self.settling.marked(tidy_findings.of_doubts(self.reading, changes))
         gappy = {column.name for column in self.frame if column.has_nulls()}
-        return Outcome(
+        return RunResult(
             self.reading,
             fitted,
             learned_here,
             self.frame,
             None if self.regridded else self.origin,
             changes,
-            findings,
+            self.settling.once_each(self.findings + doubts),
             [left for left in self.gaps_left if left.column in gappy and not self.regridded],
             list(dict.fromkeys([*self.reading.assumptions, *self.plan.assumptions, *self.notes])),
             self.passes,
         )
 
-    def _marked(self, findings: list[Finding]) -> list[Finding]:
-        for found in findings if self.judged else ():
-            if judged := self.verdicts.judged.get(key_of(found)):
-                found.verdict = judged.verdict
-        return findings
+    def _by_origin(self, found: Finding, label: str) -> Finding:
+        evidence = None if found.evidence is None else self.origin[found.evidence]
+        return replace(found, rows=self.origin[found.rows], evidence=evidence, step=label)
 
-    def _act(self) -> None:
-        """Settle the findings of the finders that have just run, before any step changes the table."""
-        # A judged finding stays on the list though no finder reports it any more.
-        matched = {key_of(found) for found in (*self.findings, *self.pending) if found.verdict}
-        earlier = [found for found in self.unmatched if key_of(found) not in matched]
-        findings = tidy_findings.merged(self.pending + earlier)
+    def _settle(self) -> None:
+        """Act on the findings of the finders that have just run, before any step changes the table."""
+        earlier = self.settling.no_longer_found([*self.findings, *self.pending])
+        steps = {done.label: done.step for done in self.passes}
+        findings = tidy_findings.merged(self.pending + earlier, steps)
         self.findings += findings
-        self.pending, self.unmatched = [], []
-        action = self.verdicts.action or self.plan.outliers
-        if action == "flag":
-            return
-        columns = {None, *self.frame.columns} - {*self.roles.time}
-        # A verdict may name a row that an earlier step has dropped.
-        gone = set(np.setdiff1d(np.arange(self.reading.table.height), self.origin).tolist()) if self.judged else set()
-        present = (found.without(gone) for found in self.verdicts.to_act_on(findings, self.judged))
-        chosen = [
-            replace(found, rows=np.searchsorted(self.origin, found.rows))
-            for found in present
-            if len(found.rows) and found.column in columns and found.kind != tidy_findings.CODE
-        ]
-        whole = sum(len(found.rows) for found in chosen if found.column is None)
-        if whole and action != "drop":
-            self.notes.append(
-                f"No one value is to blame in {text.count(whole, 'flagged row')}, so --outliers {action} "
-                "leaves them as they are. --outliers drop removes them."
-            )
-        self._take(act(self.frame, chosen, action), ACTION)
-        if action == "blank":
-            self.meaningful["were blanked as outliers"] = self.log[-1].select("row", "column")
-
-    def _sparing_meaningful(self, effect: Effect) -> Effect:
-        frame, left = effect.frame, list(effect.gaps_left)
-        for why, cells in self.meaningful.items() if not self.regridded else ():
-            for name, rows in _rows_by_column(cells, frame).items():
-                rows = np.flatnonzero(np.isin(self.origin, rows))
-                rows = rows[(self.frame[name][rows].is_null() & frame[name][rows].is_not_null()).to_numpy()]
-                if len(rows):
-                    frame = frame.with_columns(write_cells(frame[name], rows, frame[name].clear(len(rows))))
-                    left.append(GapsLeft(name, len(rows), f"these cells {why}"))
-        return replace(effect, frame=frame, gaps_left=left)
+        self.pending = []
+        self.marks.note_findings(findings)
+        self._take(self.settling.effect(self.frame, self.origin, findings, self.roles.time), ACTION)
 
     def _take(self, effect: Effect, label: str) -> None:
+        self.notes += effect.notes
+        if effect.frame is self.frame:
+            return
         entries = log.of_step(self.frame, effect, label)
-        self.log.append(entries.with_columns(row=pl.Series(self.origin, dtype=pl.Int64).gather(entries["row"])))
-        self._add_lines()
-        self.roles = self.roles.after(self.frame, effect.frame)
+        entries = entries.with_columns(row=pl.Series(self.origin, dtype=pl.Int64).gather(entries["row"]))
+        self.log.append(entries if self.regridded else self._with_lines(entries))
+        self.marks.note_changes(entries, blanks_are_meant=label == ACTION and self.settling.action == "blank")
+        self.roles = self.roles.after(self.frame, effect)
         self.frame = effect.frame
         if effect.regridded:
-            self.origin, self.regridded = np.arange(self.frame.height), True
+            self.origin, self.regridded, self.marks = np.arange(self.frame.height), True, CellMarks()
         elif effect.kept is not None:
             self.origin = self.origin[effect.kept]
 
-    def _add_lines(self) -> None:
-        if not self.regridded:
-            lines = pl.Series(self.reading.lines, dtype=pl.Int64).gather(self.log[-1]["row"])
-            self.log[-1] = self.log[-1].with_columns(line=lines)
-
-
-def _rows_by_column(cells: pl.DataFrame, frame: pl.DataFrame) -> Mapping[str, np.ndarray]:
-    parts = cells.partition_by("column", as_dict=True)
-    return {str(name): part["row"].to_numpy() for (name,), part in parts.items() if name in frame.columns}
+    def _with_lines(self, entries: pl.DataFrame) -> pl.DataFrame:
+        return entries.with_columns(line=pl.Series(self.reading.lines, dtype=pl.Int64).gather(entries["row"]))
 
 
 @contextmanager

@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from tabwash.base.imputer import Imputer
-from tabwash.base.step import Step
 from tabwash.core import text
 from tabwash.core.findings import LEVELS
-from tabwash.recipe.outcome import Outcome
+from tabwash.core.messages import msg
+from tabwash.recipe.outcome import RunResult
 
 ACTIONS = {
     "missing": ("cell", "made missing"),
@@ -38,7 +38,7 @@ class Tally:
     left: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     @classmethod
-    def of(cls, outcome: Outcome, counted: np.ndarray | None = None) -> "Tally":
+    def of(cls, outcome: RunResult, counted: np.ndarray | None = None) -> "Tally":
         """`counted` marks the input rows to count, where some are there only as context."""
 
         def own(frame: pl.DataFrame, origin: np.ndarray | None) -> pl.DataFrame:
@@ -69,7 +69,7 @@ class Tally:
         )
 
 
-def summarise(outcome: Outcome, tally: Tally, findings: pl.DataFrame) -> dict[str, Any]:
+def summarise(outcome: RunResult, tally: Tally, findings: pl.DataFrame) -> dict[str, Any]:
     reading, totals = outcome.reading, tally.totals
     by_action = {action: Counter[str]() for action in ACTIONS}
     for (action, _, name), cells in sorted(tally.changed.items()):
@@ -88,8 +88,8 @@ def summarise(outcome: Outcome, tally: Tally, findings: pl.DataFrame) -> dict[st
         "time": list(reading.profile.time),
         "by": list(reading.profile.by),
         "target": outcome.fitted.plan.read.target,
-        "assumptions": [*outcome.assumptions, *_held_rows(outcome)],
-        "set_aside": [{"line": int(aside.line), "text": aside.text, "why": aside.why} for aside in reading.set_aside],
+        "assumptions": [*outcome.assumptions, *_held(outcome)],
+        "set_aside": [{"line": int(aside.line), "why": aside.why} for aside in reading.set_aside],
         "changes": changes,
         "what_changed": [*_cell_phrases(changes, by_action), *_table_phrases(outcome, tally)],
         "findings": {level: int((findings["level"] == level).sum()) for level in LEVELS},
@@ -98,7 +98,7 @@ def summarise(outcome: Outcome, tally: Tally, findings: pl.DataFrame) -> dict[st
             {"column": name, "cells": int(cells), "reason": why} for (name, why), cells in tally.left.items()
         ],
         "steps": list(outcome.fitted.steps),
-        "lessons": [line for step in outcome.fitted.steps.values() for line in getattr(step, "explanation", list)()],
+        "lessons": [line for step in outcome.fitted.steps.values() for line in step.explanation()],
     }
 
 
@@ -120,7 +120,7 @@ def _cell_phrases(changes: dict[str, int], by_action: dict[str, Counter[str]]) -
     return phrases
 
 
-def _table_phrases(outcome: Outcome, tally: Tally) -> list[str]:
+def _table_phrases(outcome: RunResult, tally: Tally) -> list[str]:
     before, after = set(outcome.reading.table.columns), set(outcome.table.columns)
     rewritten = set(outcome.changes.filter(pl.col("row").is_null())["column"]) & before & after
     columns = {"transformed": rewritten, "added": after - before, "removed": before - after}
@@ -128,7 +128,7 @@ def _table_phrases(outcome: Outcome, tally: Tally) -> list[str]:
     return grid + [f"{text.count(len(names), 'column')} {done}" for done, names in columns.items() if names]
 
 
-def _fills(outcome: Outcome, tally: Tally) -> list[dict[str, Any]]:
+def _fills(outcome: RunResult, tally: Tally) -> list[dict[str, Any]]:
     """For each column where an imputer met gaps: how many it filled, and the error where that was measured."""
     fills = []
     for label, step in outcome.fitted.steps.items():
@@ -151,16 +151,20 @@ def _rounded(value: Any) -> Any:
     return value
 
 
-def _held_rows(outcome: Outcome) -> list[str]:
-    holders = [label for label, step in outcome.fitted.steps.items() if _holds_rows(step)]
-    if not holders:
-        return []
-    return [f"fitted.zip holds rows of the fitted table, for {text.listing(holders)}. Share it as you would the data."]
-
-
-def _holds_rows(value: Any) -> bool:
-    if isinstance(value, Step):
-        return value.holds_rows or _holds_rows(vars(value))
-    if isinstance(value, dict):
-        return _holds_rows(list(value.values()))
-    return isinstance(value, list | tuple) and any(map(_holds_rows, value))
+def _held(outcome: RunResult) -> list[str]:
+    held = {label: step.holds() for label, step in outcome.fitted.steps.items()}
+    said: list[str] = []
+    if holders := text.listing([label for label, (rows, _) in held.items() if rows]):
+        said.append(
+            msg(
+                "fitted.zip holds rows of the fitted table, for {steps}. Share it as you would the data.", steps=holders
+            )
+        )
+    if holders := text.listing([label for label, (rows, labels) in held.items() if labels and not rows]):
+        said.append(
+            msg(
+                "fitted.zip holds labels of the fitted table, for {steps}. Share it as you would the data.",
+                steps=holders,
+            )
+        )
+    return said

@@ -16,11 +16,11 @@ from tabwash.base.supervised import variable_of
 from tabwash.core import parameters
 from tabwash.core.errors import InputError
 from tabwash.core.forks import fork_safe
-from tabwash.core.frames import Edge, enter, is_pandas, to_series
+from tabwash.core.frames import InputAdapter, adapt, is_pandas, to_series
 from tabwash.core.table import Table
-from tabwash.models import association
-from tabwash.models import mic as maximal
-from tabwash.models.association import BINS, Score, Variable
+from tabwash.numerics import association
+from tabwash.numerics import mic as maximal
+from tabwash.numerics.association import BINS, Score, Variable
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,25 +106,29 @@ def mic(x: Any, y: Any = None, *, alpha: float = 0.6, c: float = 15) -> Any:
 
     if y is not None:
         return of_pair(*_variables(_pair(x, y)).values())
-    edge = _table(x)
-    variables = _variables(edge.frame, numbers_only=True)
+    adapter = _table(x)
+    variables = _variables(adapter.frame, numbers_only=True)
     listed = list(variables.values())
     matrix = np.empty((len(listed), len(listed)))
     for i, j in combinations_with_replacement(range(len(listed)), 2):
         matrix[i, j] = matrix[j, i] = of_pair(listed[i], listed[j])
-    return _in_kind(edge, list(variables))(matrix)
+    return _in_kind(adapter, list(variables))(matrix)
 
 
 def _relate(score: Score, x: Any, y: Any, bins: int | None = None) -> Relation:
     if bins is not None and not (isinstance(bins, int) and bins >= 2):
         raise InputError(f"{score}: bins must be a whole number of at least 2, not {bins!r}.")
     by_levels = score in ("chi_square", "mutual_information")
-    edge = _table(x) if y is None else None
-    variables = _variables(edge.frame if edge else _pair(x, y), numbers_only=edge is not None and not by_levels)
+    adapter = _table(x) if y is None else None
+    variables = _variables(
+        adapter.frame if adapter else _pair(x, y), numbers_only=adapter is not None and not by_levels
+    )
     listed = [_codes_as_levels(one) if by_levels and bins is None else one for one in variables.values()]
-    if edge is None:
+    if adapter is None:
         return Relation(*association.associate(score, *listed, bins=bins or BINS))
-    return Relation(*map(_in_kind(edge, list(variables)), association.associate_all(score, listed, bins=bins or BINS)))
+    return Relation(
+        *map(_in_kind(adapter, list(variables)), association.associate_all(score, listed, bins=bins or BINS))
+    )
 
 
 def _pair(x: Any, y: Any) -> pl.DataFrame:
@@ -134,10 +138,10 @@ def _pair(x: Any, y: Any) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _table(data: Any) -> Edge:
+def _table(data: Any) -> InputAdapter:
     if len(np.shape(data)) != 2:
         raise InputError("One column has nothing to relate to. Pass two columns, or a table.")
-    return enter(data)
+    return adapt(data)
 
 
 def _variables(frame: pl.DataFrame, numbers_only: bool = False) -> dict[str, Variable]:
@@ -155,8 +159,8 @@ def _codes_as_levels(variable: Variable) -> Variable:
     return Variable(variable.values, variable.is_category or bool(repeated_codes))
 
 
-def _in_kind(edge: Edge, names: list[str]) -> Callable[[np.ndarray], Any]:
-    if is_pandas(edge.source):
-        labels = edge.source.columns[[edge.frame.get_column_index(name) for name in names]]
-        return lambda matrix: type(edge.source)(matrix, index=labels, columns=labels)
-    return (lambda matrix: pl.DataFrame(matrix, names, orient="row")) if edge.named else np.asarray
+def _in_kind(adapter: InputAdapter, names: list[str]) -> Callable[[np.ndarray], Any]:
+    if is_pandas(adapter.source):
+        labels = adapter.source.columns[[adapter.frame.get_column_index(name) for name in names]]
+        return lambda matrix: type(adapter.source)(matrix, index=labels, columns=labels)
+    return (lambda matrix: pl.DataFrame(matrix, names, orient="row")) if adapter.named else np.asarray

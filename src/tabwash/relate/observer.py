@@ -4,14 +4,14 @@ import numpy as np
 import polars as pl
 
 from tabwash.base import Transformer
-from tabwash.base.supervised import Outcome, Supervised, variable_of
+from tabwash.base.supervised import Supervised, Target, variable_of
 from tabwash.core import text
 from tabwash.core.effect import Effect
 from tabwash.core.exhibits import Exhibit, HeatExhibit
 from tabwash.core.findings import Finding
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
-from tabwash.models.association import SCORED_ROWS, Score, Variable, associate, associate_all, strength
+from tabwash.numerics.association import SCORED_ROWS, Score, Variable, associate, associate_all, strength
 
 # A heat map of more columns cannot be read, and MIC's cost grows with their square.
 HEAT_COLUMNS = 20
@@ -65,7 +65,7 @@ class Observer(Supervised, Transformer):
     def _findings(self) -> list[Finding]:
         return []
 
-    def _against(self, table: Table, outcome: Outcome, score: Score, test: bool = True) -> pl.DataFrame:
+    def _against(self, table: Table, outcome: Target, score: Score, test: bool = True) -> pl.DataFrame:
         """Each column's score and p-value against the target, the strongest first."""
         rows = outcome.known_rows(SCORED_ROWS[score], self._rng())
         sample, target = table.take(rows), outcome.variable().take(rows)
@@ -78,7 +78,7 @@ class Observer(Supervised, Transformer):
         return pl.DataFrame(ranked, schema, orient="row").fill_nan(None)
 
     def _pairs(
-        self, table: Table, names: list[str], score: Score, outcome: Outcome | None, most_rows: int
+        self, table: Table, names: list[str], score: Score, outcome: Target | None, most_rows: int
     ) -> PairScores:
         """The first columns that vary, in the table's order, and the target if it has an order."""
         rows = np.sort(self._rng().permutation(table.height)[:most_rows])

@@ -1,12 +1,12 @@
 import numpy as np
 import polars as pl
 
-from tabwash.base.supervised import Outcome, variable_of
+from tabwash.base.supervised import Target, variable_of
 from tabwash.core.exhibits import Exhibit, TableExhibit
 from tabwash.core.findings import Finding
 from tabwash.core.table import Table
-from tabwash.models.leaks import likeness
 from tabwash.relate.observer import MIC_LEGEND, MIC_PAIR_ROWS, PAIR_ROWS, PEARSON_LEGEND, Observer
+from tabwash.relate.target_leakage import likeness
 
 # MIC - r squared measures non-linearity (Reshef and others 2011). It must pass this, and what chance gives.
 NON_LINEAR = 0.2
@@ -41,7 +41,7 @@ class Overview(Observer):
             table, [name for name in numbers if name in self.pearson_.names], "mic", outcome, MIC_PAIR_ROWS
         )
 
-    def _leaks(self, table: Table, outcome: Outcome) -> dict[str, str]:
+    def _leaks(self, table: Table, outcome: Target) -> dict[str, str]:
         rows = outcome.known_rows(LEAK_ROWS, self._rng())
         sample, leaks = table.take(rows), {}
         for name, kind in table.kinds.items():
@@ -55,7 +55,7 @@ class Overview(Observer):
                 )
         return leaks
 
-    def _ranking(self, table: Table, outcome: Outcome) -> pl.DataFrame:
+    def _ranking(self, table: Table, outcome: Target) -> pl.DataFrame:
         """By the evidence for a relation of either kind, since the scores of numbers and labels do not compare."""
         linear = self._against(table, outcome, "pearson").drop("rows")
         shaped = self._against(table, outcome, "mutual_information").rename({"p_value": "p_value_any_shape"})

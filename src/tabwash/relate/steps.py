@@ -6,7 +6,7 @@ import polars as pl
 
 from tabwash.core.exhibits import Exhibit, TableExhibit
 from tabwash.core.table import Table
-from tabwash.models.association import Score
+from tabwash.numerics.association import Score
 from tabwash.relate.observer import MIC_LEGEND, MIC_PAIR_ROWS, PAIR_ROWS, PEARSON_LEGEND, Observer
 
 

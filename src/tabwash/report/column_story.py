@@ -9,7 +9,7 @@ import polars as pl
 
 from tabwash.core.findings import Finding
 from tabwash.core.frames import write_cells
-from tabwash.recipe.outcome import Outcome
+from tabwash.recipe.outcome import RunResult
 
 
 @dataclass(eq=False)
@@ -56,7 +56,7 @@ def is_stretch(found: Finding) -> bool:
     return found.kind in ("stuck", "event", "shift")
 
 
-def stories(outcome: Outcome) -> list[ColumnStory]:
+def stories(outcome: RunResult) -> list[ColumnStory]:
     reading, regridded = outcome.reading, outcome.regridded_steps
     findings = defaultdict(list)
     for found in outcome.findings:

@@ -3,12 +3,12 @@
 import numpy as np
 import polars as pl
 
-from tabwash.base.embedding import fit_embedding
+from tabwash.base import Finder
 from tabwash.core import text
 from tabwash.core.exhibits import Exhibit, HeatExhibit, HistogramExhibit, ScatterExhibit, TableExhibit
 from tabwash.core.table import Table
-from tabwash.recipe.outcome import Outcome, Pass
-from tabwash.recipe.tidy_findings import DEFAULT_FINDERS
+from tabwash.detect.bases.embedding import fit_embedding
+from tabwash.recipe.outcome import RunResult, StepRun
 
 PROJECTED_ROWS = 3_000
 PROJECTED_COLUMNS = 100
@@ -16,10 +16,10 @@ PROJECTED_COLUMNS = 100
 PROJECTED_REACH = 8.0
 
 
-def side_by_side(outcome: Outcome) -> list[Exhibit]:
+def side_by_side(outcome: RunResult) -> list[Exhibit]:
     """Only for detectors of the user's own choice: those of the default plan answer different questions."""
     scored = [done for done in outcome.passes if done.scores is not None and done.threshold is not None]
-    if not scored or all(done.label in DEFAULT_FINDERS for done in scored):
+    if not scored or all(isinstance(done.step, Finder) and done.step.routine for done in scored):
         return []
     scored = [done for done in scored if _same_rows(done, scored[0]) and done.frame.height]
     scores = {_name(done): np.asarray(done.scores) for done in scored}
@@ -32,11 +32,11 @@ def side_by_side(outcome: Outcome) -> list[Exhibit]:
     return exhibits + (_projection(scored[0], np.any(list(flags.values()), axis=0)) if scored else [])
 
 
-def _name(done: Pass) -> str:
+def _name(done: StepRun) -> str:
     return done.label.removeprefix("detect.")
 
 
-def _same_rows(one: Pass, other: Pass) -> bool:
+def _same_rows(one: StepRun, other: StepRun) -> bool:
     return one.frame.height == other.frame.height and (one.origin is None) == (other.origin is None)
 
 
@@ -60,7 +60,7 @@ def _agreement(scores: dict[str, np.ndarray], flags: dict[str, np.ndarray]) -> l
     ]
 
 
-def _projection(done: Pass, flagged: np.ndarray) -> list[Exhibit]:
+def _projection(done: StepRun, flagged: np.ndarray) -> list[Exhibit]:
     rng = np.random.default_rng(0)
     kinds = dict(list(done.step.kinds_.items())[:PROJECTED_COLUMNS])
     drawn = [rng.permutation(np.flatnonzero(mask))[:PROJECTED_ROWS] for mask in (~flagged, flagged)]

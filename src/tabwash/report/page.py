@@ -12,7 +12,7 @@ from tabwash.base.imputer import Imputer
 from tabwash.core import clock, text
 from tabwash.core.findings import first_to_read
 from tabwash.recipe.log import cell_text
-from tabwash.recipe.outcome import Outcome
+from tabwash.recipe.outcome import RunResult
 from tabwash.recipe.run import labelled
 from tabwash.recipe.summary import place
 from tabwash.report.column_story import stories
@@ -36,7 +36,7 @@ class StepSection:
     learned: Grid | None
 
 
-def render(outcome: Outcome, summary: dict[str, Any], findings: pl.DataFrame) -> str:
+def render(outcome: RunResult, summary: dict[str, Any], findings: pl.DataFrame) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("tabwash.report"),
         autoescape=True,
@@ -52,6 +52,7 @@ def render(outcome: Outcome, summary: dict[str, Any], findings: pl.DataFrame) ->
     gaps, more_gaps = gap_lines(by_column, summary)
     return environment.get_template("page.html").render(
         summary=summary,
+        set_aside=outcome.reading.set_aside,
         place=place,
         span=_span(outcome),
         kinds=Counter(reading.profile.kinds.values()),
@@ -69,7 +70,7 @@ def render(outcome: Outcome, summary: dict[str, Any], findings: pl.DataFrame) ->
     )
 
 
-def _span(outcome: Outcome) -> str:
+def _span(outcome: RunResult) -> str:
     reading = outcome.reading
     stamps = clock.stamps(reading.table, reading.profile.time).drop_nulls() if reading.profile.time else None
     if stamps is None or stamps.is_empty():
@@ -80,7 +81,7 @@ def _span(outcome: Outcome) -> str:
     return f"{first} to {last}".replace(".000000", "")
 
 
-def _preview(outcome: Outcome) -> dict[str, Any]:
+def _preview(outcome: RunResult) -> dict[str, Any]:
     """The first rows as they were read, under each column's kind."""
     reading = outcome.reading
     head = reading.table[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
@@ -94,7 +95,7 @@ def _preview(outcome: Outcome) -> dict[str, Any]:
     return {"columns": columns, "rows": list(zip(reading.lines[:PREVIEW_ROWS], zip(*cells, strict=True), strict=True))}
 
 
-def _steps(outcome: Outcome) -> list[StepSection]:
+def _steps(outcome: RunResult) -> list[StepSection]:
     whys = {label: spec.why for label, spec in labelled(outcome.fitted.plan.steps).items()}
     sections, room = [], EXHIBIT_BUDGET
     for done in outcome.passes:

@@ -2,12 +2,12 @@ from dataclasses import replace
 
 from tabwash.base import RowStep
 from tabwash.base.actions import act
-from tabwash.base.judging import Judging
+from tabwash.base.detector_wrapper import DetectorWrapper
 from tabwash.core.effect import Effect
 from tabwash.core.table import Table
 
 
-class DropOutliers(Judging, RowStep):
+class DropOutliers(DetectorWrapper, RowStep):
     """Drop the rows that a detector flags.
 
     Parameters:

@@ -6,7 +6,7 @@ from tabwash.base import InvertibleMap
 from tabwash.core import text
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
-from tabwash.models import robust
+from tabwash.numerics import robust
 
 
 class Affine(Record):

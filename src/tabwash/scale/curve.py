@@ -6,8 +6,8 @@ from scipy import special
 from tabwash.base import InvertibleMap
 from tabwash.core import text
 from tabwash.core.table import Table
-from tabwash.models import power as powers
-from tabwash.models import robust
+from tabwash.numerics import robust
+from tabwash.scale import power as powers
 from tabwash.scale.domain import refuse_outside
 
 # Rows that settle a power to about two decimals.

@@ -7,7 +7,7 @@ from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.parameters import Within
 from tabwash.core.table import Table
-from tabwash.models import robust
+from tabwash.numerics import robust
 from tabwash.scale.domain import refuse_outside
 
 

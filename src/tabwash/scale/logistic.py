@@ -4,7 +4,7 @@ from scipy import special
 from tabwash.base import InvertibleMap
 from tabwash.core import text
 from tabwash.core.table import Table
-from tabwash.models import robust
+from tabwash.numerics import robust
 from tabwash.scale.affine import UNCHANGED, Affine, moments
 from tabwash.scale.domain import refuse_outside
 

@@ -9,7 +9,7 @@ from tabwash.core.errors import InputError
 from tabwash.core.parameters import Count
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
-from tabwash.models import robust
+from tabwash.numerics import robust
 from tabwash.scale.domain import refuse_outside
 
 

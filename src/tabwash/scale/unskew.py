@@ -6,7 +6,7 @@ from tabwash.base import InvertibleMap
 from tabwash.core import text
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
-from tabwash.models import robust
+from tabwash.numerics import robust
 from tabwash.scale.affine import moments
 
 # From no change to the logarithm. Stronger powers fit the bulk better, and send new values far away.

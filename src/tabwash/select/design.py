@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn import model_selection
 
-from tabwash.base.supervised import Outcome
+from tabwash.base.supervised import Target
 from tabwash.core.errors import InputError
 from tabwash.core.table import Table
 
@@ -40,7 +40,7 @@ class Design:
         return [(self.take(fitted), self.take(tested)) for fitted, tested in parts]
 
 
-def design_of(table: Table, outcome: Outcome, rng: np.random.Generator, most_rows: int = MODEL_ROWS) -> Design:
+def design_of(table: Table, outcome: Target, rng: np.random.Generator, most_rows: int = MODEL_ROWS) -> Design:
     rows = outcome.known_rows(most_rows, rng, balanced=True)
     target, classes = outcome.values[rows], 0
     if outcome.classes:

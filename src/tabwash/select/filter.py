@@ -5,7 +5,7 @@ from tabwash.core import text
 from tabwash.core.parameters import Count, NonNegative, Probability
 from tabwash.core.progress import track
 from tabwash.core.table import Table
-from tabwash.models.association import SCORED_ROWS, Association, associate, strength
+from tabwash.numerics.association import SCORED_ROWS, Association, associate, strength
 from tabwash.select.selector import Selector
 
 DEFAULT_ALPHA = 0.05

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 
 from tabwash.core.errors import InputError, require, suggest
-from tabwash.models.compiled import thread_count
+from tabwash.numerics.compiled import thread_count
 from tabwash.select.design import Design
 
 Model: TypeAlias = Literal["linear", "logistic", "svm", "l1", "forest", "xgboost"] | BaseEstimator

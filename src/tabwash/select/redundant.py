@@ -4,13 +4,13 @@ from typing import Literal
 
 import numpy as np
 
-from tabwash.base.supervised import read_outcome, variable_of
+from tabwash.base.supervised import read_target, variable_of
 from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.parameters import Share
 from tabwash.core.table import Table
-from tabwash.models import copies
-from tabwash.models.association import Variable
+from tabwash.numerics.association import Variable
+from tabwash.select import redundancy
 from tabwash.select.selector import Selector
 
 # The sample holds about so many cells, and never fewer rows: enough to tell 0.95 from 0.94.
@@ -47,16 +47,16 @@ class Redundant(Selector):
         target = None
         # The target only settles which copy stays, so an unusable one is no reason to stop.
         with suppress(InputError):
-            target = None if sample.y is None else read_outcome(sample.y).variable()
+            target = None if sample.y is None else read_target(sample.y).variable()
         self.facts_ = {"stand_in": {}, "likeness": {}}
         dropped = {}
         for names in filter(None, (table.numbers, table.categories)):
             variables = [variable_of(sample, name) for name in names]
             by_labels = variables[0].is_category
             likeness = (
-                copies.shared_information(variables, self.threshold)
+                redundancy.shared_information(variables, self.threshold)
                 if by_labels
-                else copies.correlation(sample.matrix(), self.measure)
+                else redundancy.correlation(sample.matrix(), self.measure)
             )
             for copy, original, alike in self._copies(variables, likeness, target):
                 name = names[copy]
@@ -73,13 +73,15 @@ class Redundant(Selector):
         """Each column to drop, the kept one that stands for it, and their likeness."""
         near, totals = [], []
         for column, row in enumerate(likeness):
-            row = row.round(copies.DIGITS)
+            row = row.round(redundancy.DIGITS)
             others = np.flatnonzero(np.abs(row) >= self.threshold)
             near.append({other: float(row[other]) for other in others.tolist() if other != column})
             totals.append(np.abs(row).sum())
         involved = {one for column, others in enumerate(near) if others for one in (column, *others)}
         kept: list[int] = []
-        for column in sorted(sorted(involved), key=lambda one: copies.precedence(variables[one], totals[one], target)):
+        for column in sorted(
+            sorted(involved), key=lambda one: redundancy.precedence(variables[one], totals[one], target)
+        ):
             alike = near[column]
             closest = max(
                 (other for other in kept if other in alike), key=lambda other: abs(alike[other]), default=None
@@ -90,4 +92,4 @@ class Redundant(Selector):
                 yield column, closest, alike[closest]
 
     def _spares(self, copy: Variable, original: Variable, target: Variable | None) -> bool:
-        return self.spare_useful and target is not None and copies.difference_matters(copy, original, target)
+        return self.spare_useful and target is not None and redundancy.difference_matters(copy, original, target)

@@ -1,11 +1,11 @@
 import numpy as np
 
-from tabwash.base.supervised import Outcome, Supervised, variable_of
+from tabwash.base.supervised import Supervised, Target, variable_of
 from tabwash.core.parameters import Probability
 from tabwash.core.progress import track
 from tabwash.core.table import Table
-from tabwash.models import relevance
-from tabwash.models.association import SCORED_ROWS
+from tabwash.numerics.association import SCORED_ROWS
+from tabwash.select import relevance
 from tabwash.select.design import design_of
 from tabwash.select.selector import Selector
 
@@ -59,7 +59,7 @@ class Useless(Supervised, Selector):
             if p > self.alpha
         }
 
-    def _p_values(self, table: Table, outcome: Outcome) -> dict[str, np.ndarray]:
+    def _p_values(self, table: Table, outcome: Target) -> dict[str, np.ndarray]:
         rows = outcome.known_rows(SCORED_ROWS["spearman"], self._rng(), balanced=True)
         sample, target = table.take(rows), outcome.variable().take(rows)
         alone = np.array(

@@ -3,7 +3,7 @@ import numpy as np
 from tabwash.core import text
 from tabwash.core.parameters import NonNegative
 from tabwash.core.table import Table
-from tabwash.models import robust
+from tabwash.numerics import robust
 from tabwash.select.selector import Selector
 
 # Values this close, relative to their size, differ only by rounding, as 0.3 and 0.1 + 0.2 do.

@@ -9,8 +9,8 @@ from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.exhibits import Exhibit
 from tabwash.core.table import Table
-from tabwash.models import agreement, robust
-from tabwash.sensors import charts
+from tabwash.numerics import robust
+from tabwash.sensors import agreement, charts
 from tabwash.sensors.bank import Bank, PerSensor, per_sensor, with_new_columns
 
 PAIRWISE = ("ratio", "difference", "normalized_difference")

@@ -9,11 +9,11 @@ from tabwash.core import text, time_text
 from tabwash.core.exhibits import Exhibit, TableExhibit
 from tabwash.core.parameters import NonNegative, Positive
 from tabwash.core.table import Table
-from tabwash.models import angles
-from tabwash.models.lags import lag_between
-from tabwash.models.sampling import bracket
+from tabwash.numerics import angles
+from tabwash.numerics.asof import bracket
 from tabwash.profile.quantities import full_turn
 from tabwash.sensors.bank import Bank, PerSensor, per_sensor
+from tabwash.sensors.lags import lag_between
 
 # The table in the report has the rest.
 MOST_NOTES = 10

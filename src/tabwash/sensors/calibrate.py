@@ -10,7 +10,8 @@ from tabwash.core.errors import InputError
 from tabwash.core.exhibits import Exhibit, TableExhibit
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
-from tabwash.models import calibration, robust
+from tabwash.numerics import robust
+from tabwash.sensors import calibration
 from tabwash.sensors.bank import Bank, PerSensor, per_sensor
 
 

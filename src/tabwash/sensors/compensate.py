@@ -12,8 +12,8 @@ from tabwash.core.exhibits import Exhibit, TableExhibit
 from tabwash.core.parameters import Names, Within
 from tabwash.core.records import Record
 from tabwash.core.table import Table
-from tabwash.models import robust
-from tabwash.models.biweight import biweight_regression
+from tabwash.numerics import robust
+from tabwash.sensors.biweight import biweight_regression
 
 # A factor with more labels than this is an id: each row would explain itself.
 MOST_LABELS = 100

@@ -13,8 +13,7 @@ from tabwash.core.exhibits import Exhibit
 from tabwash.core.findings import Finding
 from tabwash.core.parameters import as_list
 from tabwash.core.table import Table
-from tabwash.models import votes
-from tabwash.sensors import charts
+from tabwash.sensors import charts, votes
 from tabwash.sensors.bank import PerSensor, per_sensor
 
 

@@ -6,7 +6,8 @@ from tabwash.core import time_text
 from tabwash.core.clock import stretches
 from tabwash.core.findings import Finding
 from tabwash.core.table import Table
-from tabwash.models import agreement, smoothing
+from tabwash.numerics import smoothing
+from tabwash.sensors import agreement
 
 
 def failure_findings(table: Table, readings: np.ndarray, weights: np.ndarray) -> list[Finding]:

@@ -11,9 +11,9 @@ from tabwash.core.errors import InputError
 from tabwash.core.exhibits import Exhibit
 from tabwash.core.parameters import Count, Probability, Within
 from tabwash.core.table import Table
-from tabwash.models.window_features import Feature, window_features
 from tabwash.sensors import charts
 from tabwash.sensors.bank import with_new_columns
+from tabwash.sensors.window_features import Feature, window_features
 
 # Rows from which the components are learned; more would not turn them by a visible amount.
 FIT_ROWS = 100_000

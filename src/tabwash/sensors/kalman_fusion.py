@@ -6,7 +6,8 @@ import numpy as np
 from tabwash.core.clock import Series
 from tabwash.core.parameters import NonNegative
 from tabwash.core.table import Table
-from tabwash.models import agreement, kalman
+from tabwash.numerics import kalman
+from tabwash.sensors import agreement
 from tabwash.sensors.level_fusion import LevelFusion, Pooled, Sensors
 
 

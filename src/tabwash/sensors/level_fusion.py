@@ -14,9 +14,9 @@ from tabwash.core.errors import InputError
 from tabwash.core.exhibits import Exhibit
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
-from tabwash.models import agreement, failures, kalman, smoothing
-from tabwash.models.schedule import usual_step
-from tabwash.sensors import charts
+from tabwash.numerics import kalman, smoothing
+from tabwash.numerics.schedule import usual_step
+from tabwash.sensors import agreement, charts, failures
 from tabwash.sensors.bank import Bank, PerSensor, per_sensor, with_new_columns
 from tabwash.sensors.failure_findings import failure_findings
 

@@ -5,7 +5,7 @@ import numpy as np
 
 from tabwash.core.clock import Series
 from tabwash.core.parameters import Count
-from tabwash.models import smoothing, wavelets
+from tabwash.numerics import smoothing, wavelets
 from tabwash.sensors.level_fusion import LevelFusion, Pooled, Sensors
 
 

@@ -13,7 +13,7 @@ from tabwash.core.errors import InputError
 from tabwash.core.parameters import Count, NonNegative, Within
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
-from tabwash.models import angles, kalman, seasons, smoothing, wavelets
+from tabwash.numerics import angles, kalman, seasons, smoothing, wavelets
 from tabwash.profile.quantities import full_turn
 
 Smoother = Literal[

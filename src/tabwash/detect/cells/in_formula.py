@@ -9,9 +9,9 @@ import numpy as np
 
 from tabwash.core.records import Record
 from tabwash.core.table import Table
-from tabwash.models.cells.formulas import Equation, find_formulas
-from tabwash.models.cells.sizes import bounded
-from tabwash.models.cells.slips import mend_slips
+from tabwash.detect.cells.decimal_shift import mend_slips
+from tabwash.detect.cells.formulas import Equation, find_formulas
+from tabwash.numerics.robust import bounded
 
 # In squared deviations, how much each fact speaks for a repair: that it mends one more formula, that it only moves
 # a decimal point, that it lands on a whole number by itself, and that the cell is the formula's result.

@@ -8,18 +8,18 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from tabwash.base import Cells, Hit
 from tabwash.core import text
 from tabwash.core.progress import track
 from tabwash.core.records import Record
 from tabwash.core.table import Table
+from tabwash.detect.bases.cell_detector import Cells, Hit
+from tabwash.detect.cells.cellwise_model import CellwiseModel, Doubts, fit_panel
 from tabwash.detect.cells.in_formula import Breach, FormulaCheck, fit_formula_check
+from tabwash.detect.cells.related import related_columns, with_predictors
+from tabwash.detect.cells.robust_scaler import FEWEST_CASES
 from tabwash.detect.cells.wording import slip_remark
-from tabwash.models.cells.axes import FEWEST_CASES
-from tabwash.models.cells.panel import Doubts, Panel, fit_panel
-from tabwash.models.cells.related import related_columns, with_predictors
-from tabwash.models.cells.sizes import bounded
-from tabwash.models.compiled import in_chunks
+from tabwash.numerics.compiled import in_chunks
+from tabwash.numerics.robust import bounded
 
 # The rows that are learned from: as many as fit in so many cells, within these bounds.
 SAMPLE_CELLS, FEWEST_ROWS, MOST_ROWS = 400_000, 750, 3_000
@@ -33,9 +33,9 @@ class RowCheck(Record):
     judged: list[str]
     formulas: FormulaCheck
     # The results of formulas are in no panel: they would vouch for their own inputs.
-    panels: list[tuple[list[str], Panel]]
+    panels: list[tuple[list[str], CellwiseModel]]
     # Where its formula cannot be worked out, a result is held against its own column.
-    results: dict[str, Panel]
+    results: dict[str, CellwiseModel]
     # The categories that panels take hints from, by their position among those offered, with their labels.
     categories: dict[int, tuple[str, list[str]]]
 
@@ -60,10 +60,10 @@ class RowCheck(Record):
             (cells,) = self._judge_panel(untested, [name], panel, threshold, n_jobs)
             yield _with_breaches(cells, breaches.get(name, []), limit)
 
-    def witnesses(self, names: list[str], panel: Panel) -> list[str]:
+    def witnesses(self, names: list[str], panel: CellwiseModel) -> list[str]:
         return [*names, *(self.categories[hint.source][0] for hint in panel.hints)]
 
-    def _codes(self, table: Table, panel: Panel) -> dict[int, np.ndarray]:
+    def _codes(self, table: Table, panel: CellwiseModel) -> dict[int, np.ndarray]:
         return {hint.source: table.codes(*self.categories[hint.source]) for hint in panel.hints}
 
     def _breaches(self, table: Table) -> dict[str, list[Breach]]:
@@ -84,7 +84,7 @@ class RowCheck(Record):
         return total
 
     def _judge_panel(
-        self, table: Table, names: list[str], panel: Panel, threshold: float, n_jobs: int | None
+        self, table: Table, names: list[str], panel: CellwiseModel, threshold: float, n_jobs: int | None
     ) -> Iterator[Cells]:
         scores = np.empty((len(names), table.height), dtype=np.float32)
 

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from tabwash.base import Cells, Hit
 from tabwash.core import text
 from tabwash.core.table import Table
-from tabwash.models.cells.spellings import FEWEST_COMMON, Spellings
+from tabwash.detect.bases.cell_detector import Cells, Hit
+from tabwash.detect.cells.spellings import FEWEST_COMMON, Spellings
 
 # Labels kept per column. A label beyond them is treated as never seen.
 MOST_LABELS = 5_000

@@ -1,0 +1,42 @@
+"""What a recipe knows of a table beyond its cells, and hands to a step along with it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tabwash.core.quantity import Quantity
+
+# By column, ascending row positions.
+Cells = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """All empty for a step that runs by itself."""
+
+    # As the profile decided. A step that is handed none asks the profile when it is fitted.
+    quantities: Mapping[str, Quantity] = field(default_factory=dict)
+    # Cells that are known to be wrong (errors, faults, confirmed findings), whether or not they still hold the value.
+    bad: Cells = field(default_factory=dict)
+    # Cells in doubt, and those of events, which may well be right.
+    suspect: Cells = field(default_factory=dict)
+    events: Cells = field(default_factory=dict)
+    # Cells whose value a step has written.
+    filled: Cells = field(default_factory=dict)
+    # Gaps that say something, by a message on why: they held text, or were blanked as outliers.
+    meaningful: Mapping[str, Cells] = field(default_factory=dict)
+    # Blanks that are no gaps, by a message on why, such as the rest of a merged cell. No policy fills them.
+    unfillable: Mapping[str, Cells] = field(default_factory=dict)
+
+    def unsound(self, name: str) -> np.ndarray:
+        """The rows whose value in this column nothing may lean on."""
+        none = np.empty(0, np.intp)
+        return np.union1d(self.bad.get(name, none), self.suspect.get(name, none))
+
+
+class MarkedFrame(NamedTuple):
+    frame: pl.DataFrame
+    marks: Marks

@@ -1,0 +1,112 @@
+"""Which columns make a row stand out: those whose return to normal lowers its score most."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tabwash.core import text
+from tabwash.core.table import Table
+from tabwash.detect.bases.embedding import Embedding
+
+# Columns tried per row. Each costs two scorings of the flagged rows.
+CANDIDATES = 5
+SCORINGS = 1 + 2 * CANDIDATES
+MOST_NAMED = 3
+# A column is named beside the worst one if it has this share of the worst one's effect.
+WORTH_NAMING = 0.4
+COMMON_SHARE = 0.05
+# Within this many spreads of its median, a value is not explained by that median.
+COMMON = 3.0
+
+
+def blame(
+    embedding: Embedding, points: np.ndarray, score: Callable[[np.ndarray], np.ndarray], expected: np.ndarray
+) -> np.ndarray:
+    """(rows, columns): how far the score falls when that column alone takes a usual or a predicted value."""
+    size = len(embedding.numbers)
+    typical = np.tile(embedding.typical, (len(points), 1))
+    predicted = typical.copy()
+    predicted[:, :size] = expected
+    # A yes or no that many rows share is no reason, though a score may fall without it.
+    credit = np.ones(len(embedding.columns))
+    credit[:size][(embedding.median_shares > 0) & (embedding.median_shares < 1 - COMMON_SHARE)] = 0.01
+    oddness = credit * _oddness(embedding, points, predicted)
+    candidates = np.argsort(-oddness, axis=1, kind="stable")[:, :CANDIDATES]
+    swapped = embedding.owners == candidates.T[:, :, None]
+    # Scored in one call, which is large enough for a method's compiled and threaded path.
+    trials = np.concatenate([points[None], *(np.where(swapped, normal, points) for normal in (typical, predicted))])
+    scores = score(trials.reshape(-1, points.shape[1])).reshape(-1, len(points))
+    after = np.minimum(*np.split(scores[1:], 2))
+    falls = np.zeros(oddness.shape)
+    np.put_along_axis(falls, candidates, np.maximum(scores[0] - after, 0).T, axis=1)
+    # Where no single column helps, as when a score has saturated, the oddest values are named.
+    return np.where(falls.any(axis=1, keepdims=True), credit * falls, oddness)
+
+
+def _oddness(embedding: Embedding, points: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    size = len(embedding.numbers)
+    numbers, guesses = embedding.standardised(points[:, :size]), embedding.standardised(predicted[:, :size])
+    noise = 1.0 if embedding.gaussian is None else np.diag(embedding.gaussian.precision) ** -0.5
+    odd = [np.maximum(np.abs(numbers), np.abs(numbers - guesses) / noise)]
+    for position, shares in enumerate(embedding.shares.values(), start=size):
+        share = shares[points[:, embedding.owners == position].argmax(axis=1)]
+        # About as many standard deviations as a number that rare would lie out.
+        odd.append(np.sqrt(-2 * np.log(np.maximum(share / shares.max(), 1e-4)))[:, None])
+    return np.hstack(odd)
+
+
+def sentences(
+    embedding: Embedding,
+    table: Table,
+    points: np.ndarray,
+    weights: np.ndarray,
+    similar: np.ndarray | None = None,
+    expected: np.ndarray | None = None,
+) -> list[str]:
+    """For each row of the table, its most blamed values beside what would be normal.
+
+    `similar` is the middle of each row's neighbours. It explains a value that is common in its column.
+    `expected` is the method's own prediction of each number from the rest of its row.
+    """
+    size = len(embedding.numbers)
+    guesses = embedding.standardised(embedding.expected(points[:, :size]) if expected is None else expected)
+    actual = embedding.standardised(points[:, :size])
+    groups = np.broadcast_to(embedding.group_of(table), table.height)
+    columns = [table.frame[name].to_list() for name in embedding.columns]
+    decimals = [max(0, int(np.ceil(-np.log10(step) - 1e-9))) if step else None for step in embedding.resolutions]
+
+    def phrase(row: int, position: int) -> str:
+        name, value = embedding.columns[position], columns[position][row]
+        if position >= size:
+            levels, label = embedding.levels[name], str(text.cell(value))
+            share = embedding.shares[name][levels.index(label) if label in levels else -1]
+            theirs = len(levels) if similar is None else similar[row, embedding.owners == position].argmax()
+            if share >= 0.01 and theirs < len(levels) and levels[theirs] != label:
+                return f"{name} is {label} (commonest in similar rows: {levels[theirs]})"
+            return f"{name} is {label} ({_of_rows(share)})"
+        centre, spread = embedding.centres[groups[row], position], embedding.spreads[groups[row], position]
+        places = decimals[position]
+        guess, out = guesses[row, position], abs(actual[row, position])
+        # A value that is far out needs no other witness; a common one does, if there is any.
+        telling = abs(actual[row, position] - guess) > (out + 0.5 if out >= COMMON else 0.5)
+        if similar is not None and out < COMMON:
+            theirs = embedding.standardised(similar[row, :size])[position]
+            normal = f"similar rows have about {text.about(centre + theirs * spread, places)}"
+        elif (share := embedding.median_shares[position]) and not embedding.group_keys and 0 < out <= 1:
+            normal = _of_rows(1 - share)
+        elif telling and abs(guess) > 0.1:
+            normal = f"the rest of the row suggests {text.about(centre + guess * spread, places)}"
+        else:
+            normal = f"the median is {text.about(centre, places)}"
+        return f"{name} is {text.cell(value)} ({normal})"
+
+    reasons = []
+    for row, order in enumerate(np.argsort(-weights, axis=1, kind="stable")[:, :CANDIDATES].tolist()):
+        weight, ranked = weights[row], [at for at in order if columns[at][row] is not None]
+        named = [at for at in ranked if weight[at] >= WORTH_NAMING * weight[ranked[0]]][:MOST_NAMED]
+        reasons.append(text.listing([phrase(row, at) for at in named]) or "the row's values are unusual together")
+    return reasons
+
+
+def _of_rows(share: float) -> str:
+    return f"{'under 1%' if share < 0.01 else f'{share:.0%}'} of rows"

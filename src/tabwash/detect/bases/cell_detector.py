@@ -1,0 +1,172 @@
+"""Detectors that judge single values. A run of flagged neighbours in time is one finding."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from tabwash.base.detector import Detector
+from tabwash.core import text
+from tabwash.core.effect import Effect
+from tabwash.core.findings import Finding, Kind, Level
+from tabwash.core.table import Table
+from tabwash.numerics import robust
+
+# Cells flagged for the very same fault are listed one by one up to this many.
+MOST_ALIKE = 20
+
+
+@dataclass(eq=False)
+class Hit:
+    """The worst cell of a finding."""
+
+    column: str
+    row: int
+    # The whole run, oldest first.
+    rows: np.ndarray
+    value: str
+    expected: str | None
+    score: float
+
+
+@dataclass(eq=False)
+class Cells:
+    """One column's verdict, with an entry per row."""
+
+    column: str
+    # Higher is worse; NaN where the cell is not judged.
+    score: np.ndarray
+    # Floats, or objects for labels.
+    expected: np.ndarray | None = None
+    # The range that would not have been flagged, for clipping. Without it, clipping replaces.
+    low: np.ndarray | None = None
+    high: np.ndarray | None = None
+    # Where they differ from the detector's `kind` and `_explain`.
+    kind: Kind | None = None
+    explain: Callable[[Hit], str] | None = None
+    # A better replacement than the expected value, where it is not NaN.
+    mended: np.ndarray | None = None
+    # A code per row. Where many flagged cells share one, they are one finding, wherever they stand.
+    alike: np.ndarray | None = None
+
+
+class CellDetector(Detector):
+    kind: ClassVar[Kind] = "value"
+    level: ClassVar[Level] = "suspect"
+    # False where flagged values may well be right, so that no action touches them unless confirmed.
+    actionable: ClassVar[bool] = True
+    # True where the rows' order stands in for an absent time, so that flagged neighbours are one finding.
+    rows_are_series: ClassVar[bool] = False
+
+    def _fit_cells(self, table: Table) -> float:
+        """Learn from the table, and return the score above which a cell is flagged."""
+        raise NotImplementedError
+
+    def _judge(self, table: Table) -> Iterator[Cells]:
+        """Each column's verdict, one at a time so that memory stays small."""
+        raise NotImplementedError
+
+    def _explain(self, table: Table, hit: Hit) -> str:
+        """A sentence that a person can check."""
+        return f"{hit.column} is {hit.value}; about {hit.expected} is expected"
+
+    def _explain_run(self, hit: Hit, reason: str) -> str:
+        return f"{text.count(len(hit.rows), 'reading')} in a row; at the worst, {reason}"
+
+    def _fit(self, table: Table) -> None:
+        self.threshold_ = self._fit_cells(table)
+        self.decimals_ = {name: robust.decimals(table.values(name)) for name in table.numbers}
+        self._set_threshold(self.threshold_, None if self.contamination is None else self._row_scores(table))
+
+    def _row_scores(self, table: Table) -> np.ndarray:
+        scores = np.zeros(table.height)
+        for cells in self._judge(table) if table.height else ():
+            np.fmax(scores, cells.score, out=scores)
+        return scores
+
+    def _run(self, table: Table) -> Effect:
+        scores, findings = np.zeros(table.height), []
+        for cells in self._judge(table) if table.height else ():
+            np.fmax(scores, cells.score, out=scores)
+            findings += self._findings(table, cells)
+        return self._effect(table, scores, findings)
+
+    def _findings(self, table: Table, cells: Cells) -> list[Finding]:
+        flagged = cells.score > self.threshold_
+        if not flagged.any():
+            return []
+        name, places = cells.column, self.decimals_.get(cells.column)
+        runs = (
+            table.runs(flagged, in_order=self.rows_are_series)
+            if cells.alike is None
+            else _gathered(flagged, cells.alike)
+        )
+        worst = [int(rows[0] if len(rows) == 1 else rows[cells.score[rows].argmax()]) for rows in runs]
+        replacements, bounds = self._offers(table, cells, np.concatenate(runs))
+        expectations = [None] * len(runs) if cells.expected is None else cells.expected[worst].tolist()
+        facts = (table.frame[name].gather(worst).to_list(), expectations, cells.score[worst].tolist())
+        findings, stop = [], 0
+        for rows, row, value, expectation, score in zip(runs, worst, *facts, strict=True):
+            own, stop = slice(stop, stop + len(rows)), stop + len(rows)
+            hit = Hit(name, row, rows, text.cell(value) or "", _expected_text(expectation, value, places), score)
+            reason = cells.explain(hit) if cells.explain else self._explain(table, hit)
+            if len(rows) > 1:
+                reason = self._explain_run(hit, reason) if cells.alike is None else f"In {len(rows):,} rows, {reason}"
+            findings.append(
+                Finding(
+                    rows,
+                    name,
+                    cells.kind or self.kind,
+                    reason,
+                    level=self.level,
+                    score=score / self.threshold_ if self.threshold_ > 0 else 1 + score,
+                    value=hit.value,
+                    expected=hit.expected,
+                    replacements=None if replacements is None else replacements[own],
+                    bounds=None if bounds is None else bounds[own],
+                    actionable=self.actionable,
+                )
+            )
+        return findings
+
+    def _offers(self, table: Table, cells: Cells, rows: np.ndarray) -> tuple[np.ndarray | None, np.ndarray | None]:
+        """What `replace` and `clip` would write in these rows."""
+        replacements = None if cells.expected is None else cells.expected[rows]
+        if cells.column not in self.decimals_:
+            return replacements, replacements
+        places = self.decimals_[cells.column]
+        if replacements is not None:
+            if cells.mended is not None:
+                replacements = np.where(np.isnan(cells.mended[rows]), replacements, cells.mended[rows])
+            replacements = robust.to_decimals(replacements, places)
+        if cells.low is None or cells.high is None:
+            return replacements, replacements
+        return replacements, _clipped(table.values(cells.column)[rows], cells.low[rows], cells.high[rows], places)
+
+
+def _gathered(flagged: np.ndarray, codes: np.ndarray) -> list[np.ndarray]:
+    rows = np.flatnonzero(flagged)
+    rows = rows[np.argsort(codes[rows], kind="stable")]
+    sorts = np.split(rows, np.flatnonzero(np.diff(codes[rows])) + 1)
+    return [run for sort in sorts for run in ([sort] if len(sort) > MOST_ALIKE else sort[:, None])]
+
+
+def _expected_text(expected: object, value: object, places: int | None) -> str | None:
+    if not isinstance(expected, float) or math.isnan(expected):
+        return text.cell(expected)
+    # A few digits are not enough where the value differs only further on, as air pressures do.
+    if isinstance(value, int | float) and 0 < (apart := abs(value - expected)) < abs(expected) / 10 < math.inf:
+        needed = 1 - math.floor(math.log10(apart))
+        return text.number(round(expected, needed if places is None else min(needed, places)))
+    return text.about(expected, places)
+
+
+def _clipped(values: np.ndarray, low: np.ndarray, high: np.ndarray, places: int | None) -> np.ndarray:
+    """The nearest value inside the limits that the column's decimals can write."""
+    clipped = np.clip(values, low, high)
+    if places is None:
+        return clipped
+    steps = np.round(clipped * 10.0**places, 6)
+    return np.where(clipped < values, np.floor(steps), np.ceil(steps)) / 10.0**places + 0.0

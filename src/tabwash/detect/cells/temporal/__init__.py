@@ -1,0 +1,1 @@
+"""AutoCells' check in time: spikes against a reading's neighbours."""

@@ -1,0 +1,59 @@
+"""What comes round in a series: the hour, the day, the week and the year."""
+
+import numpy as np
+
+from tabwash.core.clock import DAY, HOUR, WEEK, YEAR
+from tabwash.numerics import robust
+from tabwash.numerics.track import Track
+
+PERIODS = (float(HOUR), float(DAY), float(WEEK), YEAR)
+# The cycles before and after a reading that show what is usual at its phase.
+CYCLES = np.array([-3, -2, -1, 1, 2, 3])
+# A season is removed only if that leaves under this share of the roughness, since removing it adds noise too.
+SEASON_GAIN = 0.7
+# Readings whose other cycles are looked up at once, which bounds the memory.
+BATCH_READINGS = 16_384
+
+
+def periods_of(track: Track) -> list[float]:
+    """The calendar's periods that the track samples finely enough and for long enough."""
+    return [period for period in PERIODS if 0 < 3 * track.pace <= period <= track.span / 3]
+
+
+def at_same_phase(track: Track, values: np.ndarray, at: np.ndarray, period: float) -> np.ndarray:
+    """The median of the values in nearby cycles; 0 where fewer than two are known."""
+    others = track.lagged(values, at, CYCLES * period)
+    count = (~np.isnan(others)).sum(axis=1)
+    usual, two = np.where(count > 2, robust.medians(others), 0.0), others[count == 2]
+    # Either of two may be a spike, so the one nearer to zero counts.
+    usual[count == 2] = np.clip(0, np.nanmin(two, axis=1), np.nanmax(two, axis=1))
+    return usual
+
+
+def find_period(track: Track) -> float:
+    """The period whose pattern makes up most of the track's roughness, or 0."""
+    bumps = track.bumps()
+    at = np.flatnonzero(~np.isnan(bumps))
+    at = at[:: 1 + len(at) // 1500]
+    best, least = 0.0, SEASON_GAIN
+    for period in periods_of(track) if len(at) else ():
+        cap = np.quantile(np.abs(bumps[at]), 0.9)
+        left = np.abs(bumps[at] - at_same_phase(track, bumps, at, period))
+        share = np.minimum(left, cap).sum() / np.minimum(np.abs(bumps[at]), cap).sum() if cap else 1.0
+        if share < least:
+            best, least = period, 0.9 * share
+    return best
+
+
+def season(track: Track, period: float) -> np.ndarray:
+    """Each reading's usual distance from the level around it, as the nearby cycles show it."""
+    at, size = np.arange(len(track.values)), max(3, round(period / (track.pace or period)))
+    start, stop = track.edges[track.owner], track.edges[track.owner + 1]
+    first = np.maximum(np.minimum(at - size // 2, stop - size), start)
+    last = np.minimum(first + size, stop)
+    # Gross errors are kept out of the level: they would spoil the running sum for good.
+    low, high = np.quantile(track.values[:: 1 + len(at) // 5000], [0.01, 0.99])
+    sums = np.append(0, np.cumsum(np.clip(track.values - low, low - high, 2 * (high - low))))
+    departures = track.values - low - (sums[last] - sums[first]) / (last - first)
+    batches = np.array_split(at, 1 + len(at) // BATCH_READINGS)
+    return np.concatenate([at_same_phase(track, departures, batch, period) for batch in batches])

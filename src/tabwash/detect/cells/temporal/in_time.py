@@ -1,0 +1,95 @@
+"""A reading against its neighbours in time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tabwash.core import text
+from tabwash.core.progress import track
+from tabwash.core.records import Record
+from tabwash.core.table import Table
+from tabwash.detect.bases.cell_detector import Cells, Hit
+from tabwash.detect.cells.decimal_shift import mend_slips
+from tabwash.detect.cells.temporal.correlated_sensors import fit_partners
+from tabwash.detect.cells.temporal.series_stats import SeriesStats, fit_series_stats
+from tabwash.detect.cells.temporal.spikes import find_spikes
+from tabwash.detect.cells.wording import slip_remark
+from tabwash.numerics.compiled import in_chunks, thread_count
+from tabwash.numerics.robust import bounded
+from tabwash.numerics.track import Tracks
+from tabwash.profile.quantities import full_turn
+
+# Rows that show which sensors move together.
+PARTNER_ROWS = 3_000
+
+
+class TimeCheck(Record):
+    series: list[str]
+    # For the columns that are series.
+    habits: dict[str, SeriesStats]
+    # The other sensors whose bumps predict a column's, with their slopes.
+    partners: dict[str, dict[str, float]]
+
+    def judge(self, table: Table, threshold: float, n_jobs: int | None) -> Iterator[Cells]:
+        tracks, names, threads = Tracks(table.series), list(self.habits), thread_count(n_jobs)
+        places = {key: place for place, key in enumerate(self.series)}
+        series = np.array([places.get(one.key, -1) for one in table.series], dtype=np.intp)
+
+        def judge(start: int, _: int) -> Cells:
+            return self._judge_column(table, batch[start], tracks, series, threshold)
+
+        for first in track(range(0, len(names), threads), "Looking for spikes"):
+            batch = names[first : first + threads]
+            yield from in_chunks(judge, len(batch), 1, n_jobs if table.height > 20_000 else 1)
+
+    def _judge_column(self, table: Table, name: str, tracks: Tracks, series: np.ndarray, threshold: float) -> Cells:
+        values, habits = bounded(table.values(name)), self.habits[name]
+        readings = tracks.track(values)
+        if not len(readings.values):
+            return Cells(name, np.full(table.height, np.nan))
+        partners = [(table.values(other), slope) for other, slope in self.partners[name].items()]
+
+        def others(rows: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+            bumps = [slope * (other[rows] - (other[before] + other[after]) / 2) for other, slope in partners]
+            return np.nansum([np.zeros(len(rows)), *bumps], axis=0)
+
+        found = find_spikes(readings, habits, series, tracks.dated, others)
+        score, expected, low, high, mended = (np.full(table.height, np.nan) for _ in range(5))
+        score[readings.rows] = found.score
+        at = np.flatnonzero(found.score > threshold)
+        rows, value = readings.rows[at], readings.values[at]
+        # A season's pattern must not carry an expected amount below zero.
+        expected[rows] = np.maximum(found.expected[at], 0 if readings.values.min() >= 0 else -np.inf)
+        scale = np.abs(value - expected[rows]) / found.score[at]
+        low[rows], high[rows] = expected[rows] - threshold * scale, expected[rows] + threshold * scale
+        mended[rows] = mend_slips(value, expected[rows] - 2 * scale, expected[rows], expected[rows] + 2 * scale)
+        lone = np.diff(readings.edges)[readings.owner[at]] < 3
+        alone = set(rows[lone].tolist())
+
+        def explain(hit: Hit) -> str:
+            source = "the readings around it" + (" and their cycle" if habits.period else "")
+            source = "the fitted readings" if hit.row in alone else source
+            group = text.listing([f"{key} {table.frame[key][hit.row]}" for key in table.by])
+            reason = f"{name} is {hit.value}; about {hit.expected} is expected from {source}"
+            return reason + (group and f", for {group}") + slip_remark(mended[hit.row])
+
+        return Cells(name, score, expected, low, high, kind="spike", explain=explain, mended=mended)
+
+
+def fit_time_check(table: Table, names: list[str], rng: np.random.Generator) -> TimeCheck:
+    tracks = Tracks(table.series)
+    inner = np.flatnonzero(tracks.owner[:-2] == tracks.owner[2:]) + 1
+    inner = rng.choice(inner, min(len(inner), PARTNER_ROWS), replace=False)
+    before, rows, after = (tracks.rows[inner + offset] for offset in (-1, 0, 1))
+    habits, bumps = {}, []
+    for name in track(names, "Learning each series' habits"):
+        values = bounded(table.values(name))
+        if found := fit_series_stats(tracks.track(values), tracks.dated, full_turn(name, values[:PARTNER_ROWS])):
+            habits[name] = found
+            bumps.append(values[rows] - (values[before] + values[after]) / 2)
+    serial = list(habits)
+    slopes = fit_partners(np.array(bumps).reshape(len(serial), len(rows)).T)
+    partners = {
+        name: {serial[other]: slope for other, slope in own.items()} for name, own in zip(serial, slopes, strict=True)
+    }
+    return TimeCheck([series.key for series in table.series], habits, partners)

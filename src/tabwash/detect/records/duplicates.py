@@ -1,0 +1,78 @@
+import math
+
+import numpy as np
+import polars as pl
+
+from tabwash.base import Finder
+from tabwash.base.step import ALL_KINDS, Scope
+from tabwash.core import text
+from tabwash.core.effect import Effect
+from tabwash.core.findings import Finding
+from tabwash.core.frames import positional
+from tabwash.core.parameters import Probability
+from tabwash.core.table import Table
+
+# Rows from which the chance of a match is estimated. More would hardly move it.
+SAMPLE_ROWS = 20_000
+
+
+class Duplicates(Finder):
+    """Report rows that repeat an earlier row in every column.
+
+    Among a few coarse columns, equal rows are bound to occur. So repeats count only if the table has an id, or
+    if its values vary enough to make a match by chance unlikely. A copied block of rows is one finding.
+
+    Parameters:
+        chance: Report repeats if chance would give a row a twin less often than this. None reports all.
+
+    >>> table = pl.DataFrame({"id": ["A1", "A2", "A1"], "kg": [7.5, 8.0, 7.5]})
+    >>> Duplicates(chance=None).fit(table).detect(table)["row"].to_list()
+    [2]
+    """
+
+    chance: Probability | None = 0.001
+
+    takes = ALL_KINDS
+    whole_rows = True
+    routine = True
+
+    @property
+    def scope(self) -> Scope:
+        return "table"
+
+    def compared(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """The columns in which rows must agree."""
+        names = frame.columns if self.columns is None else self.needs()
+        return positional([frame[name] for name in names if frame[name].dtype != pl.Object])
+
+    def findings_for(self, repeats: np.ndarray, originals: np.ndarray, height: int) -> list[Finding]:
+        """From the ascending positions of the rows that repeat, and of the first row equal to each."""
+        if not len(repeats) or (self.chance is not None and height * self.match_ >= self.chance):
+            return []
+        ends = np.flatnonzero((np.diff(repeats) != 1) | ~np.isin(np.diff(originals), [0, 1])) + 1
+        return list(map(_finding, np.split(repeats, ends), np.split(originals, ends)))
+
+    def _fit(self, table: Table) -> None:
+        # The chance that two rows agree, were the columns independent. Copies must not make their values look common.
+        distinct = self.compared(table.sample(SAMPLE_ROWS, self._rng()).frame).unique()
+        pairs = max(1, distinct.height * (distinct.height - 1))
+        counts = (column.unique_counts().to_numpy().astype(float) for column in distinct)
+        match = math.prod(min(1.0, float((count * (count - 1)).sum() + 1) / pairs) for count in counts)
+        self.match_ = 0.0 if "id" in table.kinds.values() else match
+
+    def _run(self, table: Table) -> Effect:
+        frame = self.compared(table.frame)
+        if not frame.width or frame.hash_rows().n_unique() == frame.height:
+            return Effect(table.frame)
+        first = frame.with_row_index().select(pl.col("index").min().over(frame.columns))["index"].to_numpy()
+        repeats = np.flatnonzero(first != np.arange(frame.height))
+        return Effect(table.frame, findings=self.findings_for(repeats, first[repeats].astype(np.intp), frame.height))
+
+
+def _finding(rows: np.ndarray, originals: np.ndarray) -> Finding:
+    distance = text.count(int(rows[0] - originals[0]), "row")
+    if len(rows) == 1:
+        reason = f"the row repeats the one {distance} earlier in every column"
+    else:
+        reason = f"{len(rows):,} rows repeat those that start {distance} earlier, in every column"
+    return Finding(rows, None, "duplicate", reason)

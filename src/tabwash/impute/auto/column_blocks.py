@@ -1,0 +1,137 @@
+"""Related columns are modelled together. A narrow table is one team; a wide one is many, so its cost stays linear."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from tabwash.core.records import Record, insist
+from tabwash.impute.auto.budget import Effort
+from tabwash.impute.auto.exact import Exact, exact_values
+from tabwash.impute.auto.filler import Filler, fit_filler
+from tabwash.impute.auto.holdout import draw_trials
+from tabwash.impute.auto.validation import HoldoutScore, judge
+from tabwash.impute.encoded_table import EncodedTable
+from tabwash.numerics.compiled import on_threads
+from tabwash.numerics.covariance import Gaussian, fit_gaussian
+
+Result = TypeVar("Result")
+
+# Coordinates in a team, and among the columns that it fills. The others are there to help.
+TEAM_WIDTH, OWN_WIDTH = 80, 40
+# Rows that tell which columns are related.
+LINK_ROWS = 1_000
+# A column is a relative if it tells at least this share of what the best one does.
+RELATED = 0.25
+
+
+class ColumnModel(Record):
+    filler: Filler
+    exact: Exact | None
+    verdict: HoldoutScore
+
+
+class ColumnBlock(Record):
+    columns: list[str]
+    gaussian: Gaussian
+    models: dict[str, ColumnModel]
+
+    def __post_init__(self) -> None:
+        for name, model in self.models.items():
+            used = {
+                name,
+                *model.filler.sensors,
+                *model.verdict.relatives,
+                *(model.exact.sources if model.exact else []),
+            }
+            insist(used <= set(self.columns), "a team's columns")
+
+
+def plan_teams(
+    sheet: EncodedTable, wanted: Sequence[str], exact: Mapping[str, Exact], sample: np.ndarray
+) -> list[tuple[list[str], list[str]]]:
+    """Each team's own columns, and all its columns. Earlier `wanted` columns get the closer teams."""
+    if len(sheet.owners) <= TEAM_WIDTH:
+        return [(list(wanted), sheet.names)] if wanted else []
+    points = sheet.encode(sheet.rows(sample[:LINK_ROWS]))
+    points -= np.nansum(points, axis=0) / np.maximum((~np.isnan(points)).sum(axis=0), 1)
+    points = np.nan_to_num(points, copy=False).astype(np.float32)
+    points /= np.linalg.norm(points, axis=0) + 1e-9
+    widths = np.bincount(sheet.owners)
+
+    def links(columns: np.ndarray) -> np.ndarray:
+        own = np.isin(sheet.owners, columns)
+        strengths = np.maximum.reduceat(np.abs(points[:, own].T @ points), np.cumsum(widths) - widths, axis=1)
+        return np.maximum.reduceat(strengths, np.cumsum(widths[columns]) - widths[columns], axis=0)
+
+    def first_that_fit(columns: np.ndarray, room: int) -> np.ndarray:
+        return np.sort(columns[np.cumsum(widths[columns]) <= room])
+
+    places = {name: place for place, name in enumerate(sheet.names)}
+    waiting, teams = np.array([places[name] for name in wanted], dtype=np.intp), []
+    while len(waiting):
+        closest = waiting[1:][np.argsort(-links(waiting[:1])[0, waiting[1:]], kind="stable")]
+        own = first_that_fit(np.append(waiting[0], closest), OWN_WIDTH)
+        # Every own column's closest relative joins before any column's second closest.
+        ranks = np.argsort(-links(own), axis=1, kind="stable")[:, :TEAM_WIDTH].T.ravel()
+        members = first_that_fit(np.array(list(dict.fromkeys([*own, *ranks]))), TEAM_WIDTH)
+        owners = [sheet.names[place] for place in own]
+        sources = [source for name in owners if name in exact for source in exact[name].sources]
+        teams.append((owners, list(dict.fromkeys([*(sheet.names[place] for place in members), *sources]))))
+        waiting = waiting[~np.isin(waiting, own)]
+    return teams
+
+
+def fit_team(
+    sheet: EncodedTable,
+    efforts: Mapping[str, Effort],
+    exact: Mapping[str, Exact],
+    pool: np.ndarray,
+    seed: int,
+    *,
+    only_safe: bool,
+    n_jobs: int | None,
+) -> ColumnBlock:
+    """Fit and test a model for each column in `efforts`, from the `pool` of rows, which is in random order."""
+    rows = sheet.without_gross(sheet.rows(pool))
+    gaussian = _fit_gaussian(sheet.encode(rows))
+    taught = dict(zip(sheet.names, (~np.isnan(rows)).sum(axis=0).tolist(), strict=True))
+    sheet = sheet.prepared()
+
+    def fit_column(name: str) -> ColumnModel:
+        rng, effort = np.random.default_rng([seed, sheet.names.index(name)]), efforts[name]
+        trials = draw_trials(sheet, name, pool, effort.trials, rng)
+        fit = fit_filler(sheet, name, gaussian, taught[name], trials, effort.trees, rng)
+        computed = exact_values(sheet, name, exact.get(name), trials)
+        guesses = trials.decode(sheet, name, fit.estimates)
+        relatives = _relatives(sheet, name, gaussian, fit.credits)
+        return ColumnModel(
+            fit.filler, exact.get(name), judge(sheet, name, trials, guesses, computed, relatives, only_safe=only_safe)
+        )
+
+    models = each(fit_column, list(efforts), n_jobs, "Testing fills")
+    return ColumnBlock(sheet.names, gaussian, models)
+
+
+def each(job: Callable[[str], Result], names: Sequence[str], n_jobs: int | None, label: str) -> dict[str, Result]:
+    """The job's result for each column, worked out on threads."""
+    return dict(zip(names, on_threads(job, names, n_jobs, label), strict=True))
+
+
+def _fit_gaussian(points: np.ndarray) -> Gaussian:
+    lacking = float(np.isnan(points).mean(axis=0).max())
+    # EM creeps where most values are missing, and few rows to a coordinate need a stronger prior.
+    crowding = min(points.shape[1] / len(points), 1.5)
+    return fit_gaussian(points, rounds=3 + round(24 * lacking), shrink=1e-3 + 0.3 * crowding**1.5)
+
+
+def _relatives(sheet: EncodedTable, name: str, gaussian: Gaussian, credits: np.ndarray) -> list[str]:
+    deviations = np.sqrt(np.diag(gaussian.covariance))
+    block = sheet.block(name)
+    squared = ((gaussian.covariance[block] / deviations[block, None] / deviations) ** 2).max(axis=0)
+    strengths = np.maximum.reduceat(squared, np.flatnonzero(np.diff(sheet.owners, prepend=-1))) + 2 * credits
+    # The calendar and the station are always known, so they cannot tell a lone gap from a helped one.
+    always = [sheet.timeline is not None and other not in sheet.sensors for other in sheet.names]
+    strengths[always] = strengths[sheet.names.index(name)] = 0
+    order = np.argsort(-strengths, kind="stable")
+    return [sheet.names[place] for place in order if strengths[place] > RELATED * strengths.max()]

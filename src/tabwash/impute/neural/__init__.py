@@ -1,0 +1,1 @@
+"""Recurrent networks that fill gaps in series. Only `training` needs torch."""

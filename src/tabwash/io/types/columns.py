@@ -1,0 +1,205 @@
+"""Columns of text to typed columns, with a record of every cell that this empties."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from tabwash.core import clock, text
+from tabwash.core.frames import check_names
+from tabwash.io import words
+from tabwash.io.escaping import unescape_text
+from tabwash.io.grid import is_blank
+from tabwash.io.types import lookalikes, numbers
+from tabwash.io.types.date_order import likely_orders, open_cells
+from tabwash.io.types.number_columns import are_codes, comma_numbers, finite, plain_numbers, written_numbers
+from tabwash.io.types.numeric_dates import NUMERIC_FORMATS, find_numeric_dates, meaning_of
+from tabwash.io.types.time_columns import clock_column, date_column, may_be_dates, month_column
+from tabwash.io.types.typed import Context, Typed, is_gap, sample_of
+from tabwash.profile import kind_of, names
+
+# The format of a time column that holds plain numbers, such as a year or elapsed seconds.
+NUMBER_FORMAT = "number"
+EMPTIED = pl.Schema({"row": pl.Int64, "column": pl.String, "old": pl.String, "stray": pl.Boolean})
+_LABEL_KINDS = ("category", "id", "text")
+_WITNESSES = 100  # columns asked for the file's habits
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    typed: dict[str, Typed]
+    emptied: pl.DataFrame
+    assumptions: list[str]
+
+
+def type_columns(frame: pl.DataFrame, context: Context) -> Columns:
+    """Type the frame's columns of text. The others stay as they are, unless a kind is pinned."""
+    check_names(frame.columns)
+    strings = {column.name: _as_text(column) for column in frame if _needs_reading(column, context)}
+    floats = pl.DataFrame(strings).cast(pl.Float64, strict=False)
+    plain = {column.name: plain_numbers(strings[column.name], column, context) for column in floats}
+    quick = {name: found or comma_numbers(strings[name], context) for name, found in plain.items()}
+    del floats
+    samples = {name: sample_of(strings[name]) for name, found in quick.items() if found is None}
+    marks = Counter(
+        "." if plain[name] else "," for name, found in quick.items() if found and found.values.dtype.is_float()
+    )
+    context = _with_file_habits(context, list(samples.values())[:_WITNESSES], marks)
+    typed, changed = {}, []
+    for column in frame:
+        name, before = column.name, strings.get(column.name, column)
+        typed[name] = (
+            _type_text(before, quick[name], samples.get(name), context) if name in strings else _keep(column, context)
+        )
+        if typed[name].values.null_count() > before.null_count():
+            changed.append((before, typed[name].values))
+    sentences: dict[str, list[str]] = {}
+    for name, found in typed.items():
+        for sentence in found.assumptions:
+            sentences.setdefault(sentence, []).append(name)
+    assumptions = [sentence.replace("{}", text.listing(columns)) for sentence, columns in sentences.items()]
+    return Columns(typed, _emptied(changed), assumptions)
+
+
+def _needs_reading(column: pl.Series, context: Context) -> bool:
+    dtype, kind = column.dtype, context.options.kinds.get(column.name)
+    if dtype in (pl.Categorical, pl.Enum):
+        return kind in ("number", "time")
+    return dtype == pl.String or (dtype.is_numeric() and kind in ("category", "text"))
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    return clock.label_text(column.fill_nan(None) if column.dtype.is_float() else column)
+
+
+def _with_file_habits(context: Context, samples: list[pl.Series], marks: Counter[str]) -> Context:
+    """The decimal mark and date order that some columns prove, for the columns that prove neither."""
+    dated = [sample for sample in samples if may_be_dates(sample)]
+    for sample in samples:
+        if 10 * sample.str.contains(r"^\D{0,3}[\d .'’]*[.,][\d,.]+\D{0,5}$").sum() > len(sample):
+            points, commas, _ = numbers.decimal_votes(numbers.spell_plainly(sample).digits)
+            if points != commas:
+                marks["." if points > commas else ","] += 1
+    orders = set()
+    if len(dated) > 1 and not context.options.dates:
+        likely = [likely_orders(cells)[0] for cells in map(open_cells, dated[:20]) if len(cells)]
+        orders = {found[0] for found in likely if len(found) == 1}
+    return replace(
+        context,
+        decimal=None if marks["."] == marks[","] else marks.most_common(1)[0][0],
+        date_order=orders.pop() if len(orders) == 1 else None,
+        has_dates=bool(dated),
+    )
+
+
+def _keep(column: pl.Series, context: Context) -> Typed:
+    if column.dtype == pl.Null:
+        return Typed(column.cast(pl.Float64))
+    if column.dtype.is_numeric() and context.options.formats.get(column.name) in NUMERIC_FORMATS:
+        return _type_text(_as_text(column), None, None, context)
+    return Typed(finite(column) if column.dtype.is_float() else column)
+
+
+def _type_text(cells: pl.Series, quick: Typed | None, sample: pl.Series | None, context: Context) -> Typed:
+    options, name = context.options, cells.name
+    kind, layout = context.kind_of(name), options.formats.get(name, "")
+    if kind in _LABEL_KINDS:
+        return _labels(cells, context, kind)
+    has_time_format = kind != "number" and (layout in NUMERIC_FORMATS or re.search("%.", layout) is not None)
+    is_telling = names.says(names.OUTLINE, name) or lookalikes.may_be_months(name)
+    if quick and not (has_time_format or is_telling or quick.assumptions):
+        return _numbers(cells, quick, context)
+    sample = sample_of(cells) if sample is None else sample
+    if not layout and kind is None and (label_kind := lookalikes.label_kind(sample, context.separator)):
+        return _labels(cells, context, label_kind)
+    if not layout and kind != "number" and name != options.target and lookalikes.are_dotted_months(sample):
+        return month_column(cells, context)
+    if quick and not has_time_format:
+        return _numbers(cells, quick, context)
+    if has_time_format:
+        return clock_column(cells, sample, context) or date_column(cells, sample, context) or _labels(cells, context)
+    if not len(sample):
+        return _all_gaps(cells, kind, context)
+    if (context.is_workbook or kind == "number") and (truths := _truths(cells, sample)) is not None:
+        return Typed(truths)
+    if kind is None and not sample.str.contains(rf"\d|{words.CENSORED}").any():
+        return _labels(cells, context)
+    is_exact = name == options.target or (kind is None and names.says(names.IDENTIFIER, name))
+    may_be_time = kind != "number" and layout != NUMBER_FORMAT and not is_exact
+    if may_be_time and (times := clock_column(cells, sample, context)):
+        return times
+    # A column that is said to be a time may hold numbers such as years.
+    is_dated = may_be_dates(sample) or (kind == "time" and not any(map(numbers.looks_numeric, sample.head(20))))
+    if may_be_time and is_dated and (times := date_column(cells, sample, context)):
+        return times
+    found = written_numbers(cells, sample, context)
+    return _labels(cells, context) if found is None else _numbers(cells, found, context)
+
+
+def _truths(cells: pl.Series, sample: pl.Series) -> pl.Series | None:
+    """A workbook's TRUE and FALSE, which arrive as text."""
+    if not sample.str.contains("(?i)^(true|false)$").all():
+        return None
+    truths = cells.str.to_lowercase().replace_strict({"true": True, "false": False}, default=None)
+    return truths if _has_no_stray(cells, truths) else None
+
+
+def _has_no_stray(cells: pl.Series, values: pl.Series) -> bool:
+    return bool(is_gap(cells.filter(values.is_null())).all())
+
+
+def _numbers(cells: pl.Series, found: Typed, context: Context) -> Typed:
+    """Numbers, unless they are really identifiers or dates."""
+    options, name, values = context.options, cells.name, found.values
+    kind = options.kinds.get(name)
+    if name == options.target and not _has_no_stray(cells, values):
+        sentence = "The target, {}, holds text among its numbers, and is kept as text."
+        return replace(_labels(cells, context, "text"), assumptions=[sentence])
+    if kind == "number" or options.formats.get(name) == NUMBER_FORMAT:
+        return found
+    is_time = kind == "time" or [name] == options.time
+    is_code = not is_time and names.says(names.IDENTIFIER, name)
+    if not is_code and name != options.target and (parsed := find_numeric_dates(values, is_time=is_time)):
+        layout = parsed.formats[0]
+        sentence = f"The numbers in {{}} are read as {meaning_of(layout)}."
+        return Typed(parsed.values, "time", layout if _has_no_stray(cells, values) else None, assumptions=[sentence])
+    if not is_time and (is_code or are_codes(cells, values) or kind_of(values) == "id"):
+        return _labels(cells, context, "id")
+    return found
+
+
+def _all_gaps(cells: pl.Series, kind: str | None, context: Context) -> Typed:
+    written = set(cells.drop_nulls().unique().str.strip_chars().str.to_lowercase()) - {""}
+    if kind is None and written and written <= words.LABEL_LIKE_MARKERS:
+        return _labels(cells, context)
+    return Typed(pl.Series(cells.name, dtype=pl.Float64).extend_constant(None, len(cells)))
+
+
+def _labels(cells: pl.Series, context: Context, kind: str | None = None) -> Typed:
+    """Text as it stands, but for blanks. Ids become integers where those are written back alike."""
+    if (blank := is_blank(cells)).sum() > cells.null_count():
+        cells = cells.set(blank, None)
+    if kind == "id" and context.is_file:
+        integers = cells.cast(pl.Int64, strict=False)
+        is_short = not context.is_workbook or not (integers.abs() >= 10**15).any()
+        if integers.null_count() == cells.null_count() and is_short and integers.cast(pl.String).equals(cells):
+            return Typed(integers, kind)
+    if context.separator and not context.options.verbatim:
+        cells = unescape_text(cells)
+    return Typed(cells, kind)
+
+
+def _emptied(changed: list[tuple[pl.Series, pl.Series]]) -> pl.DataFrame:
+    parts = [EMPTIED.to_frame().drop("stray")]
+    for before, after in changed:
+        # A float's NaN is a blank, not something written.
+        rows = (
+            after.is_null() & (before.is_infinite() if before.dtype.is_float() else before.is_not_null())
+        ).arg_true()
+        names = pl.Series([before.name]).new_from_index(0, len(rows))
+        parts.append(pl.DataFrame({"row": rows.cast(pl.Int64), "column": names, "old": before[rows].cast(pl.String)}))
+    found = pl.concat(parts, rechunk=True)
+    return (
+        found.with_columns(stray=~is_gap(found["old"])).filter(~is_blank(found["old"])).sort("row", maintain_order=True)
+    )

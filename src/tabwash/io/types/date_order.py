@@ -1,0 +1,61 @@
+"""Whether the day or the month comes first: settled by impossible dates, then by regular steps."""
+
+import numpy as np
+import polars as pl
+
+from tabwash.io.options import DATE_ORDERS
+from tabwash.io.types.dates import parse_dates
+
+OPEN_ORDER = r"^\D{0,11}\d\d?[-/.] ?\d\d?[-/.] ?\d\d"
+REGULAR = 0.8  # the share of equal steps that makes a reading a schedule; working days have just this many
+_MOST_CELLS = 20_000
+
+
+def open_cells(cells: pl.Series) -> pl.Series:
+    """The distinct cells whose digits leave the order open, such as 01/03/2024."""
+    found = cells.filter(cells.str.contains(OPEN_ORDER))
+    if len(found) > _MOST_CELLS:
+        # One cell for each date is enough.
+        return found.filter(found.str.head(10).is_first_distinct())
+    return found.unique(maintain_order=True)
+
+
+def likely_orders(cells: pl.Series) -> tuple[list[str], str]:
+    """The orders that fit these open cells best, and why. With several, the cells are ambiguous.
+
+    >>> likely_orders(pl.Series(["01/03/2024", "13/03/2024"]))[0]
+    ['dmy']
+    """
+    readings = {order: parse_dates(cells, order).values for order in DATE_ORDERS}
+    most = max(values.count() for values in readings.values())
+    readings = {order: values for order, values in readings.items() if values.count() == most}
+    if len(readings) == 1:
+        return list(readings), "any other order gives impossible dates"
+    ticks = {order: np.unique(_moments(values)) for order, values in readings.items()}
+    if most and "ymd" in ticks:
+        # Nearly any 13/03/24 could be in 2013 too. Of the two readings, the wrong one scatters days over years.
+        spans = {order: np.ptp(moments) for order, moments in ticks.items()}
+        if all(10 * spans["ymd"] < span for order, span in spans.items() if order != "ymd"):
+            return ["ymd"], "any other order scatters the dates over years"
+        del ticks["ymd"]
+    if len(ticks) == 1:
+        return list(ticks), "the other order gives impossible dates"
+    irregular = {order: _irregular_share(moments) for order, moments in ticks.items()}
+    best = [order for order in ticks if irregular[order] == min(irregular.values())]
+    if len(best) == 1 and irregular[best[0]] <= 1 - REGULAR + 1e-9:
+        return best, "that order gives regular steps"
+    return list(ticks), "nothing settles it"
+
+
+def _moments(values: pl.Series) -> np.ndarray:
+    return values.drop_nulls().dt.epoch("ms").to_numpy().astype("datetime64[ms]")
+
+
+def _irregular_share(moments: np.ndarray) -> float:
+    """The share of steps that differ from the commonest. Calendar months count as equal."""
+    if len(moments) < 3:
+        return 1.0
+    months = moments.astype("datetime64[M]")
+    is_monthly = len(np.unique(moments - months)) == 1
+    _, counts = np.unique(np.diff(months if is_monthly else moments), return_counts=True)
+    return float(1 - counts.max() / counts.sum())

@@ -1,0 +1,104 @@
+"""Dates and times of day as people write them, given the order of day and month."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+from tabwash.io.types.date_formats import format_of, formats_in, tidy
+
+Unit = Literal["us", "ns"]
+
+CENTURY_PIVOT = 2050  # a two-digit year means 1950 to 2049, as in Windows
+_OFFSET = r"(Z|[-+][0-9]{2}(?::?[0-9]{2})?)$"
+
+
+@dataclass(frozen=True, eq=False)
+class Parsed:
+    # Date or Datetime; null where the cell is no date.
+    values: pl.Series
+    # The formats that read any cell, the first one first.
+    formats: list[str]
+
+
+def parse_dates(cells: pl.Series, order: str, first: str | None = None) -> Parsed:
+    """Read every cell that is a date in this order, trying the format `first` before any other."""
+    has_nanoseconds = any(re.search(r":\d\d[.,]\d{6}0*[1-9]", cell) for cell in cells.head(100) if cell)
+    unit: Unit = "ns" if has_nanoseconds else "us"
+    values = pl.Series(cells.name, dtype=pl.Datetime(unit)).extend_constant(None, len(cells))
+    offsets = cells.clear(len(cells))
+    formats = []
+    for layout, rows, text, found in _passes(cells, order, first, unit):
+        values = found.alias(cells.name) if len(rows) == len(cells) else values.scatter(rows, found)
+        formats.append(layout)
+        if "z" in layout:
+            offsets = offsets.scatter(rows, text.str.extract(_OFFSET))
+    if offsets.count():
+        values = _in_zone(values, offsets)
+    elif not any(re.search("%[-_0]?[HIkTRXcs+]", layout) for layout in formats):
+        values = values.dt.date()
+    return Parsed(values, formats)
+
+
+def _passes(
+    cells: pl.Series, order: str, first: str | None, unit: Unit
+) -> Iterator[tuple[str, pl.Series, pl.Series, pl.Series]]:
+    """Each format with the rows that it reads, their text and their values. Only the leftovers need tidying."""
+    rows = cells.is_not_null().arg_true()
+    text = cells.drop_nulls()
+    if layout := first or next(filter(None, (format_of(cell, order) for cell in text.head(5))), None):
+        found = _strptime(text, layout, unit)
+        is_read = found.is_not_null()
+        if is_read.any():
+            yield layout, rows.filter(is_read), text.filter(is_read), found.drop_nulls()
+        rows, text = rows.filter(~is_read), text.filter(~is_read)
+    if not len(rows):
+        return
+    text = tidy(text)
+    ends_day = text.str.contains(r"[ T日]24(:00(:00)?|时)?$")
+    text = text.str.replace(r"([ T日])24((:00(:00)?|时)?)$", "${1}00${2}")
+    for layout in formats_in(text, order):
+        found = _strptime(text, layout, unit)
+        found = found.dt.offset_by("1d").zip_with(ends_day, found)
+        is_read = found.is_not_null()
+        if is_read.any():
+            yield layout, rows.filter(is_read), text.filter(is_read), found.drop_nulls()
+        rows, text, ends_day = rows.filter(~is_read), text.filter(~is_read), ends_day.filter(~is_read)
+
+
+def _strptime(text: pl.Series, layout: str, unit: Unit) -> pl.Series:
+    """Datetimes without a zone: in UTC if the format has an offset."""
+    if re.search("%[HI]", layout) and "%M" not in layout:
+        text, layout = text + "|00", layout + "|%M"
+    elif not re.search("%[-_0]?[dejFDscx+]", layout):
+        text, layout = text + "|01", layout + "|%d"
+    values = text.str.to_datetime(layout, time_unit=unit, strict=False, cache=False).dt.replace_time_zone(None)
+    year = values.dt.year()
+    if "%y" in layout:
+        return values.dt.offset_by("-100y").zip_with(year >= CENTURY_PIVOT, values)
+    # %Y would take the 24 of 1/3/24 as the year 24.
+    return values.set(~year.is_between(1000, 9999).fill_null(True), None)
+
+
+def _in_zone(values: pl.Series, written: pl.Series) -> pl.Series:
+    """Keep the wall clock if all cells share an offset of whole hours; otherwise use UTC."""
+    offsets = {offset.replace(":", "").ljust(5, "0") for offset in written.drop_nulls().unique()}
+    shared = offsets.pop() if len(offsets) == 1 else "Z"
+    hours = int(shared[:3]) if re.fullmatch(r"(-0\d|-1[0-2]|\+0\d|\+1[0-4])00", shared) else 0
+    utc = values.zip_with(written.is_not_null(), values.dt.offset_by(f"{-hours}h")).dt.replace_time_zone("UTC")
+    return utc.dt.convert_time_zone(f"Etc/GMT{-hours:+}") if hours else utc
+
+
+def parse_clock(cells: pl.Series) -> pl.Series:
+    """Times of day; durations if 24:00 is among them, which no time of day can hold."""
+    pattern = r"^(?<h>[0-9]{1,2})[:.](?<m>[0-5][0-9])(?:[:.](?<s>[0-5][0-9](?:\.[0-9]+)?))? ?(?<half>[AaPp][Mm])?$"
+    distinct = cells.drop_nulls().unique()
+    parts = distinct.str.normalize("NFKC").str.strip_chars().str.extract_groups(pattern).struct.unnest()
+    hour, half = pl.col("h").cast(pl.Int64), pl.col("half").str.to_lowercase()
+    hour = pl.when(half.is_null()).then(hour).when(hour <= 12).then(hour % 12 + 12 * (half == "pm"))
+    seconds = hour * 3600 + pl.col("m").cast(pl.Int64) * 60 + pl.col("s").cast(pl.Float64).fill_null(0)
+    micros = parts.select(pl.when(seconds <= 86_400).then((seconds * 1e6).round().cast(pl.Int64))).to_series()
+    ticks = cells.replace_strict(distinct, micros, default=None, return_dtype=pl.Int64)
+    return ticks.cast(pl.Duration("us")) if (micros == 86_400 * 10**6).any() else (ticks * 1000).cast(pl.Time)

@@ -1,0 +1,71 @@
+"""Dates that are written as numbers: 20240301, Unix time and a spreadsheet's serial days."""
+
+import polars as pl
+
+from tabwash.io.types.dates import Parsed
+from tabwash.profile import names
+
+# Each format with the range of numbers that it explains: years 1900 to 2099, Unix time 2000 to 2040, serials from 1954.
+_RANGES = {
+    "%Y%m": (1900_01, 2099_12),
+    "%Y%m%d": (1900_01_01, 2099_12_31),
+    "%Y%m%d%H": (1900_01_01_00, 2099_12_31_23),
+    "%Y%m%d%H%M": (1900_01_01_0000, 2099_12_31_2359),
+    "%Y%m%d%H%M%S": (1900_01_01_000000, 2099_12_31_235959),
+    "unix s": (9.46e8, 2.21e9),
+    "unix ms": (9.46e11, 2.21e12),
+    "unix us": (9.46e14, 2.21e15),
+    "serial": (20_000, 60_000),
+}
+NUMERIC_FORMATS = tuple(_RANGES)
+_MICROSECONDS = {"unix s": 1e6, "unix ms": 1e3, "unix us": 1}
+_SERIAL_OF_1970 = 25_569
+_MONTH_OF_DAYS = 28  # distinct valid dates that make a column of 20240301 a date whatever its name
+
+
+def find_numeric_dates(numbers: pl.Series, *, is_time: bool) -> Parsed | None:
+    """The column as dates, if its name (or the user, by `is_time`) says that it is a time and every number fits."""
+    low, high = numbers.min(), numbers.max()
+    if not isinstance(low, int | float) or not isinstance(high, int | float):
+        return None
+    for layout, (least, most) in _RANGES.items():
+        if least <= low and high <= most and (is_time or _is_announced(numbers, layout)):
+            values = parse_numeric_dates(numbers, layout)
+            if values.null_count() == numbers.null_count():
+                return Parsed(values, [layout])
+    return None
+
+
+def meaning_of(layout: str) -> str:
+    if layout in _MICROSECONDS:
+        return "Unix time, and shown in UTC"
+    return "a spreadsheet's day numbers" if layout == "serial" else f"dates of the form {layout}"
+
+
+def _is_announced(numbers: pl.Series, layout: str) -> bool:
+    name = numbers.name
+    if layout == "serial":
+        return names.says(names.CALENDAR_DATE, name)
+    if layout == "%Y%m":
+        return names.says(names.CALENDAR_DATE, name) or names.is_time_part(name) or name.lower() in ("年月", "yyyymm")
+    if names.says(names.DATE, name):
+        return True
+    return layout == "%Y%m%d" and numbers.n_unique() > _MONTH_OF_DAYS and (numbers // 100).n_unique() > 1
+
+
+def parse_numeric_dates(numbers: pl.Series, layout: str) -> pl.Series:
+    """Null where a number is no date in this format."""
+    least, most = _RANGES[layout]
+    numbers = numbers.set(~numbers.is_between(least, most).fill_null(True), None)
+    if layout in _MICROSECONDS:
+        return (numbers * _MICROSECONDS[layout]).round().cast(pl.Int64).cast(pl.Datetime("us"))
+    if layout == "serial":
+        days = numbers - _SERIAL_OF_1970
+        if (days == days.floor()).all():
+            return days.cast(pl.Int32).cast(pl.Date)
+        # Five decimals, a usual export, fix the time to the nearest second.
+        return ((days * 86_400).round().cast(pl.Int64) * 10**6).cast(pl.Datetime("us"))
+    digits = numbers.cast(pl.String).str.strip_suffix(".0")
+    absent = {"%Y%m": "01000000", "%Y%m%d": "000000", "%Y%m%d%H": "0000", "%Y%m%d%H%M": "00"}.get(layout, "")
+    values = (digits + absent).str.to_datetime("%Y%m%d%H%M%S", time_unit="us", strict=False)
+    return values if "%H" in layout else values.dt.date()

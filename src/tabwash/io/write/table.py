@@ -1,0 +1,96 @@
+"""Tables to CSV, workbooks and Parquet, with every value as it was."""
+
+from pathlib import Path
+
+import polars as pl
+
+from tabwash.core.errors import InputError, suggest
+from tabwash.io import limits
+from tabwash.io.escaping import escape_text
+
+FORMATS = ("csv", "xlsx", "parquet")
+
+
+def check_writable(frame: pl.DataFrame, format: str) -> None:
+    """Refuse, before any long work, a table that the format cannot hold."""
+    if format not in FORMATS:
+        raise InputError(f"There is no output format {format!r}. {suggest(format, FORMATS)}")
+    for name, dtype in frame.schema.items():
+        if dtype == pl.Object:
+            raise InputError(f"Column {name!r} holds Python objects, which no file can. Convert or drop it.")
+        if format != "parquet" and (dtype.is_nested() or dtype == pl.Binary):
+            raise InputError(f"Column {name!r} holds {dtype}, which {format} cannot. Pass --format parquet.")
+    if format != "xlsx":
+        return
+    way_out = "Pass --format csv or --format parquet."
+    if frame.height >= limits.SHEET_ROWS or frame.width > limits.SHEET_COLUMNS:
+        raise InputError(
+            f"A sheet holds {limits.SHEET_ROWS - 1:,} rows and {limits.SHEET_COLUMNS:,} columns, but the table has "
+            f"{frame.height:,} and {frame.width:,}. {way_out}"
+        )
+    for column in frame.select(pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)):
+        if (column.str.len_chars() > limits.SHEET_CELL_CHARACTERS).any():
+            raise InputError(
+                f"Column {column.name!r} has text longer than the {limits.SHEET_CELL_CHARACTERS:,} characters "
+                f"that a sheet's cell holds. {way_out}"
+            )
+
+
+def write_table(
+    frame: pl.DataFrame,
+    path: str | Path,
+    *,
+    format: str,
+    marks: pl.DataFrame | None = None,
+    verbatim: bool = False,
+    sheet: str | None = None,
+) -> None:
+    """Write a table. A full disk raises OSError.
+
+    Parameters:
+        marks: For a workbook: `row`, `column` (null for the whole row) and `mark` (`changed` or `suspect`).
+        verbatim: For CSV: put no apostrophe before text that a spreadsheet would evaluate.
+        sheet: For a workbook: the sheet's name.
+    """
+    check_writable(frame, format)
+    if format == "xlsx":
+        from tabwash.io.write.workbook import write_workbook
+
+        write_workbook(frame, Path(path), marks, sheet)
+        return
+    with Path(path).open("wb") as stream:
+        try:
+            if format == "parquet":
+                frame.write_parquet(stream)
+            else:
+                _csv_view(frame, verbatim).sink_csv(stream, include_bom=True, null_value='""' * (frame.width == 1))
+        except pl.exceptions.ComputeError as error:
+            raise OSError(str(error)) from None
+
+
+def _csv_view(frame: pl.DataFrame, verbatim: bool) -> pl.LazyFrame:
+    """Lazy, so that the numbers become text a batch at a time."""
+    names = frame.columns
+    if not verbatim:
+        escaped = escape_text(pl.Series(names, dtype=pl.String)).to_list()
+        frame = pl.DataFrame([escape_text(column).alias(name) for column, name in zip(frame, escaped, strict=True)])
+    return frame.lazy().select(as_written(column, pl.nth(at)).alias(column.name) for at, column in enumerate(frame))
+
+
+def as_written(column: pl.Series, cell: pl.Expr) -> pl.Expr:
+    """The shortest exact text of a float, without `.0`; ISO times with as many decimals as the column needs."""
+    dtype = column.dtype
+    if dtype.is_float():
+        return cell.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if dtype not in (pl.Datetime, pl.Time, pl.Duration):
+        return cell
+    nanoseconds = column.dt.total_nanoseconds() if dtype == pl.Duration else column.dt.nanosecond()
+    places = next(places for places in (0, 3, 6, 9) if not (nanoseconds % 10 ** (9 - places) != 0).any())
+    seconds = f"%S%.{places}f" if places else "%S"
+    if dtype == pl.Duration:
+        length = cell.dt.total_nanoseconds().abs()
+        sign = pl.when(cell.to_physical() < 0).then(pl.lit("-")).otherwise(pl.lit(""))
+        rest = (length % (3600 * 10**9)).cast(pl.Time).dt.to_string(f":%M:{seconds}")
+        return sign + (length // (3600 * 10**9)).cast(pl.String).str.zfill(2) + rest
+    offset = "%:z" if getattr(dtype, "time_zone", None) else ""
+    return cell.dt.to_string(f"%H:%M:{seconds}" if dtype == pl.Time else f"%Y-%m-%d %H:%M:{seconds}{offset}")

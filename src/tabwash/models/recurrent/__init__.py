@@ -1,1 +1,0 @@
-"""Recurrent networks that fill gaps in series. Only `training` needs torch; the rest is NumPy."""

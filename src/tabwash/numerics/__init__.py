@@ -1,0 +1,1 @@
+"""Mathematics on arrays that several packages share."""

@@ -1,0 +1,170 @@
+"""Replay a fitted recipe on every batch, and put the answers together as one run would give them."""
+
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
+
+import numpy as np
+import polars as pl
+
+from tabwash.core.findings import Finding, findings_frame
+from tabwash.detect.bases.row_scorer import TOP_ROWS
+from tabwash.io import Reading
+from tabwash.partitioned import cross_fitting
+from tabwash.partitioned.batches import DUPLICATES, Batches
+from tabwash.partitioned.duplicates import find_duplicates
+from tabwash.partitioned.loading import Stored
+from tabwash.partitioned.scratch import LINE, ROW, common_schema, conformed, get, get_all, put
+from tabwash.partitioned.workers import Workers
+from tabwash.recipe import log, run
+from tabwash.recipe.outcome import Fitted, RunResult
+from tabwash.recipe.storage import archive
+from tabwash.recipe.summary import Tally
+from tabwash.recipe.tidy_findings import listed
+
+OWN = "tabwash:own"
+FITTED = "fitted.zip"
+
+
+@dataclass(frozen=True)
+class Output:
+    """The clean table and its log in the scratch folder: by input part or, on a new time grid, by batch."""
+
+    stored: Stored
+    schema: pl.Schema
+    regridded: bool
+    count: int
+    # Entries for whole columns, which are the same in every batch.
+    whole_changes: pl.DataFrame
+
+    def table(self, number: int) -> pl.DataFrame:
+        if self.regridded:
+            return conformed(get(self.stored.scratch, "grid", number), self.schema)
+        pieces = get_all(self.stored.scratch, f"clean-{number}")
+        if not pieces:
+            return self.schema.to_frame()
+        return conformed(pl.concat(pieces, how="vertical_relaxed").sort(ROW), self.schema)
+
+    def changes(self, number: int) -> pl.DataFrame:
+        """Those of one input part."""
+        return log.joined(get_all(self.stored.scratch, f"changes-{number}")).sort("row", maintain_order=True)
+
+
+@dataclass
+class _Answer:
+    tally: Tally
+    findings: list[Finding]
+    # Each finding's first row, with its line.
+    lines: dict[int, int]
+    # By step, the best scores with their rows.
+    tops: dict[str, list[tuple[float, int]]]
+    schema: pl.Schema
+    whole_changes: pl.DataFrame
+    regridded: bool
+
+
+def run_batches(
+    stored: Stored, fitted: Fitted, bare: Reading, batches: Batches, extra: list[Finding], workers: Workers
+) -> tuple[Output, Tally, pl.DataFrame]:
+    """`extra` holds findings from elsewhere, to be listed with the rest."""
+    archive.save(fitted, stored.scratch / FITTED)
+    repeats = find_duplicates(stored, fitted.steps[DUPLICATES], workers) if DUPLICATES in fitted.steps else []
+    workers.map(_deal, [(number, stored, batches) for number in stored.numbers], "Dealing rows")
+    jobs = [(batch, stored, bare, repeats if fitted.plan.outliers == "drop" else []) for batch in range(batches.count)]
+    answers = workers.map(_replay, jobs, "Cleaning")
+    regridded = answers[0].regridded
+    output = Output(
+        stored,
+        common_schema([answer.schema for answer in answers]),
+        regridded,
+        batches.count if regridded else len(stored.numbers),
+        log.joined([answer.whole_changes for answer in answers]).unique(["column", "step"], maintain_order=True),
+    )
+    tally = reduce(add, (answer.tally for answer in answers))
+    return output, tally, _findings(stored, fitted, answers, [*repeats, *extra])
+
+
+def _deal(number: int, stored: Stored, batches: Batches) -> None:
+    frame, emptied = stored.part(number), stored.emptied(number)
+    for batch, rows, own in batches.deal(frame, number, stored.starts[number]):
+        share = frame[rows].with_columns(pl.Series(OWN, own))
+        put(share, stored.scratch, f"batch-{batch}", number)
+        put(emptied.filter(pl.col("row").is_in(share[ROW].implode())), stored.scratch, f"emptied-{batch}", number)
+
+
+def _replay(batch: int, stored: Stored, bare: Reading, repeats: list[Finding]) -> _Answer:
+    frame = pl.concat(get_all(stored.scratch, f"batch-{batch}")).sort(ROW)
+    rows, lines, own = (frame[name].to_numpy() for name in (ROW, LINE, OWN))
+    emptied = pl.concat(get_all(stored.scratch, f"emptied-{batch}"))
+    emptied = emptied.with_columns(row=pl.Series(np.searchsorted(rows, emptied["row"].to_numpy())))
+    reading = replace(bare, table=frame.drop(ROW, LINE, OWN), lines=lines, emptied=emptied)
+    here = [replace(found, rows=_places(rows, found.rows)) for found in repeats]
+    fitted = archive.load(stored.scratch / FITTED)
+    outcome = run.replay(fitted, reading, {DUPLICATES: here}, cross_fitting.recall(fitted, stored, rows))
+    _put_back(outcome, batch, stored, rows, own)
+    on_grid = outcome.regridded_steps
+    findings = [
+        replace(found, rows=rows[found.rows], replacements=None, bounds=None)
+        for found in outcome.findings
+        if found.step not in (DUPLICATES, *on_grid) and (own[found.rows.min()] if len(found.rows) else batch == 0)
+    ]
+    firsts = [int(found.rows.min()) for found in findings if len(found.rows)]
+    tops = {}
+    for done in (done for done in outcome.passes if done.scores is not None and done.origin is not None):
+        scores = np.where(own[done.origin], done.scores, -np.inf)  # type: ignore[arg-type]
+        best = np.argsort(-scores, kind="stable")[:TOP_ROWS]
+        tops[done.label] = list(zip((-scores[best]).tolist(), rows[done.origin][best].tolist(), strict=True))
+    return _Answer(
+        Tally.of(outcome, own),
+        findings,
+        dict(zip(firsts, lines[np.searchsorted(rows, firsts)].tolist(), strict=True)),
+        tops,
+        outcome.table.schema,
+        outcome.changes.filter(pl.col("row").is_null()),
+        outcome.origin is None,
+    )
+
+
+def _places(rows: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    places = np.minimum(np.searchsorted(rows, wanted), len(rows) - 1)
+    return places[rows[places] == wanted]
+
+
+def _put_back(outcome: RunResult, batch: int, stored: Stored, rows: np.ndarray, own: np.ndarray) -> None:
+    """File the batch's own rows and changes under the parts that they came from."""
+    changes = outcome.changes.drop_nulls("row").filter(~pl.col("step").is_in(outcome.regridded_steps))
+    places = changes["row"].to_numpy()
+    _by_part(changes.with_columns(row=pl.Series(rows[places])).filter(own[places]), "row", "changes", batch, stored)
+    if outcome.origin is None:
+        put(outcome.table, stored.scratch, "grid", batch)
+    else:
+        table = outcome.table.with_columns(pl.Series(ROW, rows[outcome.origin])).filter(own[outcome.origin])
+        _by_part(table, ROW, "clean", batch, stored)
+
+
+def _by_part(frame: pl.DataFrame, row: str, folder: str, batch: int, stored: Stored) -> None:
+    part_of = np.searchsorted(stored.starts, frame[row].to_numpy(), side="right") - 1
+    for number in np.unique(part_of).tolist():
+        put(frame.filter(part_of == number), stored.scratch, f"{folder}-{number}", batch)
+
+
+def _findings(stored: Stored, fitted: Fitted, answers: list[_Answer], others: list[Finding]) -> pl.DataFrame:
+    """Each batch lists its own most unusual rows; only those of the whole table stay."""
+    tops = {
+        label: {row for _, row in sorted(entry for answer in answers for entry in answer.tops[label])[:TOP_ROWS]}
+        for label in answers[0].tops
+    }
+    findings = list(others)
+    for found in (found for answer in answers for found in answer.findings):
+        if found.level == "unusual" and found.step in tops:
+            found = found.without(set(found.rows.tolist()) - tops[found.step])
+        if len(found.rows) or found.level != "unusual":
+            findings.append(found)
+    table = findings_frame(listed(findings, fitted.steps))
+    lines = {row: line for answer in answers for row, line in answer.lines.items()}
+    unknown = np.setdiff1d(table["row"].drop_nulls().to_numpy(), list(lines))
+    part_of = np.searchsorted(stored.starts, unknown, side="right") - 1
+    for number in np.unique(part_of).tolist():
+        wanted = unknown[part_of == number]
+        lines |= dict(stored.part(number, [])[wanted - stored.starts[number]].iter_rows())
+    return table.with_columns(line=pl.Series([lines.get(row) for row in table["row"]], dtype=pl.Int64))

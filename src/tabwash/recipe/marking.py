@@ -1,0 +1,77 @@
+"""What a run has learned of single cells, kept by input row and handed to each step by position."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import polars as pl
+
+from tabwash.core.findings import Finding
+from tabwash.core.marks import Cells, Marks
+from tabwash.core.messages import msg
+from tabwash.core.quantity import Quantity
+from tabwash.io import Reading
+
+_Rows = defaultdict[str, list[np.ndarray]]
+# Findings about the time or a whole column, or about a value that may be right, put no cell in doubt.
+_WRONG = ("stuck", "fault")
+_MAY_BE_REAL = ("event", "shift")
+_OF_NO_CELL = ("code", "leak", "absent", "silence", "repeated", "order", "stray", "blank", "clock")
+
+
+class CellMarks:
+    def __init__(self, reading: Reading | None = None) -> None:
+        """Without a reading, as on a new time grid, nothing is known yet."""
+        self._states: defaultdict[str, _Rows] = defaultdict(lambda: defaultdict(list))
+        self._meaningful: dict[str, Cells] = {}
+        self._unfillable: Mapping[str, Cells] = {}
+        if reading:
+            self._meaningful[msg("these cells held text")] = _by_column(reading.emptied.filter("stray"))
+            self._unfillable = reading.unfillable
+
+    def note_findings(self, findings: Iterable[Finding]) -> None:
+        for found in findings:
+            if found.column is None or found.kind in _OF_NO_CELL or found.verdict == "normal":
+                continue
+            if found.verdict or found.level == "error" or (found.kind in _WRONG and found.level == "suspect"):
+                self._states["bad"][found.column].append(found.rows)
+            elif found.level == "suspect":
+                self._states["events" if found.kind in _MAY_BE_REAL else "suspect"][found.column].append(found.rows)
+
+    def note_changes(self, entries: pl.DataFrame, blanks_are_meant: bool) -> None:
+        cells = entries.drop_nulls("row")
+        for name, rows in _by_column(cells.filter(pl.col("action").is_in(["filled", "replaced", "clipped"]))).items():
+            self._states["filled"][name].append(rows)
+        if blanks_are_meant:
+            why = msg("these cells were blanked as outliers")
+            earlier, blanked = self._meaningful.get(why, {}), _by_column(cells.filter(action="blanked"))
+            both = {name: np.union1d(rows, earlier.get(name, rows)) for name, rows in blanked.items()}
+            self._meaningful[why] = {**earlier, **both}
+
+    def at(self, origin: np.ndarray, quantities: Mapping[str, Quantity]) -> Marks:
+        """For a table whose rows were these of the input."""
+
+        def placed(cells: Cells) -> Cells:
+            return {name: _places(origin, rows) for name, rows in cells.items()}
+
+        states = {
+            state: placed({name: np.concatenate(parts) for name, parts in columns.items()})
+            for state, columns in self._states.items()
+        }
+        return Marks(
+            quantities,
+            **states,
+            meaningful={why: placed(cells) for why, cells in self._meaningful.items()},
+            unfillable={why: placed(cells) for why, cells in self._unfillable.items()},
+        )
+
+
+def _places(origin: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    places = np.searchsorted(origin, rows := np.unique(rows))
+    inside = places < len(origin)
+    return places[inside][origin[places[inside]] == rows[inside]]
+
+
+def _by_column(cells: pl.DataFrame) -> dict[str, np.ndarray]:
+    parts = cells.select("row", "column").partition_by("column", as_dict=True)
+    return {str(name): part["row"].to_numpy() for (name,), part in parts.items()}

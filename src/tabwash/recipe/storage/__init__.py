@@ -1,0 +1,1 @@
+"""recipe.toml and fitted.zip, and the migrations of older formats."""

@@ -1,0 +1,12 @@
+"""Detectors of whole rows."""
+
+from tabwash.detect.multivariate.row_scaler import RowScaler
+from tabwash.detect.neighbours.sos_affinity import Affinities
+from tabwash.detect.supervised.gaussian_process import GaussianProcess
+from tabwash.numerics.neighbours import ReferenceSet
+from tabwash.recipe.storage.format_1.registry import renamed
+
+renamed("Lessons", GaussianProcess)
+renamed("Bindings", Affinities)
+renamed("RowShape", RowScaler)
+renamed("Cloud", ReferenceSet)

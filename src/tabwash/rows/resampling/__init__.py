@@ -1,0 +1,1 @@
+"""Rows put on another time grid."""

@@ -1,0 +1,180 @@
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from tabwash.base import RowStep, TimeStep
+from tabwash.core import text
+from tabwash.core.effect import Effect
+from tabwash.core.errors import InputError
+from tabwash.core.parameters import Count, Positive, Share
+from tabwash.core.table import Table
+from tabwash.numerics import angles
+from tabwash.rows.resampling import periods
+from tabwash.rows.resampling.aggregates import choose_aggregates
+from tabwash.rows.resampling.axis import axis_of, free_name
+from tabwash.rows.resampling.calendar import Holiday, working_days
+from tabwash.rows.resampling.grid import Grid
+from tabwash.rows.resampling.rules import parse_rule
+from tabwash.rows.resampling.summaries import FOR_NUMBERS, FULL_TURN, Aggregate, phrase, summarise
+
+# A sum over less than this share of the usual readings is too low to pass without a word.
+NEARLY_WHOLE = 0.9
+ASKED = "as asked"
+
+
+class Resample(TimeStep, RowStep):
+    """Put each series on an even or calendar grid, with an aggregate that suits each column.
+
+    A period without readings is missing, never 0. Amounts such as rain add up, directions average on the circle
+    and categories take their mode. Rules and sides are those of pandas. Every column is carried to the new grid.
+
+    Parameters:
+        rule: The period: 100ms, 15min, 1h30min, D, B, W-MON, MS, M, Q, Y, ... A plain number for a time that is
+            one; without a time it counts rows.
+        aggregates: A table by column, or one for all of `columns`: mean, sum, first, last, min, max, median, mode,
+            count, circular, circular_radians, or instant (the value at the label). By default, from name and unit.
+        closed: The side of a period that belongs to it. Left, but right for W and month, quarter and year ends.
+        label: The side that names a period, with the same default.
+        fill: On a grid finer than the readings, how values are found at each label; on a coarser one, how empty
+            periods are filled. auto is linear on a finer grid and none otherwise. Sums and counts are never filled.
+        max_gap: The longest gap that is filled, in median steps of the column.
+        coverage: Add a column with the share of its expected readings that each period has.
+        min_coverage: A column's value is missing where it rests on less than this share of the expected readings.
+        weekmask: The working days of the rules C, CBM and CBMS.
+        holidays: The dates that those rules skip.
+        max_rows: The largest grid allowed. By default ten million rows, or fewer for a wide table.
+
+    >>> from datetime import date
+    >>> log = pl.DataFrame({"day": [date(2024, 1, 1), date(2024, 1, 3)], "rain": [3, 4]})
+    >>> Resample("D", time="day").fit_apply(log)["rain"].to_list()
+    [3, None, 4]
+    """
+
+    rule: str | Positive = "D"
+    aggregates: Aggregate | Mapping[str, Aggregate] | None = None
+    _: KW_ONLY
+    closed: Literal["left", "right"] | None = None
+    label: Literal["left", "right"] | None = None
+    fill: Literal["none", "auto", "linear", "forward", "backward", "nearest"] = "none"
+    max_gap: Positive = 2.5
+    coverage: bool = False
+    min_coverage: Share = 0.0
+    weekmask: str = "Mon Tue Wed Thu Fri"
+    holidays: Sequence[Holiday] = ()
+    max_rows: Count | None = None
+
+    def _fit(self, table: Table) -> None:
+        self.origin_day_ = periods.first_day(axis_of(table))
+        self._grid(table)
+        chosen = choose_aggregates(table.frame, self._carried(table), by=table.by) | self._asked(table)
+        self.aggregates_ = {name: how for name, (how, _) in chosen.items()}
+        self.reasons_ = {name: why for name, (_, why) in chosen.items()}
+        circular = [name for name, how in self.aggregates_.items() if how in FULL_TURN]
+        self.signed_ = [name for name in circular if (table.frame[name] < 0).any()]
+
+    def _carried(self, table: Table) -> list[str]:
+        return [name for name in table.frame.columns if name not in (*table.time, *table.by)]
+
+    def _asked(self, table: Table) -> dict[str, tuple[str, str]]:
+        asked: Mapping[str, str] = self.aggregates or {}  # type: ignore[assignment]
+        if isinstance(asked, str):
+            suited = [name for name in table.columns if asked not in FOR_NUMBERS or _is_number(table.frame[name])]
+            asked = dict.fromkeys(suited, asked)
+        if keys := set(self._resolve(list(asked), table.frame)) - set(self._carried(table)):
+            raise InputError(f"Resample: {min(keys)!r} is the time or a group, and has no aggregate. Leave it out.")
+        for name, how in asked.items():
+            _check_suits(table.frame[name], how)
+        return {name: (how, ASKED) for name, how in asked.items()}
+
+    def _grid(self, table: Table) -> Grid:
+        rule = parse_rule(self.rule)
+        axis = axis_of(table, rule.finest_nanoseconds)
+        closed, label = ((side or rule.default_side) == "right" for side in (self.closed, self.label))
+        cuts = periods.cut(axis, rule, self.origin_day_, closed, working_days(self.weekmask, self.holidays))
+        grid = Grid(axis, cuts, label)
+        periods.refuse_absurd(sum(grid.sizes), axis, self.rule, self.max_rows)
+        return grid
+
+    def _run(self, table: Table) -> Effect:
+        grid, frame, carried = self._grid(table), table.frame, self._carried(table)
+        unseen = choose_aggregates(frame, [name for name in carried if name not in self.aggregates_], by=table.by)
+        aggregates = {name: self.aggregates_.get(name) or unseen[name][0] for name in carried}
+        for name, how in aggregates.items():
+            _check_suits(frame[name], how)
+        summaries = summarise(frame[grid.rows], pl.Series(grid.places), aggregates, len(grid.labels))
+        columns = [*grid.axis.columns(grid.labels), *(frame[name][grid.leaders] for name in table.by)]
+        columns += [self._finished(grid, frame[name], summaries[name], how) for name, how in aggregates.items()]
+        if self.coverage:
+            known = np.any([frame[name].is_not_null().to_numpy() for name in carried or table.time], axis=0)
+            columns.append(pl.Series(free_name("coverage", frame), grid.coverage(known)))
+        order = {name: place for place, name in enumerate(frame.columns)}
+        result = pl.DataFrame(sorted(columns, key=lambda column: order.get(column.name, len(order))))
+        reasons: dict[str | None, str] = {None: f"resampled by the rule {self.rule}"}
+        reasons |= {name: f"the {phrase(how)} for each period of {self.rule}" for name, how in aggregates.items()}
+        return Effect(result, reasons=reasons, regridded=True, notes=self._remarks(grid, aggregates))
+
+    def _finished(self, grid: Grid, source: pl.Series, summary: pl.Series, how: str) -> pl.Series:
+        if self.min_coverage and how != "count":
+            covered = grid.coverage(source.is_not_null().to_numpy()) >= self.min_coverage
+            summary = pl.select(pl.when(pl.Series(covered)).then(summary)).to_series().alias(source.name)
+        if how not in ("sum", "count"):
+            summary = self._filled(grid, source, summary, how)
+        if how not in FULL_TURN:
+            return summary
+        directions = angles.wrapped(summary.to_numpy(), FULL_TURN[how], source.name in self.signed_)
+        return pl.Series(source.name, directions, nan_to_null=True)
+
+    def _filled(self, grid: Grid, source: pl.Series, summary: pl.Series, how: str) -> pl.Series:
+        method = self.fill if self.fill in ("forward", "backward", "nearest") else "linear"
+        if method == "linear" and (how in ("mode", "first", "last") or not source.dtype.is_numeric()):
+            method = "forward"
+        options = (method, self.max_gap, FULL_TURN.get(how))
+        if how == "instant":
+            return grid.sample(source, *options)
+        if self.fill not in ("none", "auto") and not grid.is_finer.all():
+            summary = summary.fill_null(grid.bridge(summary, *options))
+        if self.fill != "none" and grid.is_finer.any():
+            # A reading with no neighbour in reach still counts for its own period.
+            sampled = grid.sample(source, *options).fill_null(summary)
+            summary = sampled.zip_with(pl.Series(grid.is_finer), summary)
+        return summary
+
+    def _remarks(self, grid: Grid, aggregates: Mapping[str, str]) -> list[str]:
+        table = grid.axis.table
+        chosen = [name for name in aggregates if self.reasons_.get(name, ASKED) != ASKED and aggregates[name] != "mean"]
+        notes = [
+            f"Each period takes the {phrase(aggregates[name])} of {name}, since {self.reasons_[name]}."
+            for name in chosen
+        ]
+        if timeless := table.height - len(grid.rows):
+            notes.append(f"Resampling left out {text.count(timeless, 'row')} without a time.")
+        if empty := len(grid.labels) - len(np.unique(grid.places)):
+            finer = grid.is_finer.any()
+            fate = "They stay missing." if self.fill == "none" or (self.fill == "auto" and not finer) else ""
+            fate = fate or "Their values come from the readings around them; sums and long gaps stay missing."
+            notes.append(f"No reading falls in {empty:,} of the {len(grid.labels):,} periods of {self.rule}. {fate}")
+        for name in (name for name, how in aggregates.items() if how == "sum"):
+            shares = grid.coverage(table.frame[name].is_not_null().to_numpy())
+            shares = shares[(shares > 0) & (shares >= self.min_coverage)]
+            if len(shares) and (short := int((shares < NEARLY_WHOLE * np.median(shares)).sum())):
+                notes.append(
+                    f"In {text.count(short, 'period')} the sum of {name} rests on fewer readings than usual "
+                    "and may be low; min_coverage blanks such periods."
+                )
+        return notes
+
+    def _learned(self) -> pl.DataFrame:
+        rows = [(name, how, self.reasons_[name]) for name, how in self.aggregates_.items()]
+        return pl.DataFrame(rows, schema=dict.fromkeys(["column", "aggregate", "why"], pl.String), orient="row")
+
+
+def _is_number(column: pl.Series) -> bool:
+    return column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null)
+
+
+def _check_suits(column: pl.Series, how: str) -> None:
+    if how in FOR_NUMBERS and column.count() and not _is_number(column):
+        raise InputError(f"Resample: {column.name!r} holds no numbers, so it has no {how}. Use mode, first or last.")

@@ -1,0 +1,10 @@
+"""Tidy, map and take apart text."""
+
+from typing import TYPE_CHECKING
+
+from tabwash.core.catalogue import lazy_package
+
+if TYPE_CHECKING:
+    pass
+else:
+    __getattr__, __dir__, __all__ = lazy_package(__name__)

@@ -1,0 +1,106 @@
+import numpy as np
+import polars as pl
+import pytest
+from scipy.spatial.distance import cdist
+
+from benchmarks.rows import clustered, gaussian, lognormal
+from tabwash import detect
+from tabwash.detect.multivariate import subsample_distance
+
+
+def flagged(X, **options):
+    return np.flatnonzero(detect.AutoRows(**options).fit_predict(X) == -1).tolist()
+
+
+@pytest.mark.parametrize("make", [gaussian, lognormal, clustered])
+@pytest.mark.parametrize("gaps", [0, 0.05])
+def test_clean_rows_pass_and_gross_ones_do_not(make, gaps):
+    rng = np.random.default_rng(0)
+    X = make(600, rng)
+    X[:6] = 10 * X.max(axis=0)
+    X[rng.random(X.shape) < gaps] = np.nan
+    rows = flagged(X)
+    assert rows[:6] == list(range(6))
+    assert len(rows) <= 9
+
+
+def test_a_broken_relation_is_flagged_with_the_expected_value():
+    rng = np.random.default_rng(0)
+    height = np.append(rng.normal(172, 9, 200), 182).round()
+    people = pl.DataFrame(
+        {"height": height, "weight": np.append(height[:-1] - 105 + rng.normal(0, 2, 200), 53).round()}
+    )
+    found = detect.AutoRows().fit(people).detect(people)
+    assert found["row"].to_list() == [200]
+    assert "weight is 53 (the rest of the row suggests 7" in found["reason"][0]
+
+
+def test_a_real_minority_is_not_flagged_but_scattered_noise_is():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(500, 4))
+    X[:60] += 15
+    assert flagged(X) == []
+    X[:60] = rng.uniform(10, 60, (60, 4)) * rng.choice([-1, 1], (60, 4))
+    assert flagged(X) == list(range(60))
+
+
+def test_a_mostly_empty_column_and_rare_rain_make_no_outliers():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1000, 4))
+    X[100:, 0] = np.nan
+    X[:, 1] = np.where(rng.random(1000) < 0.03, rng.exponential(3, 1000).round(1), 0)
+    assert flagged(X) == []
+
+
+def test_units_do_not_matter():
+    X = np.random.default_rng(0).lognormal(size=(200, 3))
+    one, other = (detect.AutoRows().fit(rows).outlier_score(rows) for rows in (X, X * [1, 1024, 1 / 64]))
+    np.testing.assert_allclose(one, other, atol=1e-6)
+
+
+def test_each_station_has_its_own_usual():
+    rng = np.random.default_rng(0)
+    level = np.repeat([10.0, 50.0], 100) + rng.normal(size=200)
+    level[3] = 50
+    assert flagged(pl.DataFrame({"station": np.repeat(["A", "B"], 100), "level": level}), by="station") == [3]
+
+
+def test_an_episode_is_one_finding_and_a_calm_peak_one_row():
+    steps = np.arange(3000)
+    X = pl.DataFrame({"t": steps, "level": np.sin(steps / 100) * (1 + steps / 3000)})
+    X[[500, 501, 504, 507], "level"] = 30.0
+    episode, *peaks = detect.AutoRows(time="t").fit(X).run(X).findings
+    assert (episode.level, episode.rows.tolist()) == ("suspect", [500, 501, 504, 507])
+    assert 1 <= len(peaks) <= 3
+    assert all(peak.level == "unusual" and len(peak.rows) == 1 for peak in peaks)
+
+
+def test_odd_houses_lead_and_seniors_are_no_outliers(data_dir):
+    houses = pl.read_csv(data_dir / "files" / "ames_train.csv", null_values="NA", infer_schema_length=None)
+    scores = detect.AutoRows().fit(houses).outlier_score(houses)
+    assert {524, 1299} <= set(houses["Id"].gather(np.argsort(-scores)[:15]))
+    customers = pl.read_csv(data_dir / "files" / "telco_churn.csv", null_values=" ")
+    findings = detect.AutoRows().fit(customers).run(customers).findings
+    assert {found.level for found in findings} == {"unusual"}
+    assert not any("Senior" in found.reason for found in findings)
+
+
+def test_anchor_distances_agree_with_scipy_and_the_kernel_with_numpy():
+    rng = np.random.default_rng(0)
+    points, draws = rng.normal(size=(300, 5)), rng.normal(size=(4, 6, 5))
+    points[:, 2] = np.nan
+    known = [0, 1, 3, 4]
+    mean = np.mean([cdist(points[:, known], draw[:, known], "cityblock").min(axis=1) for draw in draws], axis=0)
+    third = np.sort(cdist(points[:, known], draws[0][:, known]))[:, 2]
+    for measure, arguments, expected in [
+        (subsample_distance.mean_nearest, [draws], mean),
+        (subsample_distance.kth_nearest, [draws[0], 3], third),
+    ]:
+        np.testing.assert_allclose(measure(points, *arguments), expected, rtol=1e-5)
+        np.testing.assert_array_equal(measure(points, *arguments, compiled=True), measure(points, *arguments))
+
+
+def test_the_tails_of_many_columns_that_move_as_one_are_not_flagged():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 1)) + rng.normal(0, 0.1, (300, 100))
+    assert detect.AutoRows().fit(X).is_outlier(X).mean() <= 0.01
