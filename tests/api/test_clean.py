@@ -139,7 +139,7 @@ def test_a_recipe_without_row_steps_is_a_pipeline(people):
     ("options", "message"),
     [
         ({"fil": "all"}, "Did you mean 'fill'"),
-        ({"fill": "some"}, "one of safe, all, none"),
+        ({"fill": "some"}, "one of safe, estimate, all, none"),
         ({"missing": "wieght=0"}, "Did you mean 'weight'"),
         ({"missing": "weight"}, "such as"),
         ({"range": "weight=9"}, "LOW:HIGH"),

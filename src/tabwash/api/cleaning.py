@@ -11,7 +11,7 @@ from tabwash.io import Reading
 from tabwash.partitioned.parts import in_parts
 from tabwash.recipe import run
 from tabwash.recipe.options import Options
-from tabwash.recipe.plan import plan, recipe_of
+from tabwash.recipe.planning.default import plan, recipe_of
 from tabwash.recipe.spec import Plan
 
 
@@ -32,8 +32,11 @@ def clean(data: Any, *, cluster: Any = None, **options: Any) -> Result | Sheets 
         with partitioned.running(data, Options.of(options), cluster) as (result, _):
             return result
     source = Source.of(data)
-    planned = plans(source, Options.of(options))
-    return one_or_several([Result(run.fit(recipe, reading), source) for recipe, reading in planned])
+    asked = Options.of(options)
+    planned = plans(source, asked)
+    return one_or_several(
+        [Result(run.fit(recipe, reading, language=asked.lang), source) for recipe, reading in planned]
+    )
 
 
 def plans(source: Source, options: Options) -> list[tuple[Plan, Reading]]:

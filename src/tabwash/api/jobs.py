@@ -53,7 +53,7 @@ def clean(file: str, options: dict[str, Any], output: Output, cluster: str | Non
         if not (options.get("resample") or options.get("features")):
             check_writable(reading.table, output.format or reading.format)
         verdicts = reviewing.verdicts_on(source, reading, output.folder / name)
-        results.append(Result(run.fit(plan, reading, verdicts), source, verdicts))
+        results.append(Result(run.fit(plan, reading, verdicts, language=options["lang"]), source, verdicts))
     return _save(one_or_several(results), output)
 
 

@@ -27,7 +27,7 @@ from tabwash.partitioned.workers import Workers, workers_for
 from tabwash.recipe import log, run, tidy_findings
 from tabwash.recipe.options import Options
 from tabwash.recipe.outcome import Fitted, RunResult
-from tabwash.recipe.plan import plan, recipe_of
+from tabwash.recipe.planning.default import plan, recipe_of
 from tabwash.recipe.summary import summarise
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from sklearn.base import OutlierMixin
 
 from tabwash.base.step import Step
 from tabwash.core.effect import Effect
-from tabwash.core.findings import Finding, findings_frame, worst_first
+from tabwash.core.findings import Finding, findings_frame, problems_of, worst_first
 from tabwash.core.parameters import Within
 from tabwash.core.table import Table
 
@@ -27,7 +27,8 @@ class Finder(Step):
         """The flagged findings, worst first, as a frame. `column` is null for a whole row."""
         table, adapter = self._enter(X)
         flagged = [found for found in self._run(table).findings if found.level != "unusual"]
-        return adapter.frame_like(findings_frame(worst_first(flagged)).drop("line", "verdict"))
+        listed = findings_frame(problems_of(worst_first(flagged)))
+        return adapter.frame_like(listed.drop("line", "verdict", "problem", "action"))
 
 
 class Detector(OutlierMixin, Finder):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from tabwash.core import choices
 from tabwash.core.choices import Action
 
 
@@ -28,9 +29,17 @@ Kind = Annotated[
 ]
 
 Fill = Annotated[
-    Literal["safe", "all", "none"] | None,
-    _option("Cleaning", "Which gaps to fill. By default safe: those that a back-test vouches for."),
+    choices.Fill | None, _option("Cleaning", "Which gaps to fill. By default safe: those that the data determines.")
 ]
+MaxGap = Annotated[
+    str | None, _option("Cleaning", "The longest gap that safe fills in a series: 6 steps, or 4h.", "STEPS|TIME")
+]
+Key = Annotated[list[str] | None, _option("Cleaning", "A column, or A,B, in which no value may repeat.", "COL")]
+Rule = Annotated[list[str] | None, _option("Cleaning", 'What every row must keep: "end >= start".', "RULE")]
+Join = Annotated[bool, _option("Reading", "Put several files side by side by time.", None, "--join")]
+Flags = Annotated[bool, _option("Output", "Add a quality flag to each measured column.", None, "--flags")]
+Scores = Annotated[bool, _option("Output", "Add each detector's score to the table.", None, "--scores")]
+Lang = Annotated[choices.Language | None, _option("Output", "The language of reports. By default, the system's.")]
 Outliers = Annotated[Action | None, _option("Cleaning", "What to do about flagged values. By default, only flag.")]
 Missing = Annotated[list[str] | None, _option("Cleaning", "A value that means missing. Repeatable.", "COL=VALUE")]
 Range = Annotated[list[str] | None, _option("Cleaning", "A column's allowed range. Repeatable.", "COL=LOW:HIGH")]

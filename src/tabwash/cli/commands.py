@@ -9,7 +9,7 @@ import typer
 import tabwash
 from tabwash.cli import arguments as a
 from tabwash.cli import printing
-from tabwash.cli.terminal import progress, say
+from tabwash.cli.terminal import progress, say, system_language
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -38,9 +38,12 @@ def clean(
     target: a.Target = None,
     kinds: a.Kind = None,
     fill: a.Fill = None,
+    max_gap: a.MaxGap = None,
     outliers: a.Outliers = None,
     missing: a.Missing = None,
     range: a.Range = None,
+    key: a.Key = None,
+    rule: a.Rule = None,
     resample: a.Resample = None,
     features: a.Features = False,
     step: a.Step = None,
@@ -52,13 +55,17 @@ def clean(
     decimal: a.Decimal = None,
     header: a.Header = None,
     dates: a.Dates = None,
+    join: a.Join = False,
     format: a.Format = None,
+    flags: a.Flags = False,
+    scores: a.Scores = False,
+    lang: a.Lang = None,
     verbatim: a.Verbatim = False,
     force: a.Force = False,
     cluster: a.Cluster = None,
 ) -> None:
     """Read, plan, fit, run and report. Needs no options."""
-    given = dict(locals())
+    given = dict(locals(), lang=lang or system_language())
     from tabwash.api import jobs
 
     output = jobs.Output(jobs.out_folder(file, out), format, force, verbatim)

@@ -1,5 +1,7 @@
 """Writing to the terminal. A file's text is printed as text, never as control codes."""
 
+import locale
+import os
 import re
 import sys
 import unicodedata
@@ -7,9 +9,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from tabwash.core.choices import Language
 from tabwash.core.progress import listening
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def system_language() -> Language:
+    """By gettext's variables, or where none is set, as on Windows, by the user's locale."""
+    settings = (os.environ.get(name) for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
+    name = next(filter(None, settings), None) or locale.getlocale()[0] or ""
+    return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
 
 
 def printable(line: str) -> str:

@@ -7,6 +7,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
+from tabwash.core.choices import Language
+from tabwash.core.messages import render
+
 Level = Literal["error", "suspect", "unusual"]
 LEVELS: tuple[Level, ...] = ("error", "suspect", "unusual")
 
@@ -34,6 +37,8 @@ SCHEMA = pl.Schema(
         "score": pl.Float64,
         "reason": pl.String,
         "verdict": pl.String,
+        "problem": pl.Int64,
+        "action": pl.String,
     }
 )
 
@@ -71,6 +76,8 @@ class Finding:
     evidence: np.ndarray | None = None
     step: str = ""
     verdict: str | None = None
+    # What a person has decided to do about it.
+    action: str | None = None
 
     def without(self, rows: Set[int]) -> "Finding":
         if not rows:
@@ -88,21 +95,59 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=rank)
 
 
-def findings_frame(findings: Sequence[Finding], lines: np.ndarray | None = None) -> pl.DataFrame:
-    """The findings as a table. `lines` holds each row's line in the source file."""
-    records = []
+@dataclass(eq=False)
+class Problem:
+    """Findings of one column and kind that have one cause, worst first."""
+
+    # From 1, by rank. It changes when the findings are ranked again; `key` does not.
+    number: int
+    findings: list[Finding]
+
+    @property
+    def worst(self) -> Finding:
+        return self.findings[0]
+
+    @property
+    def key(self) -> tuple[str, str | None, str] | None:
+        """The same in tomorrow's file. None for a finding that is a problem by itself."""
+        return problem_key(self.worst)
+
+    @property
+    def headline(self) -> str:
+        return self.worst.cause.headline if self.worst.cause and len(self.findings) > 1 else self.worst.reason
+
+
+def problem_key(found: Finding) -> tuple[str, str | None, str] | None:
+    return (found.kind, found.column, found.cause.key) if found.cause else None
+
+
+def problems_of(findings: Iterable[Finding]) -> list[Problem]:
+    """In the order of their first findings."""
+    members: dict[object, list[Finding]] = {}
     for found in findings:
+        members.setdefault(problem_key(found) or id(found), []).append(found)
+    return [Problem(number, some) for number, some in enumerate(members.values(), start=1)]
+
+
+def findings_frame(
+    problems: Sequence[Problem], lines: np.ndarray | None = None, language: Language = "en"
+) -> pl.DataFrame:
+    """A line for each finding, those of one problem together. `lines` holds each row's line in the source file."""
+    records = []
+    for number, found in ((problem.number, found) for problem in problems for found in problem.findings):
         rows = found.rows.tolist()
         first, last = min(rows, default=None), max(rows, default=None)
         line = int(lines[first]) if lines is not None and first is not None and first < len(lines) else None
         facts = (found.column, found.kind, found.level, found.value, found.expected)
-        records.append((first, last, line, *facts, round(float(found.score), 3), found.reason, found.verdict))
+        judged = (round(float(found.score), 3), render(found.reason, language), found.verdict)
+        records.append((first, last, line, *facts, *judged, number, found.action))
     return pl.DataFrame(records, schema=SCHEMA, orient="row")
 
 
 def first_to_read(findings: pl.DataFrame, most: int) -> pl.DataFrame:
     """The worst that have no verdict yet, but few of a sort, so that one noisy column does not hide the rest."""
     open_ones = findings.filter(pl.col("verdict").is_null(), pl.col("level") != "unusual")
+    open_ones = open_ones.unique("problem", keep="first", maintain_order=True)
     nth = pl.int_range(pl.len()).over("column", "kind")
     varied = open_ones.with_row_index("place").with_columns(late=nth >= 2).sort("late", "place")
     return varied.head(most).sort("place").drop("place", "late")

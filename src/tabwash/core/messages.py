@@ -54,3 +54,12 @@ def render(text: str, language: Language) -> str:
 @cache
 def _catalogue(language: Language) -> gettext.NullTranslations:
     return gettext.translation("tabwash", CATALOGUES, [language], fallback=True)
+
+
+def rendered(content: Any, language: Language) -> Any:
+    """Lists and dictionaries with every message inside them in the language."""
+    if isinstance(content, dict):
+        return {key: rendered(item, language) for key, item in content.items()}
+    if isinstance(content, list):
+        return [rendered(item, language) for item in content]
+    return render(content, language) if isinstance(content, Message) else content

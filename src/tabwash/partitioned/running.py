@@ -7,7 +7,7 @@ from operator import add
 import numpy as np
 import polars as pl
 
-from tabwash.core.findings import Finding, findings_frame
+from tabwash.core.findings import Finding, findings_frame, problems_of
 from tabwash.detect.bases.row_scorer import TOP_ROWS
 from tabwash.io import Reading
 from tabwash.partitioned import cross_fitting
@@ -160,7 +160,7 @@ def _findings(stored: Stored, fitted: Fitted, answers: list[_Answer], others: li
             found = found.without(set(found.rows.tolist()) - tops[found.step])
         if len(found.rows) or found.level != "unusual":
             findings.append(found)
-    table = findings_frame(listed(findings, fitted.steps))
+    table = findings_frame(problems_of(listed(findings, fitted.steps)))
     lines = {row: line for answer in answers for row, line in answer.lines.items()}
     unknown = np.setdiff1d(table["row"].drop_nulls().to_numpy(), list(lines))
     part_of = np.searchsorted(stored.starts, unknown, side="right") - 1

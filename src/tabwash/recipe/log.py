@@ -5,6 +5,7 @@ import polars as pl
 
 from tabwash.core.clock import label_text
 from tabwash.core.effect import CellReason, Effect
+from tabwash.core.messages import msg
 from tabwash.io import Conversion, Reading
 
 SCHEMA = pl.Schema(
@@ -21,8 +22,9 @@ SCHEMA = pl.Schema(
 )
 # The step that the log names for text that could not be read as its column's kind.
 READING = "read"
-STRAY = "the text is not of the column's kind"
-MARKER = "the text is a marker for no value"
+STRAY = msg("the text is not of the column's kind")
+MARKER = msg("the text is a marker for no value")
+REGRIDDED = msg("the rows are put on another time grid")
 
 
 def entries(**fields: object) -> pl.DataFrame:
@@ -55,7 +57,7 @@ def of_step(before: pl.DataFrame, effect: Effect, step: str) -> pl.DataFrame:
     if effect.frame is before:
         return joined([])
     if effect.regridded:
-        why = effect.reasons.get(None, "the rows are put on another time grid")
+        why = effect.reasons.get(None, REGRIDDED)
         return entries(action="replaced", step=step, reason=why)
     if effect.kept is not None:
         log = _dropped_rows(before, effect.kept)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, get_type_hints
 
 from tabwash.core import parameters
-from tabwash.core.choices import Action
+from tabwash.core.choices import Action, Fill, Language
 from tabwash.core.errors import InputError, suggest
 from tabwash.core.parameters import Within
 from tabwash.io import ReadOptions
@@ -18,7 +18,7 @@ from tabwash.recipe.step_text import parse_word
 
 Seed = Annotated[int, Within(0, 2**32 - 1)]
 # These shape the plan, so they make no sense beside a recipe that is the plan.
-PLANNING = ("fill", "missing", "range", "resample", "features", "steps")
+PLANNING = ("fill", "max_gap", "missing", "range", "key", "rule", "flags", "resample", "features", "steps")
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,20 @@ class Options:
     time: str | Sequence[str] | None = None
     by: str | Sequence[str] | None = None
     target: str | None = None
-    fill: Literal["safe", "all", "none"] | None = None
+    fill: Fill | None = None
+    # The longest gap that `safe` fills in a series: a number of steps, or a duration such as "2h".
+    max_gap: str | int | None = None
     outliers: Action | None = None
     # "COL=VALUE" texts, or values by column.
     missing: str | Sequence[str] | Mapping[str, Any] | None = None
     # "COL=LOW:HIGH" texts, or pairs by column.
     range: str | Sequence[str] | Mapping[str, Any] | None = None
+    # Each key is a column, or several joined by commas or in a list.
+    key: str | Sequence[str | Sequence[str]] | None = None
+    rule: str | Sequence[str] | None = None
+    join: bool = False
+    flags: bool = False
+    scores: bool = False
     resample: str | None = None
     features: bool = False
     steps: Sequence[Any] | None = None
@@ -46,6 +54,7 @@ class Options:
     # "COL=KIND" texts, or kinds by column.
     kinds: str | Sequence[str] | Mapping[str, str] | None = None
     verbatim: bool = False
+    lang: Language = "en"
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "Options":

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from tabwash.base.step import Step
+from tabwash.core.choices import Language
 from tabwash.core.effect import GapsLeft
-from tabwash.core.findings import Finding, findings_frame
+from tabwash.core.findings import Finding, Problem, findings_frame, problems_of
+from tabwash.core.messages import render
 from tabwash.io import Reading
 from tabwash.recipe.spec import Plan
 from tabwash.recipe.tidy_findings import listed
@@ -58,6 +61,15 @@ class RunResult:
     gaps_left: list[GapsLeft]
     assumptions: list[str]
     passes: list[StepRun] = field(default_factory=list)
+    # The log's reasons as messages, since a frame holds only their English.
+    reasons: set[str] = field(default_factory=set)
+    # Of what people read. The fields above hold messages, which `render` puts into it.
+    language: Language = "en"
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        """Worst first, with each finding once."""
+        return problems_of(listed(self.findings, self.fitted.steps))
 
     @property
     def regridded_steps(self) -> set[str]:
@@ -67,9 +79,14 @@ class RunResult:
     def changes_table(self) -> pl.DataFrame:
         """The log in the order of the rows, so that a cell's changes stand together. Whole columns come last."""
         on_grid = pl.col("step").is_in(self.regridded_steps)
-        return self.changes.sort(pl.col("row").is_null(), on_grid, "row", maintain_order=True)
+        changes = self.changes.sort(pl.col("row").is_null(), on_grid, "row", maintain_order=True)
+        if self.language == "en" or not self.reasons:
+            return changes
+        translated = {str(reason): render(reason, self.language) for reason in self.reasons}
+        return changes.with_columns(pl.col("reason").replace(translated))
 
     def findings_table(self) -> pl.DataFrame:
-        findings, regridded = listed(self.findings, self.fitted.steps), self.regridded_steps
+        findings, regridded = [found for problem in self.problems for found in problem.findings], self.regridded_steps
         on_input = pl.Series([found.step not in regridded for found in findings], dtype=pl.Boolean)
-        return findings_frame(findings, self.reading.lines).with_columns(line=pl.when(on_input).then("line"))
+        table = findings_frame(self.problems, self.reading.lines, self.language)
+        return table.with_columns(line=pl.when(on_input).then("line"))

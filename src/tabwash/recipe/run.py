@@ -10,6 +10,7 @@ import polars as pl
 
 from tabwash.base import Finder, Imputer, Step
 from tabwash.core import text
+from tabwash.core.choices import Language
 from tabwash.core.effect import Effect, GapsLeft
 from tabwash.core.errors import InputError
 from tabwash.core.findings import Finding
@@ -31,7 +32,13 @@ from tabwash.recipe.spec import Plan, StepSpec
 ACTION = "outliers"
 
 
-def fit(plan: Plan, reading: Reading, verdicts: Verdicts | None = None, keep: Fitted | None = None) -> RunResult:
+def fit(
+    plan: Plan,
+    reading: Reading,
+    verdicts: Verdicts | None = None,
+    keep: Fitted | None = None,
+    language: Language = "en",
+) -> RunResult:
     """Fit each step on the table as the steps before it leave it. The steps of `keep` are run as they are."""
     settling = Settling(verdicts or Verdicts(), reading, plan.outliers)
     teaches = bool((settling.labels >= 0).any())
@@ -47,7 +54,7 @@ def fit(plan: Plan, reading: Reading, verdicts: Verdicts | None = None, keep: Fi
         else:
             run.step(label, steps[label], spec)
     fitted = replace(keep, steps=steps) if keep else Fitted(plan, steps, reading.table.columns, reading.sheet)
-    return run.finish(fitted, learned_here=keep is None)
+    return run.finish(fitted, keep is None, language)
 
 
 def replay(
@@ -55,6 +62,7 @@ def replay(
     reading: Reading,
     given: Mapping[str, list[Finding]] | None = None,
     known: Mapping[str, tuple[np.ndarray, pl.DataFrame]] | None = None,
+    language: Language = "en",
 ) -> RunResult:
     """Run the fitted steps.
 
@@ -77,7 +85,7 @@ def replay(
             run.step(label, step)
         if known and label in known:
             run.overwrite(*known[label])
-    return run.finish(fitted, learned_here=False)
+    return run.finish(fitted, False, language)
 
 
 def labelled(specs: list[StepSpec]) -> dict[str, StepSpec]:
@@ -118,6 +126,7 @@ class _Run:
         self.gaps_left: list[GapsLeft] = []
         self.notes: list[str] = []
         self.passes: list[StepRun] = []
+        self.reasons = {log.STRAY, log.MARKER, log.REGRIDDED, *(entry.reason for entry in reading.conversions)}
 
     def step(self, label: str, step: Step, spec: StepSpec | None = None, taught: bool = False) -> None:
         """Run a step, after fitting it if its specification is given."""
@@ -150,7 +159,7 @@ class _Run:
         _, here, there = np.intersect1d(self.origin, rows, return_indices=True)
         self.frame = self.frame.with_columns(write_cells(self.frame[new.name], here, new[there]) for new in values)
 
-    def finish(self, fitted: Fitted, learned_here: bool) -> RunResult:
+    def finish(self, fitted: Fitted, learned_here: bool, language: Language) -> RunResult:
         self._settle()
         changes = log.joined(self.log)
         doubts = self.settling.marked(tidy_findings.of_doubts(self.reading, changes))
@@ -166,6 +175,8 @@ class _Run:
             [left for left in self.gaps_left if left.column in gappy and not self.regridded],
             list(dict.fromkeys([*self.reading.assumptions, *self.plan.assumptions, *self.notes])),
             self.passes,
+            self.reasons,
+            language,
         )
 
     def _by_origin(self, found: Finding, label: str) -> Finding:
@@ -186,6 +197,7 @@ class _Run:
         self.notes += effect.notes
         if effect.frame is self.frame:
             return
+        self.reasons.update(effect.reasons.values(), (why.reason for why in effect.cell_reasons))
         entries = log.of_step(self.frame, effect, label)
         entries = entries.with_columns(row=pl.Series(self.origin, dtype=pl.Int64).gather(entries["row"]))
         self.log.append(entries if self.regridded else self._with_lines(entries))

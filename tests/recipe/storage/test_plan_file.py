@@ -38,7 +38,8 @@ def test_a_recipe_writes_out_the_defaults_that_it_relies_on():
 
 
 def test_format_1_wrote_a_variant_over_its_method():
-    content = 'format = 1\n[[steps]]\nmethod = "cubic"\n[[steps]]\nmethod = "detect.outliers"\ndetector = {method = "largest"}'
+    content = 'format = 1\n[[steps]]\nmethod = "cubic"\n'
+    content += '[[steps]]\nmethod = "detect.outliers"\ndetector = {method = "largest"}'
     first, second = map(build, from_toml(content, "recipe.toml").steps)
     assert (type(first).__name__, first.method, type(second.detector), second.detector.method) == (
         "Interpolate",

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.core import text
+from tabwash.core.findings import Kind
 from tabwash.core.progress import track
 from tabwash.core.records import Record
 from tabwash.core.table import Table
@@ -98,7 +99,7 @@ class RowCheck(Record):
         for column, parts in enumerate(zip(*chunks, strict=True)):
             doubts = Doubts(*map(np.concatenate, zip(*parts, strict=True)))
             # In a series, a value that nothing but its own column predicts is a spike.
-            kind = "spike" if table.time and not panel.predictors(column) else "value"
+            kind: Kind = "spike" if table.time and not panel.predictors(column) else "value"
             yield _cells(table, names[column], kind, scores[column], doubts, self.witnesses(names, panel))
 
 
@@ -139,7 +140,7 @@ def _sample(table: Table, rng: np.random.Generator) -> Table:
     return table.take(rng.permutation(np.unique(np.concatenate(rows))))
 
 
-def _cells(table: Table, name: str, kind: str, score: np.ndarray, doubts: Doubts, columns: list[str]) -> Cells:
+def _cells(table: Table, name: str, kind: Kind, score: np.ndarray, doubts: Doubts, columns: list[str]) -> Cells:
     if not len(doubts.rows):
         return Cells(name, score)
     expected, low, high, mended = dense = np.full((4, table.height), np.nan)

@@ -1,0 +1,52 @@
+"""The default policy: which steps a table gets, and why."""
+
+from dataclasses import replace
+
+from tabwash.io import Reading
+from tabwash.recipe.build import build, specify
+from tabwash.recipe.options import Options
+from tabwash.recipe.planning.declared import markers_step, range_steps
+from tabwash.recipe.planning.fills import fill_steps
+from tabwash.recipe.planning.records import record_checks
+from tabwash.recipe.planning.resampling import resample_step
+from tabwash.recipe.planning.series import checks_in_time
+from tabwash.recipe.spec import Plan, StepSpec
+from tabwash.recipe.storage.plan_file import read_plan
+
+_CELLS = StepSpec("detect.auto_cells", why="Compare each value with what the rest of the data predicts for it.")
+_ROWS = StepSpec("detect.auto_rows", why="Rank the rows that are odd as a whole.")
+
+
+def recipe_of(options: Options) -> Plan | None:
+    """The plan in the user's recipe file, if there is one, with the action and seed that the options ask for."""
+    if not options.recipe:
+        return None
+    recipe = read_plan(options.recipe)
+    seed = recipe.seed if options.seed is None else options.seed
+    return replace(recipe, outliers=options.outliers or recipe.outliers, seed=seed)
+
+
+def plan(reading: Reading, options: Options, recipe: Plan | None = None) -> Plan:
+    return replace(recipe, read=reading.settled) if recipe else _default(reading, options)
+
+
+def _default(reading: Reading, options: Options) -> Plan:
+    """Declared gaps and ranges, then the finders and the fill or the user's steps, then resampling and features."""
+    profile = reading.profile
+    markers = markers_step(reading, options)
+    steps = [markers, *range_steps(reading, options)]
+    if options.steps is None:
+        steps += [_CELLS, *checks_in_time(reading), _ROWS, *record_checks(reading, options)]
+    else:
+        steps += [*record_checks(reading, options), *map(specify, options.steps)]
+    steps += fill_steps(options)
+    assumptions: list[str] = []
+    if options.resample or options.features:
+        table = build(markers).fit_run(reading.table).frame
+    if options.resample:
+        steps.append(resample_step(reading, table, options.resample, assumptions))
+    if options.features:
+        from tabwash.recipe.planning.features import feature_steps
+
+        steps += feature_steps(table, dict(profile.kinds), reading.settled.target, profile.time, profile.by)
+    return Plan(reading.settled, steps, options.outliers or "flag", options.seed or 0, assumptions)
