@@ -52,7 +52,7 @@ class AutoImputer(Imputer):
     5
     """
 
-    fill: Literal["all", "safe"] = "all"
+    fill: Literal["all", "estimate", "safe"] = "all"
 
     context = frozenset({"time", "by"})
     asks_quantities = True
@@ -67,7 +67,7 @@ class AutoImputer(Imputer):
         return self.learned()
 
     def _fit(self, table: Table) -> None:
-        rng, safe = self._rng(), self.fill == "safe"
+        rng, safe = self._rng(), self.fill != "all"
         timeline = self._timeline(table)
         self.step_ = timeline.usual_step() if timeline else 1.0
         valued = [name for name in dict.fromkeys([*table.columns, *table.by]) if table.frame[name].count()]
@@ -113,7 +113,7 @@ class AutoImputer(Imputer):
         for team in self.teams_:
             if names := [name for name in team.models if name in gappy]:
                 sheet = whole.select(team.columns).prepared()
-                job = partial(fill_column, whole, sheet, team, self.blanks_, self.fill == "safe")
+                job = partial(fill_column, whole, sheet, team, self.blanks_, self.fill != "all")
                 outcomes |= each(job, names, self.n_jobs, "Filling gaps")
         if timeline:
             return {name: replace(found, cells=timeline.order[found.cells]) for name, found in outcomes.items()}
