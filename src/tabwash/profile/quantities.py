@@ -3,11 +3,11 @@
 import math
 import re
 import unicodedata
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
-from tabwash.core.quantity import PLAIN, Quantity
+from tabwash.core.quantity import PLAIN, Quantity, Sort
 from tabwash.core.table import Table
 
 # Whole numbers up to this in a direction column are codes, such as compass points, not degrees.
@@ -68,6 +68,8 @@ def quantity_of(table: Table, name: str, unit: str = "", declared: str | None = 
     """What a number column measures. `declared` is a recipe's or the user's word for it."""
     if declared:
         turn = {"direction": 360.0, "direction radians": math.tau}.get(declared, 0.0)
+        if not turn:
+            return Quantity(declared)  # type: ignore[arg-type]
     else:
         turn = full_turn(name, table.frame[name].cast(float).to_numpy())
     return Quantity("direction", turn) if turn else PLAIN
@@ -75,4 +77,4 @@ def quantity_of(table: Table, name: str, unit: str = "", declared: str | None = 
 
 def is_quantity(declared: str) -> bool:
     """Whether `quantity_of` takes these words."""
-    return declared in ("measurement", "direction", "direction radians")
+    return declared in (*get_args(Sort), "direction radians")
