@@ -7,6 +7,19 @@ import polars as pl
 from tabwash.core import text
 from tabwash.core.table import Table
 
+# A default fitted file holds labels only of columns with so few, and only those that so many rows share.
+STORED_LABELS, STORED_ROWS = 50, 5
+
+
+def storable_labels(table: Table, name: str) -> list[str]:
+    """The column's labels that point to no person, commonest first."""
+    counts = table.label_counts(name)
+    return counts.filter(pl.col("count") >= STORED_ROWS)["label"].to_list() if len(counts) <= STORED_LABELS else []
+
+
+def may_be_stored(table: Table, levels: Mapping[str, Sequence[str]]) -> bool:
+    return all(set(labels) <= set(storable_labels(table, name)) for name, labels in levels.items())
+
 
 def in_order(column: pl.Series, labels: Sequence[str]) -> list[str]:
     """By the column's own order of categories, or as numbers if all are numbers, or else alphabetically."""

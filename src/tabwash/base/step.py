@@ -59,6 +59,7 @@ class Step(BaseEstimator):
     # Whether the learned values include rows of the fitted table, which a user is told on saving.
     holds_rows: ClassVar[bool] = False
     # Whether they include labels that are rare, or those of a column with many. A user is told of that too.
+    # A step that can tell from the fitted table sets `holds_labels_`.
     holds_labels: ClassVar[bool] = False
     # Whether the step is about rows as a whole, so that a recipe lets it see ids and the target too.
     whole_rows: ClassVar[bool] = False
@@ -70,6 +71,8 @@ class Step(BaseEstimator):
     declares_gaps: ClassVar[bool] = False
     # Whether it would work on the time as well as on the columns that were named, if it were handed the time.
     transforms_time: ClassVar[bool] = False
+    # Whether a recipe hands it the numbers that an earlier step gave to bins, as if they were labels.
+    takes_bins: ClassVar[bool] = False
 
     def __init_subclass__(cls, **options: Any) -> None:
         guard_methods(cls)
@@ -129,7 +132,8 @@ class Step(BaseEstimator):
     def holds(self) -> tuple[bool, bool]:
         """Whether the fitted step, or one inside it, holds rows, and whether it holds rare or many labels."""
         inner = [step.holds() for step in _steps_in(list(vars(self).values()))]
-        rows, labels = (any(held) for held in zip((self.holds_rows, self.holds_labels), *inner, strict=True))
+        own = (self.holds_rows, getattr(self, "holds_labels_", self.holds_labels))
+        rows, labels = (any(held) for held in zip(own, *inner, strict=True))
         return rows, labels
 
     def declared_gaps(self) -> dict[str, list[str]]:
@@ -186,7 +190,9 @@ class Step(BaseEstimator):
         """New input, matched to the fitted columns by name, or by position where either has no names."""
         check_is_fitted(self)
         adapter = self._adapter(X)
-        if not (adapter.named and hasattr(self, "feature_names_in_")):
+        # Labels that are no text, such as years, count as names where they are those of the fitted table.
+        same_labels = set(adapter.frame.columns) - {adapter.index_column} == set(self.inputs_)
+        if not (same_labels or (adapter.named and hasattr(self, "feature_names_in_"))):
             width = adapter.frame.width - bool(adapter.index_column)
             if width != self.n_features_in_:
                 raise InputError(
@@ -205,12 +211,14 @@ class Step(BaseEstimator):
         return {name: handed.get(name) or quantity_of(table, name) for name in table.numbers}
 
     def _resolve(self, names: Names, frame: pl.DataFrame) -> list[str]:
-        """Names or positions as names, which must exist."""
+        """Names or positions as names, which must exist. A number is a column's label if there is such a one."""
         columns = frame.columns
         present = set(columns)
         resolved = []
         for name in as_list(names):
-            if not isinstance(name, str) and -len(columns) <= name < len(columns):
+            if str(name) in present:
+                name = str(name)
+            elif not isinstance(name, str) and -len(columns) <= name < len(columns):
                 name = columns[name]
             if name not in present:
                 raise InputError(f"{self._name}: there is no column {name!r}. {suggest(str(name), columns)}")

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from sklearn import get_config
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from tabwash.base.step import Step
+from tabwash.core import text
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
 from tabwash.core.table import Table
@@ -16,7 +18,23 @@ from tabwash.core.table import Table
 class Transformer(TransformerMixin, Step):
     def transform(self, X: Any) -> Any:
         table, adapter = self._enter(X)
-        return adapter.restore(self._transform(table))
+        frame = self._transform(table)
+        return adapter.restore(self._in_fitted_order(frame, adapter.index_column) if self._is_relabelled else frame)
+
+    @property
+    def _is_relabelled(self) -> bool:
+        """After `set_output`, scikit-learn names the output's columns by position."""
+        own = getattr(self, "_sklearn_output_config", {})
+        return bool(own.get("transform", get_config()["transform_output"]) != "default")
+
+    def _in_fitted_order(self, frame: pl.DataFrame, index_column: str | None) -> pl.DataFrame:
+        names = self._names_out(list(self.inputs_))
+        if odd := sorted(set(names).symmetric_difference(frame.columns) - {index_column}):
+            raise InputError(
+                f"After set_output, {self._name} needs the columns that it was fitted with, but this table "
+                f"differs in {text.listing(odd)}."
+            )
+        return pl.DataFrame([frame[name] for name in names] or None, height=frame.height)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)

@@ -1,6 +1,6 @@
 """What all binners share: the codes, the bin for gaps, and the table of counts and weights of evidence."""
 
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from itertools import pairwise
 from typing import Annotated, Any, Literal
 
@@ -12,6 +12,7 @@ from tabwash.base import PerColumn, Transformer
 from tabwash.base.supervised import Supervised, read_target
 from tabwash.bins.bin_counts import Bins
 from tabwash.core import text
+from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
 from tabwash.core.exhibits import BarsExhibit, Exhibit, TableExhibit
 from tabwash.core.parameters import Within
@@ -100,6 +101,9 @@ class Binner(PerColumn, Transformer):
             lookup = pl.concat(lookups or [self._lookup(self.states_[name])])
             outputs[name] = [column.gather(places).alias(new) for column, new in zip(lookup, names, strict=True)]
         return self._replace(table.frame, outputs)
+
+    def _run(self, table: Table) -> Effect:
+        return replace(super()._run(table), binned=table.columns if self.output == "code" else [])
 
     def _lookup(self, bins: Bins) -> pl.DataFrame:
         """The output for each bin."""

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.base.expanding_transformer import ExpandingTransformer
-from tabwash.base.levels import in_order, stranger_notes
+from tabwash.base.levels import in_order, may_be_stored, stranger_notes
 from tabwash.core import text
 from tabwash.core.parameters import Within
 from tabwash.core.table import Table
@@ -17,7 +17,7 @@ class Cross(ExpandingTransformer):
     """Cross category columns: M labels and N labels make M x N combinations.
 
     The new columns are appended. A row with a gap or an unseen label is in none of the 0/1 columns. To cross
-    numbers, bin them first and name them in `columns`.
+    numbers, bin them first: a recipe then takes them by itself, and elsewhere `columns` names them.
 
     Parameters:
         output: one_hot gives a 0/1 column for each combination; label gives one column, to be encoded later.
@@ -31,6 +31,7 @@ class Cross(ExpandingTransformer):
     order: Annotated[int, Within(2)] = 2
 
     takes = frozenset({"category"})
+    takes_bins = True
     replaces = False
 
     def _fit(self, table: Table) -> None:
@@ -42,6 +43,7 @@ class Cross(ExpandingTransformer):
             return self._name_columns({cross: [cross] for cross in self.crosses_})
         self.levels_ = {name: in_order(table.frame[name], table.levels(name)) for name in table.columns}
         widths = {cross: math.prod(len(self.levels_[name]) for name in names) for cross, names in self.crosses_.items()}
+        self.holds_labels_ = not may_be_stored(table, self.levels_)
         self._refuse_width(sum(widths.values()), text.listing(table.columns), remedy)
         return self._name_columns(
             {

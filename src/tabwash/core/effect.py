@@ -41,6 +41,8 @@ class Effect:
     threshold: float | None = None
     # Further facts for each row, which --scores writes beside the score: its "cluster" or "class".
     row_labels: dict[str, np.ndarray | pl.Series] = field(default_factory=dict)
+    # The columns whose numbers now stand for bins.
+    binned: list[str] = field(default_factory=list)
     gaps_left: list[GapsLeft] = field(default_factory=list)
     # Sentences for the list of assumptions.
     notes: list[str] = field(default_factory=list)

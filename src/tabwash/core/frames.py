@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from tabwash.core import text
 from tabwash.core.errors import InputError
 
 
@@ -55,6 +56,17 @@ class InputAdapter:
         """A frame about the table, such as its findings: pandas for pandas, otherwise Polars."""
         return frame.to_pandas() if is_pandas(self.source) else frame
 
+    def for_file(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """The frame with the text of each foreign object in place of its stand-in. Real bytes stay."""
+        if not is_pandas(self.source):
+            return frame
+        held = zip(self.frame.columns, (values for _, values in self.source.items()), strict=False)
+        return frame.with_columns(
+            frame[name].cast(pl.String)
+            for name, values in held
+            if frame.schema.get(name) == pl.Binary and not any(isinstance(item, bytes) for item in values)
+        )
+
     def _to_pandas(self, frame: pl.DataFrame, rows: np.ndarray | slice | None) -> Any:
         import pandas as pd
 
@@ -69,7 +81,7 @@ class InputAdapter:
             elif rows is not None and column.equals(before[column.name], check_dtypes=True):
                 columns[label] = source[label].reset_index(drop=True)
             else:
-                columns[label] = _like(column, before[column.name].dtype, source[label].dtype)
+                columns[label] = _like(column, before[column.name].dtype, self.source[label])
         index = pd.RangeIndex(frame.height) if rows is None else source.index
         if rows is None and self.index_column in frame.columns:
             index = pd.Index(frame[self.index_column].to_pandas().array, name=source.index.name)
@@ -79,13 +91,22 @@ class InputAdapter:
         return restored.rename_axis(columns=source.columns.names) if restored.columns.nlevels > 1 else restored
 
 
-def _like(column: pl.Series, polars_dtype: pl.DataType, pandas_dtype: Any) -> Any:
+def _like(column: pl.Series, polars_dtype: pl.DataType, source: Any) -> Any:
     """A changed column in pandas, in its former dtype where that still holds its values."""
     import pandas as pd
 
+    pandas_dtype = source.dtype
+    if column.dtype == polars_dtype == pl.Binary and pandas_dtype.kind == "O":
+        objects = {_stand_in(item): item for item in source}
+        return pd.Series([objects.get(item, item) for item in column], dtype=object)
+    if column.dtype == polars_dtype and isinstance(pandas_dtype, pd.PeriodDtype):
+        return column.to_pandas().dt.to_period(pandas_dtype.freq)
     if isinstance(pandas_dtype, pd.CategoricalDtype) and not column.dtype.is_float():
         values = column.to_list()
         known = list(pandas_dtype.categories)
+        if isinstance(polars_dtype, pl.Enum) and not column.dtype.is_numeric():
+            by_label = dict(zip(polars_dtype.categories, known, strict=True))
+            values = [by_label.get(value, value) for value in values]
         categories = dict.fromkeys([*known, *(value for value in values if value is not None)])
         if len(categories) == len(known) or column.dtype == polars_dtype:
             return pd.Categorical(values, list(categories), ordered=bool(pandas_dtype.ordered))
@@ -130,7 +151,7 @@ def _enter_pandas(data: Any, time_index: str | bool) -> InputAdapter:
     columns = [to_series(data.iloc[:, position], name) for position, name in enumerate(names)]
     index_column = None
     wanted = (
-        data.index.dtype.name.startswith(("datetime", "timestamp", "period"))
+        data.index.dtype.name.startswith(("datetime", "timestamp", "period", "timedelta", "duration"))
         if time_index is True
         else time_index == data.index.name
     )
@@ -147,11 +168,24 @@ def _enter_array(data: Any, least_rows: int) -> InputAdapter:
         # As objects, or NumPy would turn the numbers beside a label into text.
         data = np.array(data, dtype=object)
         data = data[:, None] if data.ndim == 1 else data
-    array = check_array(data, dtype=None, ensure_all_finite=False, ensure_min_samples=least_rows)
+    array = check_array(_unmasked(data), dtype=None, ensure_all_finite=False, ensure_min_samples=least_rows)
     if array.dtype == np.float64 and array.size:
         return InputAdapter(_from_floats(array), array)
     columns = [to_series(array[:, position], f"x{position}") for position in range(array.shape[1])]
+    if foreign := [column.name for column in columns if column.dtype == pl.Binary and array.dtype == object]:
+        # In scikit-learn's words. A frame's column of objects passes through, but an array has one type.
+        raise TypeError(f"Column {foreign[0]!r}: each argument must be a string or a number.")
     return InputAdapter(pl.DataFrame(columns), array)
+
+
+def _unmasked(data: Any) -> Any:
+    if not isinstance(data, np.ma.MaskedArray):
+        return data
+    if not np.ma.is_masked(data):
+        return data.data
+    if data.dtype.kind in "fiub":
+        return data.astype(data.dtype if data.dtype.kind == "f" else np.float64).filled(np.nan)
+    return np.where(data.mask, np.array(None), data.data.astype(object))
 
 
 def _from_floats(array: np.ndarray) -> pl.DataFrame:
@@ -167,15 +201,15 @@ def to_series(values: Any, name: str) -> pl.Series:
     if is_pandas(values) and values.ndim == 1:
         if values.dtype.name.startswith("period"):
             values = values.dt.to_timestamp()
-        if (values.cat.categories if values.dtype == "category" else values).dtype.name.startswith("interval"):
-            values = values.astype("str")
-        if values.dtype == object or (values.dtype == "category" and values.cat.categories.dtype != "str"):
-            return _from_objects(values.astype(object).where(values.notna(), None), name)
-        order = list(values.cat.categories) if values.dtype == "category" and values.cat.ordered else None
+        if values.dtype.name.startswith("interval"):
+            values = values.astype("category")
+        if values.dtype == "category":
+            return _from_categories(values, name)
+        if values.dtype == object:
+            return _from_objects(values.where(values.notna(), None), name)
         values = pl.from_pandas(values.reset_index(drop=True))
-        values = values if order is None else values.cast(pl.String).cast(pl.Enum(order))
     if not isinstance(values, pl.Series):
-        array = np.asarray(values, dtype=object if isinstance(values, list) else None)
+        array = np.asarray(_unmasked(values), dtype=object if isinstance(values, list) else None)
         array = array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
         if array.ndim != 1:
             raise InputError(f"{name} must be one column of values, but its shape is {array.shape}.")
@@ -185,16 +219,35 @@ def to_series(values: Any, name: str) -> pl.Series:
     return _without_nan(values.alias(name).to_frame()).to_series()
 
 
+def _from_categories(values: Any, name: str) -> pl.Series:
+    """Ordered categories and intervals become an Enum of their labels, which keeps the order."""
+    categories, codes = values.cat.categories, values.cat.codes.to_numpy()
+    if values.cat.ordered or categories.dtype.name.startswith("interval"):
+        labels = list(dict.fromkeys(text.cell(item) or "" for item in categories))
+        if len(labels) < len(categories):
+            raise InputError(f"Column {name!r} has two categories that are spelled the same. Rename one.")
+        known = pl.Series(name, labels, dtype=pl.Enum(labels))
+    else:
+        known = _from_objects(categories.astype(object), name)
+        known = known.cast(pl.Categorical) if known.dtype == pl.String else known
+    return known.gather(pl.Series(codes, dtype=pl.Int64).replace(-1, None))
+
+
 def _from_objects(objects: Iterable[Any], name: str) -> pl.Series:
     cells = [item.item() if isinstance(item, np.generic) else item for item in objects]
     cells = [None if isinstance(item, float) and item != item else item for item in cells]
     types = {type(item) for item in cells} - {type(None)}
     plain = str | numbers.Number | datetime.date | datetime.time | datetime.timedelta
-    if odd := [kind for kind in types if not issubclass(kind, plain)]:
-        raise TypeError(f"Column {name!r}: each argument must be a string or a number, not {odd[0].__name__}")
+    if not all(issubclass(kind, plain) for kind in types):
+        return pl.Series(name, [_stand_in(item) for item in cells], dtype=pl.Binary)
     if str in types:
         cells = [None if item is None else str(item) for item in cells]
     return pl.Series(name, cells, dtype=None if types else pl.Float64, strict=False)
+
+
+def _stand_in(item: Any) -> bytes | None:
+    """For a list, a UUID or any other object: bytes, which steps compare but leave alone."""
+    return item if item is None or isinstance(item, bytes) else str(item).encode(errors="backslashreplace")
 
 
 def positional(columns: list[pl.Series]) -> pl.DataFrame:

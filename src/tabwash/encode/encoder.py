@@ -8,7 +8,7 @@ import polars as pl
 from sklearn.utils import Tags
 
 from tabwash.base.expanding_transformer import ExpandingTransformer
-from tabwash.base.levels import in_order, stranger_notes
+from tabwash.base.levels import in_order, may_be_stored, stranger_notes
 from tabwash.core.parameters import Count
 from tabwash.core.table import Table
 
@@ -26,11 +26,13 @@ class Encoder(ExpandingTransformer):
     max_levels: Count | None = None
 
     takes = frozenset({"category"})
+    holds_labels = True
     # What becomes of rare and unseen labels, for the log.
     reserved_place: ClassVar[str]
 
     def _fit_levels(self, table: Table) -> None:
         self.levels_ = {name: self._own_levels(table, name) for name in table.columns}
+        self.holds_labels_ = not may_be_stored(table, self.levels_)
 
     def _own_levels(self, table: Table, name: str) -> list[str]:
         counts = table.label_counts(name).filter(pl.col("count") >= self.min_count)

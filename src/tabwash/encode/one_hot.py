@@ -15,7 +15,8 @@ class OneHot(Encoder):
     """Give each label a 0/1 column, named COLUMN_LABEL.
 
     COLUMN_other is reserved for rare and unseen labels. Gaps get COLUMN_missing if the fitted column had any,
-    and otherwise count as unseen.
+    and otherwise count as unseen. Numbers count as labels where `columns` names them or, in a recipe, where
+    a binning step made them.
 
     Parameters:
         drop: Leave out the first label's column: always, or only where there are two labels and no gaps.
@@ -27,6 +28,7 @@ class OneHot(Encoder):
 
     drop: Literal["first", "binary"] | None = None
 
+    takes_bins = True
     reserved_place = "they go to the reserved column for other labels"
 
     def _fit(self, table: Table) -> None:

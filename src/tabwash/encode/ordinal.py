@@ -54,7 +54,9 @@ class Ordinal(Encoder):
         found = super()._own_levels(table, name)
         order = self.order.get(name) if isinstance(self.order, Mapping) else self.order
         if order is None:
-            return found
+            dtype, pools = table.frame[name].dtype, self.min_count > 1 or self.max_levels
+            # A category that the fitted rows lack still has its place in the order.
+            return dtype.categories.to_list() if isinstance(dtype, pl.Enum) and not pools else found
         levels = list(dict.fromkeys(text.cell(label) or "" for label in order))
         if unplaced := sorted(set(found) - set(levels)):
             raise InputError(

@@ -1,5 +1,6 @@
 """Between a step's specification, which holds plain values, and the estimator itself."""
 
+import typing
 from collections.abc import Mapping
 from typing import Any
 
@@ -25,7 +26,7 @@ def build(spec: StepSpec) -> Step:
         if name not in known:
             raise InputError(f"{spec.method} has no parameter {name!r}. {suggest(name, known)}")
     annotations = annotations_of(cls)
-    step = cls(**{name: _as_meant(_with_steps(value), annotations[name]) for name, value in spec.params.items()})
+    step = cls(**{name: _as_meant(value, annotations[name]) for name, value in spec.params.items()})
     step.check_parameters()
     return step
 
@@ -93,10 +94,18 @@ def _with_steps(value: Any) -> Any:
 
 def _as_meant(value: Any, annotation: Any) -> Any:
     """Text has fewer types than Python: "none" for None, one item for a list, 1 for the label "1"."""
+    # A column or a label may be spelled like a method.
+    value = _with_steps(value) if _takes_steps(annotation) else value
     readings = [value, _with_nones(value), [value]]
     if isinstance(value, int | float):
         readings.append(text.cell(value))
     return next((reading for reading in readings if parameters.suits(reading, annotation)), value)
+
+
+def _takes_steps(annotation: Any) -> bool:
+    if arguments := typing.get_args(annotation):
+        return any(map(_takes_steps, arguments))
+    return isinstance(annotation, type) and issubclass(annotation, Step)
 
 
 def _with_nones(value: Any) -> Any:

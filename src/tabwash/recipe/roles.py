@@ -22,6 +22,7 @@ class Roles:
     by: Sequence[str]
     target: str | None
     quantities: Mapping[str, Quantity]
+    binned: frozenset[str] = frozenset()
 
     def hand_to(self, step: Step, spec: StepSpec, seed: int) -> None:
         """Set what the recipe left open. Ids, free text, the time, the groups and the target are no measurements."""
@@ -38,6 +39,7 @@ class Roles:
         if step.columns is None and not step.whole_rows:
             keys = {*self.time, *self.by, *as_list(step.time), *as_list(step.by), self.target}
             kinds = {name: kind for name, kind in self.kinds.items() if name not in keys and kind != "id"}
+            kinds |= {name: "category" for name in kinds if step.takes_bins and name in self.binned}
             step.set_params(columns=step.default_columns(kinds))
 
     def y(self, frame: pl.DataFrame) -> pl.Series | None:
@@ -47,13 +49,14 @@ class Roles:
 
     def after(self, before: pl.DataFrame, effect: Effect) -> "Roles":
         """The roles once a step has had its effect on the frame."""
-        frame, quantities = effect.frame, self.quantities
+        frame, quantities, binned = effect.frame, self.quantities, self.binned
         if not (effect.action or effect.regridded or effect.kept is not None):
             # A direction that was scaled is a direction no more.
             quantities = {name: one for name, one in quantities.items() if name in frame and name not in effect.reasons}
+            binned = binned.difference(effect.reasons).union(effect.binned)
         old, new = before.schema, frame.schema
         if old == new:
-            return replace(self, quantities=quantities)
+            return replace(self, quantities=quantities, binned=binned)
         kinds = {
             name: self.kinds[name]
             if old.get(name) == dtype
@@ -66,6 +69,5 @@ class Roles:
         if any(old[name] != new.get(name) for name in time):
             # Regridding may join several time columns into one, and features may take the time apart.
             time = [name for name, dtype in new.items() if dtype.is_temporal() and old.get(name) != dtype][:1]
-        return replace(
-            self, kinds=kinds, time=time, by=[name for name in self.by if name in new], quantities=quantities
-        )
+        by = [name for name in self.by if name in new]
+        return replace(self, kinds=kinds, time=time, by=by, quantities=quantities, binned=binned)
