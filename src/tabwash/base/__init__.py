@@ -7,6 +7,7 @@ from tabwash.base.per_column import PerColumn
 from tabwash.base.row_step import RowFilter, RowStep
 from tabwash.base.step import Step, TimeStep
 from tabwash.base.transformer import Transformer
+from tabwash.base.whole_table import WholeTableFinder
 
 __all__ = [
     "ColumnMap",
@@ -20,4 +21,5 @@ __all__ = [
     "Step",
     "TimeStep",
     "Transformer",
+    "WholeTableFinder",
 ]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from tabwash.base import Step
+from tabwash.base import Step, WholeTableFinder
 from tabwash.core import clock
 from tabwash.core.errors import InputError
 from tabwash.partitioned.loading import Stored
@@ -21,8 +21,6 @@ WHOLE_SERIES_CELLS = 12_000_000
 OVERLAP = 0.1
 # Every so many time stamps are enough to place the cuts.
 STAMP_STRIDE = 64
-# Its rows are compared across all parts beforehand.
-DUPLICATES = "detect.duplicates"
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ class Batches:
 
 def check_splittable(steps: dict[str, Step]) -> None:
     for label, step in steps.items():
-        if step.scope == "table" and label != DUPLICATES:
+        if step.scope == "table" and not isinstance(step, WholeTableFinder):
             raise InputError(
                 f"{label} must see the whole table at once, so it cannot run on parts. "
                 "Take it out of the recipe, or run it on a single file."

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import chain
 from operator import add
 
 import numpy as np
@@ -10,20 +11,16 @@ import polars as pl
 from tabwash.core.findings import Finding, findings_frame, problems_of
 from tabwash.detect.bases.row_scorer import TOP_ROWS
 from tabwash.io import Reading
-from tabwash.partitioned import cross_fitting
-from tabwash.partitioned.batches import DUPLICATES, Batches
-from tabwash.partitioned.duplicates import find_duplicates
+from tabwash.partitioned.batches import Batches
+from tabwash.partitioned.dealing import Batch, Dealt, deal
 from tabwash.partitioned.loading import Stored
-from tabwash.partitioned.scratch import LINE, ROW, common_schema, conformed, get, get_all, put
+from tabwash.partitioned.scratch import ROW, common_schema, conformed, get, get_all, put
+from tabwash.partitioned.sketches import Judged, judge
 from tabwash.partitioned.workers import Workers
-from tabwash.recipe import log, run
+from tabwash.recipe import log
 from tabwash.recipe.outcome import Fitted, RunResult
-from tabwash.recipe.storage import archive
 from tabwash.recipe.summary import Tally
 from tabwash.recipe.tidy_findings import listed
-
-OWN = "tabwash:own"
-FITTED = "fitted.zip"
 
 
 @dataclass(frozen=True)
@@ -67,10 +64,9 @@ def run_batches(
     stored: Stored, fitted: Fitted, bare: Reading, batches: Batches, extra: list[Finding], workers: Workers
 ) -> tuple[Output, Tally, pl.DataFrame]:
     """`extra` holds findings from elsewhere, to be listed with the rest."""
-    archive.save(fitted, stored.scratch / FITTED)
-    repeats = find_duplicates(stored, fitted.steps[DUPLICATES], workers) if DUPLICATES in fitted.steps else []
-    workers.map(_deal, [(number, stored, batches) for number in stored.numbers], "Dealing rows")
-    jobs = [(batch, stored, bare, repeats if fitted.plan.outliers == "drop" else []) for batch in range(batches.count)]
+    dealt = deal(stored, bare, fitted, batches, workers)
+    judged = judge(dealt, fitted, workers)
+    jobs = [(batch, dealt, judged) for batch in range(batches.count)]
     answers = workers.map(_replay, jobs, "Cleaning")
     regridded = answers[0].regridded
     output = Output(
@@ -81,32 +77,19 @@ def run_batches(
         log.joined([answer.whole_changes for answer in answers]).unique(["column", "step"], maintain_order=True),
     )
     tally = reduce(add, (answer.tally for answer in answers))
-    return output, tally, _findings(stored, fitted, answers, [*repeats, *extra])
+    return output, tally, _findings(stored, fitted, answers, [*chain(*judged.values()), *extra])
 
 
-def _deal(number: int, stored: Stored, batches: Batches) -> None:
-    frame, emptied = stored.part(number), stored.emptied(number)
-    for batch, rows, own in batches.deal(frame, number, stored.starts[number]):
-        share = frame[rows].with_columns(pl.Series(OWN, own))
-        put(share, stored.scratch, f"batch-{batch}", number)
-        put(emptied.filter(pl.col("row").is_in(share[ROW].implode())), stored.scratch, f"emptied-{batch}", number)
-
-
-def _replay(batch: int, stored: Stored, bare: Reading, repeats: list[Finding]) -> _Answer:
-    frame = pl.concat(get_all(stored.scratch, f"batch-{batch}")).sort(ROW)
-    rows, lines, own = (frame[name].to_numpy() for name in (ROW, LINE, OWN))
-    emptied = pl.concat(get_all(stored.scratch, f"emptied-{batch}"))
-    emptied = emptied.with_columns(row=pl.Series(np.searchsorted(rows, emptied["row"].to_numpy())))
-    reading = replace(bare, table=frame.drop(ROW, LINE, OWN), lines=lines, emptied=emptied)
-    here = [replace(found, rows=_places(rows, found.rows)) for found in repeats]
-    fitted = archive.load(stored.scratch / FITTED)
-    outcome = run.replay(fitted, reading, {DUPLICATES: here}, cross_fitting.recall(fitted, stored, rows))
+def _replay(batch: int, dealt: Dealt, judged: Judged) -> _Answer:
+    loaded, stored = Batch.load(dealt, batch), dealt.stored
+    rows, lines, own = loaded.rows, loaded.reading.lines, loaded.own
+    outcome = loaded.replay(dealt.fitted(), judged)
     _put_back(outcome, batch, stored, rows, own)
     on_grid = outcome.regridded_steps
     findings = [
         replace(found, rows=rows[found.rows], replacements=None, bounds=None)
         for found in outcome.findings
-        if found.step not in (DUPLICATES, *on_grid) and (own[found.rows.min()] if len(found.rows) else batch == 0)
+        if found.step not in (*judged, *on_grid) and (own[found.rows.min()] if len(found.rows) else batch == 0)
     ]
     firsts = [int(found.rows.min()) for found in findings if len(found.rows)]
     tops = {}
@@ -123,11 +106,6 @@ def _replay(batch: int, stored: Stored, bare: Reading, repeats: list[Finding]) -
         outcome.changes.filter(pl.col("row").is_null()),
         outcome.origin is None,
     )
-
-
-def _places(rows: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    places = np.minimum(np.searchsorted(rows, wanted), len(rows) - 1)
-    return places[rows[places] == wanted]
 
 
 def _put_back(outcome: RunResult, batch: int, stored: Stored, rows: np.ndarray, own: np.ndarray) -> None:

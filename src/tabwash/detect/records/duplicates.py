@@ -3,10 +3,9 @@ import math
 import numpy as np
 import polars as pl
 
-from tabwash.base import Finder
-from tabwash.base.step import ALL_KINDS, Scope
+from tabwash.base.step import ALL_KINDS
+from tabwash.base.whole_table import HASH, Sketch, WholeTableFinder, hashed, with_twins
 from tabwash.core import text
-from tabwash.core.effect import Effect
 from tabwash.core.findings import Finding
 from tabwash.core.frames import positional
 from tabwash.core.parameters import Probability
@@ -16,7 +15,7 @@ from tabwash.core.table import Table
 SAMPLE_ROWS = 20_000
 
 
-class Duplicates(Finder):
+class Duplicates(WholeTableFinder):
     """Report rows that repeat an earlier row in every column.
 
     Among a few coarse columns, equal rows are bound to occur. So repeats count only if the table has an id, or
@@ -36,21 +35,10 @@ class Duplicates(Finder):
     whole_rows = True
     routine = True
 
-    @property
-    def scope(self) -> Scope:
-        return "table"
-
     def compared(self, frame: pl.DataFrame) -> pl.DataFrame:
         """The columns in which rows must agree."""
         names = frame.columns if self.columns is None else self.needs()
         return positional([frame[name] for name in names if frame[name].dtype != pl.Object])
-
-    def findings_for(self, repeats: np.ndarray, originals: np.ndarray, height: int) -> list[Finding]:
-        """From the ascending positions of the rows that repeat, and of the first row equal to each."""
-        if not len(repeats) or (self.chance is not None and height * self.match_ >= self.chance):
-            return []
-        ends = np.flatnonzero((np.diff(repeats) != 1) | ~np.isin(np.diff(originals), [0, 1])) + 1
-        return list(map(_finding, np.split(repeats, ends), np.split(originals, ends)))
 
     def _fit(self, table: Table) -> None:
         # The chance that two rows agree, were the columns independent. Copies must not make their values look common.
@@ -60,13 +48,28 @@ class Duplicates(Finder):
         match = math.prod(min(1.0, float((count * (count - 1)).sum() + 1) / pairs) for count in counts)
         self.match_ = 0.0 if "id" in table.kinds.values() else match
 
-    def _run(self, table: Table) -> Effect:
+    def _sketch(self, table: Table, rows: np.ndarray) -> Sketch:
         frame = self.compared(table.frame)
-        if not frame.width or frame.hash_rows().n_unique() == frame.height:
-            return Effect(table.frame)
-        first = frame.with_row_index().select(pl.col("index").min().over(frame.columns))["index"].to_numpy()
-        repeats = np.flatnonzero(first != np.arange(frame.height))
-        return Effect(table.frame, findings=self.findings_for(repeats, first[repeats].astype(np.intp), frame.height))
+        if not frame.width or not frame.height:
+            return {}
+        return {"rows": pl.DataFrame({HASH: hashed(frame), "check": hashed(frame, 1), "row": rows})}
+
+    def _reduce(self, sketch: Sketch) -> Sketch:
+        if not sketch:
+            return {}
+        firsts = with_twins(sketch["rows"]).select("row", first=pl.col("row").min().over(HASH, "check"))
+        return {"repeats": firsts.filter(pl.col("row") != pl.col("first"))}
+
+    def _judge(self, sketch: Sketch, height: int) -> list[Finding]:
+        if (
+            not sketch
+            or sketch["repeats"].is_empty()
+            or (self.chance is not None and height * self.match_ >= self.chance)
+        ):
+            return []
+        repeats, originals = (column.to_numpy() for column in sketch["repeats"].sort("row"))
+        ends = np.flatnonzero((np.diff(repeats) != 1) | ~np.isin(np.diff(originals), [0, 1])) + 1
+        return list(map(_finding, np.split(repeats, ends), np.split(originals, ends)))
 
 
 def _finding(rows: np.ndarray, originals: np.ndarray) -> Finding:
