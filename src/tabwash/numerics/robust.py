@@ -1,5 +1,7 @@
 """Robust location and scale, and the decimals and resolution that a column is recorded with."""
 
+from typing import Literal
+
 import numpy as np
 
 # A normal distribution's interquartile range and median absolute deviation, in standard deviations.
@@ -17,7 +19,11 @@ _KEPT = (0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 _CAPPED_POWER = (0.118, 0.299, 0.412, 0.539, 0.679, 0.831, 0.913, 1.0)
 
 # Larger values, such as a program's code for "no value", are taken as this large, so that their squares stay finite.
-LARGEST = 1e75
+LARGEST = 1e60
+# One step of a resolution, with room for the error of binary fractions.
+ONE_STEP = 1.01
+# Moves between flat stretches that are needed to tell their usual size.
+FEWEST_MOVES = 8
 
 
 def known(values: np.ndarray) -> np.ndarray:
@@ -47,9 +53,42 @@ def resolution(values: np.ndarray) -> float:
     places = decimals(values)
     steps = np.diff(np.unique(_probe(values)))
     # A few distinct values say nothing of a grid: 0 and 1,000 are not one step apart.
-    if len(steps) >= 5 and np.median(steps) < 1.01 * steps.min():
+    if len(steps) >= 5 and np.median(steps) < ONE_STEP * steps.min():
         return float(steps.min())
     return 0.0 if places is None else 10.0**-places
+
+
+def one_step(values: np.ndarray) -> float:
+    """The largest difference that is a single step of the column's resolution, and so is never far."""
+    return ONE_STEP * resolution(values)
+
+
+def lattice(values: np.ndarray) -> float:
+    """The step, coarser than the last decimal, of which every difference is a multiple, such as 25 g; otherwise 0."""
+    distinct = np.unique(known(values))
+    if len(distinct) <= FEW_VALUES:
+        return 0.0
+    offsets, places = distinct - distinct[0], decimals(distinct)
+    if places is not None and offsets[-1] < 2**53 / 10.0**places:
+        digits = int(np.gcd.reduce(np.round(offsets * 10.0**places).astype(np.int64)))
+        if digits > 1:
+            return digits / 10.0**places
+    # A converter's step need not be a whole number of digits.
+    step = float(np.diff(distinct).min())
+    return step if offsets[-1] / 1e4 < step and np.abs(offsets / step - np.round(offsets / step)).max() < 1e-3 else 0.0
+
+
+def least_differences(series: np.ndarray) -> np.ndarray:
+    """A quick `resolution` of many series, one a row: the least difference in a sample; 0 if all values are alike."""
+    steps = np.diff(np.sort(series[:, :: series.shape[1] // 1024 | 1], axis=1))
+    return np.nan_to_num(np.where(steps > 0, steps, np.inf).min(axis=1, initial=np.inf), posinf=0)
+
+
+def quantum(steps: np.ndarray) -> float:
+    """A sensor's true resolution, whatever digits it writes: its usual move between flat stretches, or 0."""
+    steps = np.abs(steps)
+    moves = steps[1:-1][(steps[:-2] == 0) & (steps[1:-1] > 0) & (steps[2:] == 0)]
+    return float(np.median(moves)) if len(moves) >= FEWEST_MOVES else 0.0
 
 
 def spread(values: np.ndarray, step: float | None = None) -> float:
@@ -83,6 +122,24 @@ def median_deviation(values: np.ndarray, middle: float) -> float:
     return float(np.median(np.abs(values - middle))) / MAD_PER_SIGMA
 
 
+def winsorized_std(values: np.ndarray, share: float) -> float:
+    """The standard deviation once this share at either end is capped; the plain one if the rest tie, and else 1."""
+    values = known(values)
+    if not len(values):
+        return 1.0
+    cut = int(share * len(values))
+    capped = np.clip(values, *np.partition(values, [cut, -1 - cut])[[cut, -1 - cut]])
+    return next((float(part.std()) for part in (capped, values) if np.ptp(part)), 1.0)
+
+
+def noise(series: np.ndarray) -> np.ndarray:
+    """(series, 1): the standard deviation from one reading to the next, by the median of the second differences."""
+    stride = series.shape[1] // 256 | 1
+    bends = np.sort(np.abs(series[:, :-2:stride] - 2 * series[:, 1:-1:stride] + series[:, 2::stride]), axis=1)
+    middle = np.isfinite(bends).sum(axis=1, keepdims=True) // 2
+    return np.take_along_axis(bends, middle, axis=1) / (MAD_PER_SIGMA * 6**0.5)
+
+
 def to_decimals(values: np.ndarray, places: int | None) -> np.ndarray:
     return values if places is None else np.round(values, places) + 0.0
 
@@ -98,8 +155,9 @@ def row_hashes(matrix: np.ndarray) -> np.ndarray:
     return hashes
 
 
-def bounded(values: np.ndarray) -> np.ndarray:
-    return np.clip(values, -LARGEST, LARGEST)
+def bounded(values: np.ndarray, order: Literal["K", "C"] = "K") -> np.ndarray:
+    """A copy in which nothing is beyond LARGEST."""
+    return np.clip(values, -LARGEST, LARGEST, order=order)
 
 
 def winsorized_sigma(sizes: np.ndarray) -> np.ndarray:

@@ -22,14 +22,14 @@ FEWEST_VALUES = 12
 _LARGEST_EXPONENT = 700.0
 
 
-class Unskew(Record):
+class ShiftedBoxCox(Record):
     """A rising curve for each column, defined for every number. Gaps stay gaps.
 
     From its `knee` upward a column follows ((1 + (x - knee) / unit) ** power - 1) / power. Below the knee the curve
     goes on as a straight line, so a zero or a negative value in new data is far away but finite.
 
     >>> values = np.exp(np.linspace(0, 5, 99))[:, None]
-    >>> curve = Unskew.fit(values)
+    >>> curve = ShiftedBoxCox.fit(values)
     >>> curve.power, bool(np.allclose(curve.inverse(curve.forward(values)), values))
     (array([0.]), True)
     """
@@ -45,14 +45,14 @@ class Unskew(Record):
             raise InputError("A curve that unskews a column does not rise.")
 
     @classmethod
-    def fit(cls, values: np.ndarray) -> Unskew:
+    def fit(cls, values: np.ndarray) -> ShiftedBoxCox:
         """Choose the curves for a table of rows by columns. Symmetric and few-valued columns stay as they are."""
         curves = np.array([_choose(column[np.isfinite(column)]) for column in values.T]).reshape(-1, 3)
         return cls(*np.ascontiguousarray(curves.T))
 
-    def take(self, columns: np.ndarray | list[int]) -> Unskew:
+    def take(self, columns: np.ndarray | list[int]) -> ShiftedBoxCox:
         """The curves of some of the columns."""
-        return Unskew(self.power[columns], self.knee[columns], self.unit[columns])
+        return ShiftedBoxCox(self.power[columns], self.knee[columns], self.unit[columns])
 
     def forward(self, values: np.ndarray) -> np.ndarray:
         """The straightened copy of a table. It is neither centred nor scaled."""

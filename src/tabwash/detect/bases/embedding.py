@@ -10,6 +10,7 @@ from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
 from tabwash.numerics import robust
 from tabwash.numerics.covariance import Gaussian, fit_gaussian
+from tabwash.numerics.robust import LARGEST, bounded
 
 # Rows that settle medians and spreads to well under 1%.
 SCALE_ROWS = 20_000
@@ -23,8 +24,6 @@ MOST_LEVELS = 24
 # Two different labels then lie 1 apart, as do numbers one spread apart.
 INDICATOR = 0.5**0.5
 LEAST_GROUP_SIZE = 10
-# Larger values, such as a fill value of 1e308, count as this, so that their squares stay finite.
-LARGEST = 1e60
 # The share at which an unseen label is counted.
 RAREST = 1e-4
 
@@ -183,7 +182,7 @@ class Embedding(Record):
 def fit_embedding(table: Table, *, scale: bool, rng: np.random.Generator) -> Embedding:
     """With `by`, scaling is per group, so that each row is compared with what is usual in its own."""
     numbers = [name for name in table.numbers if table.frame[name].count()]
-    sample = table.sample(SCALE_ROWS, rng).matrix(numbers).clip(-LARGEST, LARGEST)
+    sample = bounded(table.sample(SCALE_ROWS, rng).matrix(numbers))
     groups = table.groups if table.by and scale else {}
     groups = {key: rows for key, rows in groups.items() if len(rows) >= LEAST_GROUP_SIZE}
     resolutions = np.array([robust.resolution(values) for values in sample.T])
@@ -191,7 +190,7 @@ def fit_embedding(table: Table, *, scale: bool, rng: np.random.Generator) -> Emb
     centres = np.tile([robust.centre(values) for values in ordered], (1 + len(groups), 1))
     spreads = np.tile(list(map(robust.spread, ordered, resolutions)), (1 + len(groups), 1))
     group = np.zeros(table.height, dtype=np.intp)
-    whole = table.matrix(numbers).clip(-LARGEST, LARGEST) if groups else sample
+    whole = bounded(table.matrix(numbers)) if groups else sample
     for place, rows in enumerate(groups.values(), start=1):
         group[rows] = place
         for position, values in enumerate(whole[rows].T):

@@ -5,7 +5,7 @@ import numpy as np
 from tabwash.core.records import Record, insist
 from tabwash.numerics import robust
 from tabwash.numerics.robust import winsorized_rms, winsorized_sigma
-from tabwash.numerics.unskew import Unskew
+from tabwash.numerics.unskew import ShiftedBoxCox
 
 # A value that this share of a column holds, such as 0 for "no garage", is a kind of its own.
 USUAL_SHARE = 0.03
@@ -18,7 +18,7 @@ FARTHEST = 1e9
 
 
 class RobustPowerScaler(Record):
-    curve: Unskew
+    curve: ShiftedBoxCox
     centre: np.ndarray
     # Where tails stay long even so, as those of profits do, distances beyond this one count logarithmically; else 0.
     core: np.ndarray
@@ -60,7 +60,7 @@ class RobustPowerScaler(Record):
 
 def fit_axes(values: np.ndarray) -> RobustPowerScaler:
     """From rows by columns, each column with at least one known value."""
-    curve = Unskew.fit(values)
+    curve = ShiftedBoxCox.fit(values)
     facts = [_column_facts(raw, straight) for raw, straight in zip(values.T, curve.forward(values).T, strict=True)]
     return RobustPowerScaler(curve, *np.array(facts).reshape(-1, 9).T.copy())
 

@@ -8,6 +8,7 @@ from tabwash.core.table import Table
 from tabwash.detect.bases.fences import upper_fence
 from tabwash.detect.bases.row_detector import RowDetector
 from tabwash.detect.multivariate.isolation import IsolationTrees
+from tabwash.numerics.robust import ONE_STEP
 
 # Rows that the trees draw from, unless they need more. A larger pool changes nothing that can be measured.
 POOL_ROWS = 25_000
@@ -83,7 +84,7 @@ class IsolationForest(RowDetector):
     def _threshold(self, scores: np.ndarray) -> float:
         # However rare, one step of the resolution away from the typical row is no outlier.
         steps = np.eye(len(self.embedding_.steps), len(self.low_)) * self.embedding_.grains
-        near = self._score(self.embedding_.typical + np.vstack([steps, -steps]) * 1.01)
+        near = self._score(self.embedding_.typical + np.vstack([steps, -steps]) * ONE_STEP)
         return max(min(upper_fence(scores), HIGHEST_THRESHOLD), near.max(initial=0.5))
 
     def _learned(self) -> pl.DataFrame:

@@ -5,7 +5,7 @@ import numpy as np
 from tabwash.core.records import Record, insist
 from tabwash.numerics import robust
 from tabwash.numerics.covariance import Gaussian
-from tabwash.numerics.unskew import Unskew
+from tabwash.numerics.unskew import ShiftedBoxCox
 
 # In a mostly tied column, this many other values show that leaving the tie is usual (rain, a pool).
 USUAL_DEPARTURES = 4
@@ -22,7 +22,7 @@ REACH = 6.0
 class RowScaler(Record):
     """Unskews each column and measures it in robust spreads from its median."""
 
-    unskew: Unskew
+    unskew: ShiftedBoxCox
     centres: np.ndarray
     spreads: np.ndarray
     # Columns whose quartiles tie. Their other values are compressed, since they may have any size.
@@ -44,7 +44,7 @@ class RowScaler(Record):
 
 def fit_shape(numbers: np.ndarray, resolutions: np.ndarray) -> tuple[RowScaler, np.ndarray]:
     """The shape, and one step of each column's resolution in its units."""
-    unskew = Unskew.fit(numbers)
+    unskew = ShiftedBoxCox.fit(numbers)
     middles = np.array([[robust.centre(values) for values in numbers.T]])
     centres = unskew.forward(middles)[0]
     steps = unskew.forward(middles + resolutions)[0] - centres

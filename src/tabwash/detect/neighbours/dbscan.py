@@ -10,7 +10,7 @@ from tabwash.core.table import Table
 from tabwash.detect.neighbours.components import components
 from tabwash.detect.neighbours.neighbour_detector import NeighbourDetector
 from tabwash.numerics.neighbours import Nearest, Search
-from tabwash.numerics.neighbours.reference_set import bounded
+from tabwash.numerics.robust import bounded
 
 NOISE = -1
 
@@ -57,7 +57,7 @@ class DBSCAN(NeighbourDetector):
     def clusters(self, X: Any) -> np.ndarray:
         """For each row, the first fitted cluster with a core row within `eps`; -1 if there is none."""
         table = self._enter(X)[0]
-        return self._labels(bounded(self._embed(table))) if self.judges_ else np.zeros(table.height, dtype=int)
+        return self._labels(bounded(self._embed(table), "C")) if self.judges_ else np.zeros(table.height, dtype=int)
 
     def _fit_cloud(self) -> np.ndarray:
         cloud, rows = self.cloud_, self.cloud_.rows
@@ -95,7 +95,7 @@ class DBSCAN(NeighbourDetector):
     def _roles(self, table: Table) -> np.ndarray:
         if not self.judges_ or self.min_samples_ == 1:
             return np.full(table.height, "core")
-        points, k = bounded(self._embed(table)), self.min_samples_ - 1
+        points, k = bounded(self._embed(table), "C"), self.min_samples_ - 1
         core = self.cloud_.measure(points, k, lambda near: near.distances[:, -1], self.n_jobs) <= self.eps_
         return np.select([core, self._row_scores(table) <= self.eps_], ["core", "border"], "noise")
 

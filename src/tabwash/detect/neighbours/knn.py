@@ -6,7 +6,7 @@ from tabwash.core.parameters import Count
 from tabwash.detect.bases.embedding import INDICATOR
 from tabwash.detect.neighbours.neighbour_detector import NeighbourDetector
 from tabwash.numerics.neighbours import Metric, Nearest
-from tabwash.numerics.neighbours.reference_set import bounded
+from tabwash.numerics.robust import bounded
 
 
 class KNN(NeighbourDetector):
@@ -33,7 +33,7 @@ class KNN(NeighbourDetector):
         table = self._enter(X)[0]
         if not self.judges_:
             return np.full(table.height, np.nan)
-        points = bounded(self._place(self._embed(table)))
+        points = bounded(self._place(self._embed(table)), "C")
         with np.errstate(divide="ignore"):
             return 1 / self.cloud_.measure(points, self.k_, lambda near: near.distances.mean(axis=1), self.n_jobs)
 

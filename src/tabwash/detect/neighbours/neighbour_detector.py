@@ -11,8 +11,7 @@ from tabwash.detect.bases.fences import upper_fence
 from tabwash.detect.bases.row_detector import RowDetector
 from tabwash.detect.neighbours.local_density import LayerGap
 from tabwash.numerics.neighbours import Metric, Nearest, ReferenceSet
-from tabwash.numerics.neighbours.reference_set import bounded
-from tabwash.numerics.robust import row_hashes
+from tabwash.numerics.robust import bounded, row_hashes
 
 # Neighbours by default. More hide fewer small groups of outliers, and blur more small clusters.
 USUAL_K = 20
@@ -57,7 +56,7 @@ class NeighbourDetector(RowDetector):
         return self._fit_cloud()[self.ids_]
 
     def _score(self, points: np.ndarray) -> np.ndarray:
-        return self._score_placed(bounded(self._place(points)))
+        return self._score_placed(bounded(self._place(points), "C"))
 
     def _reasons(self, table: Table) -> list[str]:
         """Columns are blamed for their part in the distances to the neighbours.
@@ -65,7 +64,7 @@ class NeighbourDetector(RowDetector):
         Scoring an altered row instead would mislead, since the row as it was is among the fitted ones.
         """
         cloud, points = self.cloud_, self._embed(table)
-        placed = bounded(self._place(points))
+        placed = bounded(self._place(points), "C")
         parts, similar = np.empty(placed.shape), np.empty(placed.shape)
         k, size = min(getattr(self, "k_", USUAL_K), self._neighbours(None)), len(self.embedding_.numbers)
 

@@ -56,7 +56,7 @@ class BoxPlot(LimitDetector):
         if low == high and len(others := values[values != median]) >= FEWEST_CASES:
             low, high = min(low, float(np.quantile(others, 0.25))), max(high, float(np.quantile(others, 0.75)))
         # One step of the last digit beyond the box is never an outlier.
-        width = max(high - low, 1.01 * robust.resolution(values) / self.k) or robust.spread(values)
+        width = max(high - low, robust.one_step(values) / self.k) or robust.spread(values)
         outer = max(self.outer, self.k)
         fences = (low - self.k * width, high + self.k * width, low - outer * width, high + outer * width)
         return BoxLimits(median, low, high, width, width, *summary, *fences)

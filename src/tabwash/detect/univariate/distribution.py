@@ -82,7 +82,7 @@ class Distribution(LimitDetector):
             if len(np.unique(values)) > 2:
                 raise InputError(f"{self.distribution} cannot be fitted to {name!r}. Try distribution=auto.")
             fitted = "norm", [robust.centre(values), robust.spread(values)]
-        law, step = family(fitted[0])(*fitted[1]), 1.01 * robust.resolution(values)
+        law, step = family(fitted[0])(*fitted[1]), robust.one_step(values)
         median = float(law.median())
         # One step of the last digit is no outlier. Nor is an edge that the data set, like the uniform's.
         usual = np.array([0.0] if self.fixed else [-step, step]) + (median if self.fixed else robust.centre(values))

@@ -39,7 +39,7 @@ def peel(values: np.ndarray, alpha: float, side: Side, most: int, look_ahead: bo
 
     Grubbs stops at the first test that is not significant. With `look_ahead`, Rosner goes on to the last that is.
     """
-    ordered, step = np.sort(values), robust.resolution(values)
+    ordered, step = np.sort(values), robust.one_step(values)
     tests = islice(_extremes(ordered, side, step), most)
     statistics, critical, from_below = np.empty(0), np.empty(0), np.empty(0)
     while batch := list(islice(tests, 16 + len(statistics) // 2)):
@@ -74,7 +74,7 @@ def _extremes(ordered: np.ndarray, side: Side, step: float) -> Iterator[tuple[fl
             down, up = mean - (value(start) - origin), value(stop - 1) - origin - mean
             below = side == "min" or (side == "both" and down > up)
             # One step of the last digit from the median is no outlier, however alike the other values are.
-            if variance <= 0 or abs(value(start if below else stop - 1) - value((start + stop) // 2)) <= 1.01 * step:
+            if variance <= 0 or abs(value(start if below else stop - 1) - value((start + stop) // 2)) <= step:
                 return
             yield (down if below else up) / variance**0.5, size, below
             start, stop = start + below, stop - (not below)
@@ -91,7 +91,7 @@ def _limits(ordered: np.ndarray, start: int, stop: int, alpha: float, side: Side
     if size < 2:
         return mean, 0.0, -np.inf, np.inf
     deviation = float(np.linalg.norm(kept - mean)) / (size - 1) ** 0.5
-    reach = max(deviation * np.sqrt(1 + 1 / size) * _t_quantile(size + 1, alpha, side), 1.01 * step, 1e-12 * abs(mean))
+    reach = max(deviation * np.sqrt(1 + 1 / size) * _t_quantile(size + 1, alpha, side), step, 1e-12 * abs(mean))
     down, up = max(reach, mean - kept[0]), max(reach, kept[-1] - mean)
     if start and ordered[start - 1] >= mean - down:
         down = mean - (ordered[start - 1] + kept[0]) / 2

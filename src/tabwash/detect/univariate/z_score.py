@@ -52,7 +52,7 @@ class ZScore(LimitDetector):
             sigma = robust.median_deviation(values, middle)
         # One step of the last digit is never an alarm.
         step = robust.resolution(values)
-        reach = 1.01 * step + min(float(np.abs(values - middle).min()), step / 2)
+        reach = robust.ONE_STEP * step + min(float(np.abs(values - middle).min()), step / 2)
         sigma = max(sigma, reach / self._threshold()) if sigma else 0.0
         sigma = float(sigma or robust.spread(values))
         return Limits(middle, middle, middle, sigma, sigma)

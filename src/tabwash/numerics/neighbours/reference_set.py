@@ -12,10 +12,7 @@ from tabwash.core.records import Record, insist
 from tabwash.numerics.neighbours.metric import Metric
 from tabwash.numerics.neighbours.pairs import TIE, Pairs
 from tabwash.numerics.neighbours.search import Search
-from tabwash.numerics.robust import row_hashes
-
-# Sentinels such as 1e308 are brought in to here, so that squared distances and their ratios stay finite.
-FARTHEST = 1e100
+from tabwash.numerics.robust import LARGEST, bounded, row_hashes
 
 
 class Nearest(NamedTuple):
@@ -46,14 +43,14 @@ class ReferenceSet(Record):
     def __post_init__(self) -> None:
         shaped = self.points.ndim == 2 and (*self.counts.shape, *self.nominal.shape) == self.points.shape
         insist(shaped and self.points.size and self.points.dtype == np.float64, "the shape of the fitted rows")
-        insist(self.points.min() >= -FARTHEST and self.points.max() <= FARTHEST, "the fitted rows' values")
+        insist(self.points.min() >= -LARGEST and self.points.max() <= LARGEST, "the fitted rows' values")
         insist(self.counts.dtype.kind == "i" and self.counts.min() > 0, "the fitted rows' counts")
 
     @classmethod
     def of(cls, points: np.ndarray, metric: Metric | None = None) -> tuple["ReferenceSet", np.ndarray]:
         """The cloud, whose order does not depend on the rows' order, and each row's id in it."""
         metric = metric or Metric.of(np.zeros(points.shape[1]))
-        points = bounded(points)
+        points = bounded(points, "C")
         order = np.argsort(points[:, 0])
         new = np.diff(points[order, 0], prepend=-np.inf) > 0
         if not new.all():
@@ -133,8 +130,3 @@ class ReferenceSet(Record):
 
     def __getstate__(self) -> dict[str, object]:
         return self.as_dict()
-
-
-def bounded(points: np.ndarray) -> np.ndarray:
-    """A row-major copy within FARTHEST."""
-    return np.clip(points, -FARTHEST, FARTHEST, out=np.empty(points.shape))
