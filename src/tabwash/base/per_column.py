@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from tabwash.base.step import Step
+from tabwash.base.per_group import PerGroup
 from tabwash.core import text
 from tabwash.core.records import Record
 from tabwash.core.table import Table
 
 
-class PerColumn(Step):
+class PerColumn(PerGroup):
     # A group with fewer known values, or one first seen after fitting, uses the whole column's state.
     least_group_size: ClassVar[int] = 1
 
@@ -26,13 +26,15 @@ class PerColumn(Step):
             return [{} if state is None else {"value": state}]
         return [{name: value for name, value in state.as_dict().items() if np.isscalar(value)}]
 
-    def _fit(self, table: Table) -> None:
-        self.states_ = {name: self._fit_column(table, name) for name in table.columns}
-        self.group_states_: dict[str, dict[str, Any]] = {}
-        for key, rows in table.groups.items() if table.by else ():
-            group = table.take(rows)
-            enough = [name for name in table.columns if group.frame[name].count() >= self.least_group_size]
-            self.group_states_[key] = {name: self._fit_column(group, name) for name in enough}
+    def _fit_state(self, table: Table) -> dict[str, Any]:
+        return {name: self._fit_column(table, name) for name in table.columns}
+
+    def _fit_group(self, table: Table) -> dict[str, Any]:
+        enough = [name for name in table.columns if table.frame[name].count() >= self.least_group_size]
+        return {name: self._fit_column(table, name) for name in enough}
+
+    def _column_state(self, key: str, name: str) -> Any:
+        return self._state(key).get(name, self.states_[name])
 
     def _parts(self, table: Table, name: str) -> Iterator[tuple[np.ndarray | slice, Any]]:
         """The table's rows, in parts that each have one state for this column."""
@@ -40,7 +42,7 @@ class PerColumn(Step):
             yield slice(None), self.states_[name]
             return
         for key, rows in table.groups.items():
-            yield rows, self.group_states_.get(key, {}).get(name, self.states_[name])
+            yield rows, self._column_state(key, name)
 
     def _learned(self) -> pl.DataFrame:
         states: dict[Any, dict[str, Any]] = {None: self.states_, **self.group_states_}

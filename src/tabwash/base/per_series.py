@@ -8,12 +8,11 @@ import numpy as np
 
 from tabwash.base.per_column import PerColumn
 from tabwash.base.step import TimeStep
-from tabwash.core.clock import Series
+from tabwash.core.clock import Series, usual_step
 from tabwash.core.errors import InputError
 from tabwash.core.parameters import NonNegative, Share, Within
 from tabwash.core.table import Table
 from tabwash.numerics import seasons, smoothing
-from tabwash.numerics.asof import median_step
 
 # Seasons longer than this many steps are refused: a year of minutes fits.
 Period = Annotated[int, Within(2, 1_000_000)]
@@ -29,7 +28,7 @@ class PerSeries(PerColumn, TimeStep):
         """Each series with its values of this column, oldest first, and its learned state."""
         values = table.values(name)
         for series in table.series:
-            yield series, values[series.rows], self.group_states_.get(series.key, {}).get(name, self.states_[name])
+            yield series, values[series.rows], self._column_state(series.key, name)
 
 
 class Averaging(PerSeries):
@@ -97,7 +96,7 @@ def fit_rhythm(table: Table, name: str, period: int | None) -> tuple[seasons.Pac
 
 def spells(series: Series, window: int) -> list[slice]:
     """The stretches of a series between pauses that a window should not reach across."""
-    longest = max(2 * window, LONGEST_PAUSE) * median_step(series.seconds)
+    longest = max(2 * window, LONGEST_PAUSE) * usual_step(np.diff(series.seconds))[0]
     edges = [0, *(np.flatnonzero(np.diff(series.seconds) > longest) + 1), len(series.rows)]
     return list(map(slice, edges, edges[1:]))
 

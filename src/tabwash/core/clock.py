@@ -12,6 +12,8 @@ from tabwash.core.errors import InputError
 HOUR, DAY = 3600, 86_400
 WEEK, YEAR = 7 * DAY, 365.25 * DAY
 _CLOCK_UNITS = (HOUR, 60, 1)
+# A step may be off by this share and still be on schedule; so many of the steps must be.
+JITTER, ON_SCHEDULE = 0.25, 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +127,22 @@ def split_series(frame: pl.DataFrame, time: Sequence[str], by: Sequence[str]) ->
             elapsed = (ticks[rows] - ticks[rows[0]]) / per_second
             found.append(Series(key, rows, elapsed, None if wall is None else wall[rows]))
     return found
+
+
+def usual_step(steps: np.ndarray) -> tuple[float, bool]:
+    """The step between stamps, and whether nearly all steps are multiples of it."""
+    steps = steps[steps > 0]
+    if not len(steps):
+        return 1.0, False
+    steps = np.sort(steps[:: len(steps) // 10_000 | 1])
+    short = steps[len(steps) // 4]
+    near = steps[np.abs(steps - short) <= 2 * JITTER * short]
+    step = float(near[len(near) // 2])
+    # Far beyond the step its own error adds up, and any length counts as a multiple.
+    fits = (np.abs(steps / step - np.round(steps / step)) <= JITTER) & (steps > step / 2) | (steps > 20 * step)
+    if fits.mean() >= ON_SCHEDULE:
+        return step, True
+    return float(steps[len(steps) // 2]), False
 
 
 def stretches(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -11,6 +11,7 @@ from tabwash.core import clock
 from tabwash.core.errors import InputError
 from tabwash.core.marks import Marks
 from tabwash.core.quantity import PLAIN, Quantity
+from tabwash.core.timeline import Timeline
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,9 +96,8 @@ class Table:
         return clock.split_series(self.frame, self.time, self.by)
 
     @cached_property
-    def series_rows(self) -> np.ndarray:
-        """The rows that have a time, series by series, oldest first in each."""
-        return np.concatenate([np.empty(0, np.intp), *(series.rows for series in self.series)])
+    def timeline(self) -> Timeline:
+        return Timeline.of(self.series, self.height)
 
     def take(self, rows: np.ndarray) -> "Table":
         return replace(self, frame=self.frame[rows], y=None if self.y is None else self.y[rows], marks=Marks())
@@ -116,18 +116,6 @@ class Table:
         """The marked rows, gathered into runs of neighbours in time. Without time, only if the rows are `in_order`."""
         if not (self.time or in_order):
             return list(np.flatnonzero(mask)[:, None])
-        following = self._following
-        marked = self._time_order[mask[self._time_order]]
-        return np.split(marked, np.flatnonzero(following[marked[:-1]] != marked[1:]) + 1)[: len(marked)]
-
-    @cached_property
-    def _time_order(self) -> np.ndarray:
-        timeless = np.empty(0, np.intp) if self.stamps is None else np.flatnonzero(self.stamps.is_null().to_numpy())
-        return np.concatenate([self.series_rows, timeless])
-
-    @cached_property
-    def _following(self) -> np.ndarray:
-        following = np.full(self.height, -1)
-        for series in self.series:
-            following[series.rows[:-1]] = series.rows[1:]
-        return following
+        at = np.flatnonzero(mask[self.timeline.order])
+        breaks = np.flatnonzero((np.diff(at) > 1) | (np.diff(self.timeline.series_of(at)) > 0)) + 1
+        return np.split(self.timeline.order[at], breaks)[: len(at)]

@@ -11,7 +11,7 @@ from tabwash.core import text
 from tabwash.core.effect import GapsLeft
 from tabwash.core.parameters import Count
 from tabwash.core.table import Table
-from tabwash.impute.gap_index import Spans, Timeline
+from tabwash.core.timeline import Spans, Timeline
 
 # Why a gap in a series is left.
 NO_READING = "there is no reading in its series, or the row has no time"
@@ -39,7 +39,7 @@ class AlongSeries(TimeStep, Imputer):
 
     def _all_gaps(self, table: Table) -> Iterator[tuple[str, Timeline, Spans]]:
         if gappy := [name for name in table.columns if table.frame[name].has_nulls()]:
-            timeline = Timeline.of(table.series, table.height)
+            timeline = table.timeline
             for name in gappy:
                 missing = table.frame[name].is_null().to_numpy()[timeline.order]
                 yield name, timeline, timeline.spans(np.flatnonzero(~missing), np.flatnonzero(missing))

@@ -8,9 +8,9 @@ import numpy as np
 
 from tabwash.core.clock import DAY
 from tabwash.core.table import Table
+from tabwash.core.timeline import Timeline, interpolated
 from tabwash.impute.auto.gap_regression import SEASONS
 from tabwash.impute.codings import AngleCoding, Coding, NumberCoding
-from tabwash.impute.gap_index import Timeline, interpolated
 
 SEASON_NAMES = dict(zip(SEASONS, ("the time of day", "the day of the week", "the time of year"), strict=True))
 PHASE = AngleCoding(turn=360.0, median=0.0, low=0.0, high=360.0, places=None)

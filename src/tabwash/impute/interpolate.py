@@ -5,9 +5,9 @@ import numpy as np
 from tabwash.base.imputer import Estimates
 from tabwash.core.parameters import Within
 from tabwash.core.table import Table
+from tabwash.core.timeline import Spans, Timeline
 from tabwash.impute import interpolation
 from tabwash.impute.along import AlongSeries
-from tabwash.impute.gap_index import Spans, Timeline
 from tabwash.numerics import angles
 from tabwash.profile.quantities import full_turn
 

@@ -1,15 +1,13 @@
 """The schedule that a series' time stamps keep, and the stamps that it lacks."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from tabwash.core.clock import DAY, HOUR, stretches
+from tabwash.core.clock import DAY, HOUR, JITTER, stretches, usual_step
 
-# A step may be off by this share and still be on schedule; so many of the steps must be.
-JITTER, ON_SCHEDULE = 0.25, 0.9
 # An hour of the day or a day of the week with less than this share of the usual readings is closed.
 CLOSED = 0.25
 # Open days that a holiday may take from a series that rests at weekends; the Spring Festival takes six.
@@ -36,22 +34,6 @@ class Pauses:
     unit: Literal["second", "month"] = "second"
     # What was allowed for: "irregular" steps, "closed" days or hours, changes of the "clocks".
     habits: set[str] = field(default_factory=set)
-
-
-def usual_step(steps: np.ndarray) -> tuple[float, bool]:
-    """The step between stamps, and whether nearly all steps are multiples of it."""
-    steps = steps[steps > 0]
-    if not len(steps):
-        return 1.0, False
-    steps = np.sort(steps[:: len(steps) // 10_000 | 1])
-    short = steps[len(steps) // 4]
-    near = steps[np.abs(steps - short) <= 2 * JITTER * short]
-    step = float(near[len(near) // 2])
-    # Far beyond the step its own error adds up, and any length counts as a multiple.
-    fits = (np.abs(steps / step - np.round(steps / step)) <= JITTER) & (steps > step / 2) | (steps > 20 * step)
-    if fits.mean() >= ON_SCHEDULE:
-        return step, True
-    return float(steps[len(steps) // 2]), False
 
 
 def pauses(elapsed: np.ndarray, wall: np.ndarray | None, naive: bool) -> Pauses:
@@ -105,6 +87,12 @@ def clocks_change(wall: np.ndarray, direction: Literal["forward", "back"]) -> np
     return changing
 
 
+def crosses_clock_change(wall: np.ndarray) -> bool:
+    """Whether daylight saving begins or ends somewhere between the first and the last of these wall times."""
+    hours = np.arange(wall[0] // HOUR, wall[-1] // HOUR + 1) * HOUR + HOUR / 2
+    return bool(clocks_change(hours, "forward").any() or clocks_change(hours, "back").any())
+
+
 def _lacking(multiples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     absent = np.floor(multiples + JITTER).astype(np.int64) - 1
     for start, stop in zip(*stretches((absent[1:] == absent[:-1]) & (absent[1:] > 0)), strict=True):
@@ -114,24 +102,43 @@ def _lacking(multiples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return after, absent[after]
 
 
+class OpeningHours(NamedTuple):
+    """The week in slots of `width` seconds that are centred on the stamps and counted from a Monday."""
+
+    origin: float
+    width: float
+    hours: np.ndarray
+    days: np.ndarray
+
+    def position(self, wall: np.ndarray) -> np.ndarray:
+        return (wall - self.origin) / self.width + 0.5
+
+    def is_open(self, wall: np.ndarray) -> np.ndarray:
+        days, slots = np.divmod(self.position(wall).astype(np.int64), len(self.hours))
+        return self.days[days % 7] & self.hours[slots]
+
+
+def opening_hours(wall: np.ndarray, step: float) -> OpeningHours:
+    """The times of day and days of the week that a series keeps. All, if its step does not divide the day."""
+    slots = round(DAY / max(step, 60))
+    always = OpeningHours(0.0, DAY, np.ones(1, bool), np.ones(7, bool))
+    if slots < 1 or abs(slots * max(step, 60) / DAY - 1) > 0.01:
+        return always
+    width = DAY / slots
+    grid = always._replace(origin=(wall[0] % width if step >= 60 else width / 2) - 3 * DAY, width=width)
+    filled = _distinct(grid.position(wall).astype(np.int64))
+    days = _distinct(filled // slots)
+    hours = _open_hours(np.bincount(filled % slots, minlength=slots) / len(days), len(days))
+    return grid._replace(hours=hours, days=_open_days(days))
+
+
 def _while_open(wall: np.ndarray, after: np.ndarray, absent: np.ndarray, step: float) -> np.ndarray:
     """The absent stamps that fall in opening hours and on no holiday."""
-    slots = round(DAY / max(step, 60))
-    if slots < 1 or abs(slots * max(step, 60) / DAY - 1) > 0.01:
-        return absent
-    # Slots are centred on the stamps, and counted from a Monday.
-    width = DAY / slots
-    position = (wall + 3 * DAY - (wall[0] % width if step >= 60 else width / 2)) / width + 0.5
-    filled = _distinct(position.astype(np.int64))
-    days = _distinct(filled // slots)
-    open_hours, open_days = (
-        _open_hours(np.bincount(filled % slots, minlength=slots) / len(days), len(days)),
-        _open_days(days),
-    )
+    _, width, open_hours, open_days = kept = opening_hours(wall, step)
     if open_hours.all() and open_days.all():
         return absent
     so_far = np.concatenate([[0], np.cumsum(np.outer(open_days, open_hours))])
-    weeks, within = np.divmod(position[[after, after + 1]], 7 * slots)
+    weeks, within = np.divmod(kept.position(wall[[after, after + 1]]), 7 * len(open_hours))
     before, later = weeks * so_far[-1] + np.interp(within, np.arange(len(so_far)), so_far)
     lacking = np.minimum(np.round((later - before) * width / step).astype(np.int64) - 1, absent)
     # The minutes of opening and closing count as open throughout, though they hold part of their readings.

@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from tabwash.core.clock import DAY, HOUR, WEEK, YEAR
+from tabwash.core.clock import DAY, HOUR, WEEK, YEAR, usual_step
 from tabwash.core.records import Record, insist
-from tabwash.numerics.schedule import usual_step
 from tabwash.numerics.smoothing import moving_median
 
+CALENDAR = (float(HOUR), float(DAY), float(WEEK), YEAR)
 # The search for a season reads this many steps: three weeks of minutes, which is the most that it needs.
 SEARCH_STEPS = 32_000
 # A season must come round this often, explain this share of the changes, and be this unlikely by chance.
@@ -40,7 +40,7 @@ class Pace(Record):
         return np.maximum.accumulate(np.round(places)).astype(np.int64)
 
     def calendar_periods(self) -> set[int]:
-        return {round(length / self.step) for length in (HOUR, DAY, WEEK, YEAR) if self.is_date}
+        return {round(length / self.step) for length in CALENDAR if self.is_date}
 
 
 def fit_pace(times: np.ndarray, is_date: bool) -> Pace:
@@ -48,6 +48,13 @@ def fit_pace(times: np.ndarray, is_date: bool) -> Pace:
     step, regular = usual_step(np.diff(times))
     # Seconds since 1970 are exact to a microsecond or so.
     return Pace(float(times[0]), (round(step, 6) or step) if is_date else step, regular, is_date)
+
+
+def calendar_seasons(
+    step: float, span: float, least_steps: float = 3, least_cycles: int = LEAST_SEASONS
+) -> list[float]:
+    """The calendar's seasons, in seconds, that are sampled finely enough and come round often enough."""
+    return [season for season in CALENDAR if least_steps * step <= season <= span / least_cycles]
 
 
 def find_period(values: np.ndarray, positions: np.ndarray, likely: set[int]) -> int:

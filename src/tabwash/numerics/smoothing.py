@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from tabwash.core.timeline import interpolated
 from tabwash.numerics.compiled import kernel
 
 # A row of the recursion costs the interpreter about as much as this many plain loop turns.
@@ -49,20 +50,11 @@ def savitzky_golay(values: np.ndarray, window: int, degree: int) -> np.ndarray:
     window = min(window | 1, len(values) - 1 + len(values) % 2)
     if window <= degree or np.isnan(values).all():
         return values
-    return savgol_filter(bridge(values), window, degree)
+    return savgol_filter(interpolated(values), window, degree)
 
 
 def delayed(values: np.ndarray, steps: int = 1) -> np.ndarray:
     return np.concatenate([np.full(steps, np.nan), values])[: len(values)]
-
-
-def bridge(values: np.ndarray) -> np.ndarray:
-    """Straight lines across the gaps, for filters that cannot skip one."""
-    known = ~np.isnan(values)
-    if known.all() or not known.any():
-        return values
-    at = np.arange(len(values))
-    return np.interp(at, at[known], values[known])
 
 
 class Exponential(NamedTuple):

@@ -1,12 +1,13 @@
-"""A column's readings with all series laid end to end, so that a thousand short series cost no more than one long."""
+"""A column's known readings along the timeline, with their windows and lags."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from tabwash.core.clock import Series
+from tabwash.core.clock import usual_step
+from tabwash.core.timeline import Timeline
 
 # Floats in one batch of windows: 4 MB.
 BATCH_FLOATS = 500_000
@@ -34,10 +35,9 @@ class Track:
 
     @cached_property
     def pace(self) -> float:
-        """The usual time from one reading to the next; 0 if unknown."""
+        """The usual time from one known reading to the next."""
         at = np.arange(1, len(self.seconds), 1 + len(self.seconds) // 2000)
-        steps = self.seconds[at] - self.seconds[at - 1]
-        return float(np.median(steps[steps > 0])) if (steps > 0).any() else 0.0
+        return usual_step(self.seconds[at] - self.seconds[at - 1])[0]
 
     @cached_property
     def span(self) -> float:
@@ -81,24 +81,9 @@ class Track:
         return by_row
 
 
-class Tracks:
-    """A table's series laid end to end once, from which each column's Track is cut."""
-
-    def __init__(self, series: Sequence[Series]) -> None:
-        self.series = series
-        self.dated = bool(series) and series[0].wall is not None
-        self.rows = np.concatenate([np.empty(0, dtype=np.intp), *(one.rows for one in series)])
-        self.owner = np.repeat(np.arange(len(series)), [len(one.rows) for one in series])
-
-    @cached_property
-    def seconds(self) -> np.ndarray:
-        clocks = (one.seconds if one.wall is None else one.wall - one.wall[0] for one in self.series)
-        # An hour that the clocks repeat in autumn stands still here.
-        return np.concatenate([np.empty(0), *map(np.maximum.accumulate, clocks)])
-
-    def track(self, column: np.ndarray) -> Track:
-        values = column[self.rows]
-        known = slice(None) if not (gaps := np.isnan(values)).any() else np.flatnonzero(~gaps)
-        owner = self.owner[known]
-        edges = np.searchsorted(owner, np.arange(len(self.series) + 1))
-        return Track(values[known], self.rows[known], self.seconds[known], owner, edges)
+def track_of(timeline: Timeline, column: np.ndarray) -> Track:
+    values = column[timeline.rows]
+    known = slice(None) if not (gaps := np.isnan(values)).any() else np.flatnonzero(~gaps)
+    owner = timeline.owner[known]
+    edges = np.searchsorted(owner, np.arange(len(timeline.keys) + 1, dtype=owner.dtype))
+    return Track(values[known], timeline.rows[known], timeline.local[known], owner, edges)

@@ -47,7 +47,7 @@ class AlgebraicFusion(Bank, Transformer):
         if self.weights is not None and self.operation not in ("mean", "sum"):
             raise InputError(f"AlgebraicFusion: the {self.operation} takes no weights. Leave them out.")
         if isinstance(self.weights, str):
-            found = agreement.offsets_and_noise(table.matrix()[table.series_rows])
+            found = agreement.offsets_and_noise(table.matrix()[table.timeline.rows])
             return agreement.combine(np.zeros((1, len(sensors))), found[1] if found else np.ones(len(sensors)))[2][0]
         weights = per_sensor(self, "weights", sensors, 1.0 if self.weights is None else None)
         if not np.isfinite(weights).all() or (self.operation == "mean" and (weights.min() < 0 or not weights.any())):

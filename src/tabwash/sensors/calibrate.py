@@ -58,7 +58,7 @@ class Calibrate(Bank, Transformer):
         gains, offsets = (per_sensor(self, name, table.columns, np.nan) for name in ("gain", "offset"))
         if (gains == 0).any() or np.isinf([gains, offsets]).any():
             raise InputError("Calibrate: a gain and an offset must be finite, and a gain cannot be 0.")
-        rows = table.series_rows
+        rows = table.timeline.rows
         readings = table.matrix()[rows]
         if self.reference_:
             truth = table.values(self.reference_[0])[rows]

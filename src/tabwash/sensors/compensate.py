@@ -118,7 +118,7 @@ class Compensate(Transformer):
         slopes, free = np.tile(known, (len(table.columns), 1)), np.isnan(known)
         # The truth is a term of its own, so that a wrong gain is not put down to the conditions.
         terms = np.column_stack([design[:, free], *(self._scale(table, name) for name in self.reference_)])
-        rows = table.series_rows
+        rows = table.timeline.rows
         for place, name in enumerate(table.columns if free.any() else ()):
             rest = self._scale(table, name) - design[:, ~free] @ known[~free]
             slopes[place, free] = biweight_regression(terms[rows], rest[rows], may_fail=bool(self.reference_))[

@@ -8,14 +8,13 @@ import polars as pl
 
 from tabwash.base import TimeStep, Transformer
 from tabwash.core import text
-from tabwash.core.clock import Series
+from tabwash.core.clock import Series, usual_step
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
 from tabwash.core.exhibits import Exhibit
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
 from tabwash.numerics import kalman, smoothing
-from tabwash.numerics.schedule import usual_step
 from tabwash.sensors import agreement, charts, failures
 from tabwash.sensors.bank import Bank, PerSensor, per_sensor, with_new_columns
 from tabwash.sensors.failure_findings import failure_findings
@@ -72,7 +71,7 @@ class LevelFusion(Bank, TimeStep, Transformer):
     def _fit_bank(self, table: Table) -> Sensors:
         if not table.columns:
             raise InputError(f"{self._name} needs a number column at least. Name the sensors in `columns`.")
-        readings = table.matrix()[table.series_rows]
+        readings = table.matrix()[table.timeline.rows]
         resolutions = agreement.resolutions(readings)
         steps = np.concatenate([[], *(np.diff(series.seconds, prepend=0) for series in table.series)])
         step = usual_step(steps)[0]

@@ -5,7 +5,8 @@ import numpy as np
 
 from tabwash.core.clock import Series
 from tabwash.core.parameters import Count
-from tabwash.numerics import smoothing, wavelets
+from tabwash.core.timeline import interpolated
+from tabwash.numerics import wavelets
 from tabwash.sensors.level_fusion import LevelFusion, Pooled, Sensors
 
 
@@ -35,7 +36,7 @@ class WaveletFusion(LevelFusion):
     levels: Count | None = None
 
     def _refine(self, pooled: Pooled, series: Series, state: Sensors) -> tuple[np.ndarray, np.ndarray]:
-        level = smoothing.bridge(pooled.level)
+        level = interpolated(pooled.level)
         # The transform is linear, so these are the weighted means of the sensors' coefficients.
         bands = wavelets.decompose(level, self.wavelet, self.levels)
         if self.details != "mean":

@@ -13,6 +13,7 @@ from tabwash.core.errors import InputError
 from tabwash.core.parameters import Count, NonNegative, Within
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
+from tabwash.core.timeline import interpolated
 from tabwash.numerics import angles, kalman, seasons, smoothing, wavelets
 from tabwash.profile.quantities import full_turn
 
@@ -113,7 +114,7 @@ class Smooth(Averaging, Transformer):
             case "savgol":
                 return smoothing.savitzky_golay(values, self.window, self.degree)
             case "wavelet":
-                bands = wavelets.decompose(smoothing.bridge(values), self.wavelet, self.levels)
+                bands = wavelets.decompose(interpolated(values), self.wavelet, self.levels)
                 return wavelets.compose(wavelets.shrink(bands), self.wavelet, len(values))
         return smoothing.moving_mean(values, self.window, center=self.center)
 

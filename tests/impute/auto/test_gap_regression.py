@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tabwash.core.clock import Series
+from tabwash.core.timeline import Timeline, interpolated
 from tabwash.impute.auto import gap_regression
-from tabwash.impute.gap_index import Timeline, interpolated
 
 
 def timeline_of(*times):

@@ -36,6 +36,7 @@ class AutoCells(CellDetector):
 
     takes = frozenset({"number", "category"})
     holds_rows = True
+    asks_quantities = True
     local = True
     routine = True
     yields_to_definite = True

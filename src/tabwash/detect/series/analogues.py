@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tabwash.core.timeline import interpolated
 from tabwash.detect.series.discords import Floats, despiked
 from tabwash.numerics import robust
 
@@ -51,7 +52,7 @@ def forecast(series: Floats, start: int, stop: int, lead: int, end: int) -> Fore
 def _analogues(series: Floats, start: int, stop: int, lead: int, horizon: int) -> tuple[Floats, list[int]]:
     """What followed the best matches of the run-up's shape, moved to its level, and where they are."""
     known = np.flatnonzero(~np.isnan(series))
-    smooth = despiked(np.interp(np.arange(len(series)), known, series[known]))
+    smooth = despiked(interpolated(series))
     run_up = smooth[start - lead : start]
     sums, squares = window_sums(smooth, lead), window_sums(smooth**2, lead)
     mismatch = squares - sums**2 / lead - 2 * np.correlate(smooth, run_up - run_up.mean()) + lead * run_up.var()

@@ -7,13 +7,13 @@ from tabwash.core.clock import Series
 from tabwash.core.effect import Effect
 from tabwash.core.findings import Finding
 from tabwash.core.table import Table
+from tabwash.core.timeline import interpolated
 from tabwash.detect.series import discords, gridded, runs
 from tabwash.detect.series.changepoint import level_steps
 from tabwash.detect.series.event_findings import Event, describe, merged
 from tabwash.detect.series.event_segmentation import LEAST_SHIFT, Departure, departures, remarkable
 from tabwash.numerics import angles, schedule
 from tabwash.numerics.compiled import in_chunks
-from tabwash.profile.quantities import full_turn
 
 # Standard deviations of a series' window distances at which a score comes close to the threshold.
 SURPRISING = 4
@@ -42,7 +42,7 @@ class AutoEvents(TimeStep, Detector):
     yields_to_definite = True
 
     def _fit(self, table: Table) -> None:
-        self.turns_ = {name: full_turn(name, table.values(name)[:: table.height // 5000 + 1]) for name in table.columns}
+        self.turns_ = {name: table.quantity(name).turn for name in table.columns}
         self.bar_ = discords.bar_for(len(table.columns) * len(table.groups))
         self._set_threshold(1.0, None if self.contamination is None else self._row_scores(table))
 
@@ -86,7 +86,7 @@ class AutoEvents(TimeStep, Detector):
             for name, series, grid in owners
         ]
         for positions, matrix in runs.batches(spaced):
-            gridded.bridge(matrix)
+            matrix = interpolated(matrix, longest=discords.WINDOWS[0] // 2 - 1)
             for position, values, (surprise, found) in zip(positions, matrix, _judge(matrix, self.bar_), strict=True):
                 name, series, grid = owners[position]
                 surprises[series.rows] = np.maximum(surprises[series.rows], surprise[grid])

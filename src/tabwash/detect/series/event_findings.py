@@ -11,7 +11,7 @@ from tabwash.core.findings import Finding, Kind
 from tabwash.core.table import Table
 from tabwash.detect.series import runs
 from tabwash.detect.series.event_segmentation import Departure
-from tabwash.numerics import angles, robust
+from tabwash.numerics import angles, robust, schedule
 
 # Readings of a new level that are flagged. After those it is the series' level.
 ONSET = 48
@@ -39,7 +39,9 @@ def describe(
     miss = float(np.nanmedian(np.abs(seen - found.expected)))
     if found.kind == "shift" and abs(np.nanmean(seen - found.expected)) < miss / 2:
         # The level is as before, so it is the cycle that has moved, as it does when the clocks change.
-        if _clock_changes(series, start):
+        if series.wall is not None and schedule.crosses_clock_change(
+            series.wall[max(start - ONSET, 0) : start + ONSET]
+        ):
             return []
         found, rows = replace(found, kind="pattern"), rows[:ONSET]
     signed = bool(turn and (written < 0).any())
@@ -59,16 +61,6 @@ def describe(
     score = 1 + float(np.log1p(miss / found.usual_error)) / 4
     finding = Finding(rows, name, kind, reason, score=score, value=value, expected=expected, actionable=False)
     return [Event(series.key, start, start + len(rows), finding)]
-
-
-def _clock_changes(series: Series, position: int) -> bool:
-    """Whether the wall clock skips or repeats an hour near this reading."""
-    if series.wall is None:
-        return False
-    steps = np.diff(series.wall[max(position - ONSET, 0) : position + ONSET])
-    usual = np.median(steps)
-    # Sorted by the wall clock, a repeated hour shows as repeated stamps.
-    return bool(((np.abs(np.abs(steps - usual) - 3600) < 1) | ((steps == 0) & (usual > 0))).any())
 
 
 def _to_show(value: float, change: float, places: int | None) -> str:

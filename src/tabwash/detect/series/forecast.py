@@ -15,7 +15,6 @@ from tabwash.detect.series.forecasting import Lagged
 from tabwash.detect.series.residuals import Forecaster, Predictor, ResidualDetector
 from tabwash.numerics import angles, robust, seasons
 from tabwash.numerics.trees import export_trees
-from tabwash.profile.quantities import full_turn
 
 # A regression needs this many readings for each coefficient, and gains little from more than FIT_ROWS.
 READINGS_PER_LAG, FIT_ROWS = 10, 30_000
@@ -47,7 +46,7 @@ class Forecast(ResidualDetector):
     def _fit_forecaster(self, table: Table, name: str) -> Forecaster:
         column = table.values(name)
         pace, period = fit_rhythm(table, name, 1 if self.period is False else self.period)
-        turn, parts, room = full_turn(name, column), [], FIT_ROWS
+        turn, parts, room = table.quantity(name).turn, [], FIT_ROWS
         for series in table.series:
             values = angles.unwrapped(column[series.rows], turn)
             kept = np.flatnonzero(~np.isnan(values))[: max(room, 0) and max(room, seasons.LEAST_SEASONS * period)]

@@ -1,10 +1,9 @@
-"""Series made ready for the search for stretches: evenly spaced, one per row, with short gaps bridged."""
+"""Series made ready for the search for stretches: evenly spaced, one per row."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tabwash.core.clock import stretches
-from tabwash.detect.series.discords import WINDOWS, Floats
+from tabwash.detect.series.discords import Floats
 
 
 def on_grid(values: Floats, grid: NDArray[np.intp]) -> Floats:
@@ -14,19 +13,6 @@ def on_grid(values: Floats, grid: NDArray[np.intp]) -> Floats:
     spaced = np.full(grid[-1] + 1, np.nan)
     spaced[grid] = values
     return spaced
-
-
-def bridge(series: Floats) -> None:
-    """Draw a line through each gap shorter than half the shortest window, in place."""
-    flat = series.reshape(-1)
-    gaps = np.isnan(flat)
-    starts, stops = stretches(gaps)
-    inside = (starts - 1) // series.shape[1] == stops // series.shape[1]
-    short = inside & (stops - starts < WINDOWS[0] // 2)
-    lengths = (stops - starts)[short]
-    before, after = np.repeat(starts[short] - 1, lengths), np.repeat(stops[short], lengths)
-    at = np.flatnonzero(gaps)[np.repeat(short, stops - starts)]
-    flat[at] = flat[before] + (flat[after] - flat[before]) * (at - before) / (after - before)
 
 
 def resolutions(series: Floats) -> Floats:

@@ -4,15 +4,16 @@ from typing import Annotated
 import numpy as np
 
 from tabwash.base import TimeStep
+from tabwash.base.per_group import PerGroup
 from tabwash.core.parameters import NonNegative, Positive, Within
 from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import CellDetector, Cells, Hit
 from tabwash.numerics import robust
 from tabwash.numerics.robust import bounded
-from tabwash.numerics.track import Track, Tracks
+from tabwash.numerics.track import Track, track_of
 
 
-class Hampel(TimeStep, CellDetector):
+class Hampel(TimeStep, CellDetector, PerGroup):
     """Flag readings far from the median of their window, in units of its median absolute deviation.
 
     Pearson, Neuvo, Astola and Gabbouj (2016), "Generalized Hampel filters". The scale is 1.4826 times the
@@ -39,16 +40,18 @@ class Hampel(TimeStep, CellDetector):
     local = True
 
     def _fit_cells(self, table: Table) -> float:
-        tracks = Tracks(table.series)
         self.steps_ = {name: robust.resolution(table.values(name)) for name in table.columns}
-        # By column and series; the key None serves a new series.
-        self.usual_scales_: dict[str, dict[str | None, float]] = {}
+        # The usual scale of each column. All series are measured in one pass, and a new one gets their median.
+        self.states_, self.group_states_ = {}, {key: {} for key in table.timeline.keys}
         for name in table.columns:
-            track = tracks.track(bounded(table.values(name)))
+            track = track_of(table.timeline, bounded(table.values(name)))
             parts = np.split(self._medians_and_scales(track)[1], track.edges[1:-1])
-            keys: list[str | None] = [series.key for series in table.series]
-            usual = {key: float(np.median(part)) for key, part in zip(keys, parts, strict=False) if len(part)}
-            self.usual_scales_[name] = {None: float(np.median([*usual.values()] or [0])), **usual}
+            own = {
+                key: float(np.median(part)) for key, part in zip(self.group_states_, parts, strict=False) if len(part)
+            }
+            self.states_[name] = float(np.median([*own.values()] or [0]))
+            for key, scales in self.group_states_.items():
+                scales[name] = own.get(key, self.states_[name])
         return self.k
 
     def _medians_and_scales(self, track: Track) -> np.ndarray:
@@ -60,11 +63,10 @@ class Hampel(TimeStep, CellDetector):
         return track.map_windows(summary, self.window - 1 - after, after)
 
     def _judge(self, table: Table) -> Iterator[Cells]:
-        tracks = Tracks(table.series)
         for name in table.columns:
-            track, usual = tracks.track(bounded(table.values(name))), self.usual_scales_[name]
+            track = track_of(table.timeline, bounded(table.values(name)))
             middle, scale = self._medians_and_scales(track)
-            floors = self.floor * np.array([usual.get(series.key, usual[None]) for series in table.series])
+            floors = self.floor * np.array([self._state(key)[name] for key in table.timeline.keys])
             least = np.maximum(1.01 * self.steps_[name] / self.k, 1e-12 * np.abs(middle) + 1e-100)
             scale = np.maximum(np.maximum(scale, floors[track.owner]), least)
             reach = self.threshold_ * scale

@@ -10,7 +10,6 @@ from tabwash.core.table import Table
 from tabwash.detect.series.forecasting import LEAST_PAST, guarded
 from tabwash.detect.series.residuals import Forecaster, Predictor, ResidualDetector
 from tabwash.numerics import smoothing
-from tabwash.profile.quantities import full_turn
 
 
 class MovingAverage(Averaging, ResidualDetector):
@@ -32,7 +31,7 @@ class MovingAverage(Averaging, ResidualDetector):
     def _fit_forecaster(self, table: Table, name: str) -> Forecaster:
         pace, period = fit_rhythm(table, name, self.period if self.average == "triple" else 1)
         self._check_sign(name, table.values(name), period)
-        return Forecaster(pace, period, full_turn(name, table.values(name)))
+        return Forecaster(pace, period, table.quantity(name).turn)
 
     def _predictor(self, forecaster: Forecaster, series: Series, at: np.ndarray) -> Predictor:
         if self.average in ("exponential", "double", "triple"):

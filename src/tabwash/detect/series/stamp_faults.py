@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabwash.core.clock import HOUR, Series, stretches
+from tabwash.core.clock import HOUR, JITTER, Series, stretches
 from tabwash.numerics import schedule
 
 # Past this share of repeats, or of steps the wrong way, that is how the table is kept and no fault.
@@ -46,7 +46,7 @@ def audit(series: Series, naive: bool) -> Audit:
     local = series.wall if naive else None
     _order(found, series, local)
     steps = np.diff(series.seconds)
-    if steps[0] > 0 and steps.max() - steps.min() < schedule.JITTER * steps[0] / 100:
+    if steps[0] > 0 and steps.max() - steps.min() < JITTER * steps[0] / 100:
         return found
     distinct = np.flatnonzero(np.concatenate([[True], steps > 0]))
     _pauses(found, series, _without_strays(found, series, distinct), naive)

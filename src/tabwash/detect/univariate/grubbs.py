@@ -10,7 +10,7 @@ from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import Cells, Hit
 from tabwash.detect.univariate.esd import ESDResult, peel
 from tabwash.detect.univariate.studentized import DeviateTest
-from tabwash.numerics.track import Tracks
+from tabwash.numerics.track import track_of
 
 
 class Grubbs(DeviateTest):
@@ -42,7 +42,7 @@ class Grubbs(DeviateTest):
     def _judged_values(self, table: Table, name: str) -> np.ndarray:
         if self.latest == 1:
             return table.values(name)
-        track = Tracks(table.series).track(table.values(name))
+        track = track_of(table.timeline, table.values(name))
         means = track.map_windows(lambda windows: windows.mean(axis=1), self.latest - 1, 0)
         return track.scatter(means, table.height)
 

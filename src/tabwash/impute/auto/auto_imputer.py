@@ -11,6 +11,7 @@ from tabwash.base.step import Scope
 from tabwash.core import text
 from tabwash.core.effect import CellReason, Effect, GapsLeft
 from tabwash.core.table import Table
+from tabwash.core.timeline import Timeline
 from tabwash.impute.auto.budget import plan_efforts, sample_rows
 from tabwash.impute.auto.column_blocks import ColumnModel, each, fit_team, plan_teams
 from tabwash.impute.auto.exact import find_exact
@@ -19,7 +20,6 @@ from tabwash.impute.auto.policy import MOST_MISSING, Blanks, FillResult, figures
 from tabwash.impute.auto.structural_missing import blanks_meaning_none, explain_blanks
 from tabwash.impute.coding_choice import fit_coding
 from tabwash.impute.encoded_table import EncodedTable
-from tabwash.impute.gap_index import Timeline
 
 ERRORS = {
     "column": pl.String,
@@ -69,7 +69,7 @@ class AutoImputer(Imputer):
     def _fit(self, table: Table) -> None:
         rng, safe = self._rng(), self.fill != "all"
         timeline = self._timeline(table)
-        self.step_ = timeline.usual_step() if timeline else 1.0
+        self.step_ = timeline.step if timeline else 1.0
         valued = [name for name in dict.fromkeys([*table.columns, *table.by]) if table.frame[name].count()]
         self.codings_ = {name: fit_coding(table, name, timeline.order if timeline else None) for name in valued}
         sheet = EncodedTable.of(table, self.codings_, timeline, self.step_)
@@ -100,7 +100,7 @@ class AutoImputer(Imputer):
         ]
 
     def _timeline(self, table: Table) -> Timeline | None:
-        return Timeline.of(table.series, table.height) if table.time else None
+        return table.timeline if table.time else None
 
     def _outcomes(self, table: Table) -> dict[str, FillResult]:
         """What becomes of each column's gaps; the cells are rows of the table."""

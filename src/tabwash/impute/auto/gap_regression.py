@@ -11,8 +11,8 @@ import numpy as np
 
 from tabwash.core.clock import DAY, WEEK, YEAR
 from tabwash.core.records import Record, insist
-from tabwash.impute.gap_index import Spans, Timeline
-from tabwash.numerics.seasons import find_period
+from tabwash.core.timeline import Spans, Timeline
+from tabwash.numerics.seasons import calendar_seasons, find_period
 
 SEASONS = (float(DAY), float(WEEK), YEAR)
 # A season needs so many steps to have a shape.
@@ -45,7 +45,9 @@ def other_clues(sums: Sequence[np.ndarray], spans: Spans, windows: Sequence[int]
 
 def seasons_of(timeline: Timeline, step: float, sensors: Sequence[np.ndarray]) -> list[float]:
     """The shortest seasons of the calendar that the steps resolve and a series holds twice; else the sensors' own."""
-    seasons = [season for season in SEASONS if FEWEST_STEPS * step <= season <= timeline.elapsed.max() / 2]
+    seasons = [
+        season for season in calendar_seasons(step, timeline.elapsed.max(), FEWEST_STEPS, 2) if season in SEASONS
+    ]
     if seasons and timeline.wall is not None:
         return seasons[: len(CYCLES)]
     longest = np.diff(timeline.bounds).argmax()

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
+from tabwash.core.timeline import Spans
 from tabwash.impute.codings import NumberCoding
 from tabwash.impute.encoded_table import EncodedTable
-from tabwash.impute.gap_index import Spans
 
 # With fewer trials nothing is learned or concluded from them.
 FEWEST_TRIALS = 24

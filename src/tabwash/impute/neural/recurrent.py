@@ -4,6 +4,7 @@ import numpy as np
 
 from tabwash.base import Imputer, TimeStep
 from tabwash.base.imputer import Estimates
+from tabwash.core.clock import usual_step
 from tabwash.core.errors import InputError, require
 from tabwash.core.exhibits import Exhibit, LinesExhibit
 from tabwash.core.records import Record, insist
@@ -11,7 +12,7 @@ from tabwash.core.table import Table
 from tabwash.impute.neural.networks import Layers, Shapes
 from tabwash.impute.neural.training import Trainer
 from tabwash.impute.neural.windows import Batch, Windows
-from tabwash.numerics import angles, robust, schedule
+from tabwash.numerics import angles, robust
 from tabwash.profile.quantities import full_turn
 
 
@@ -47,7 +48,7 @@ class RecurrentImputer(TimeStep, Imputer):
         require("torch", "deep")
         known = {name: robust.known(table.values(name)) for name in table.columns if table.series}
         self.scales_ = {name: _scale(name, values) for name, values in known.items() if len(values)}
-        self.step_ = schedule.usual_step(np.concatenate([[], *(np.diff(one.seconds) for one in table.series)]))[0]
+        self.step_ = usual_step(np.concatenate([[], *(np.diff(one.seconds) for one in table.series)]))[0]
         self.weights_: dict[str, np.ndarray] = {}
         self.losses_: dict[str, np.ndarray] = {}
         if not self.scales_:

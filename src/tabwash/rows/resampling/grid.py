@@ -36,7 +36,7 @@ class Grid:
     @property
     def rows(self) -> np.ndarray:
         """The input's rows, series by series in time order."""
-        return self.axis.table.series_rows
+        return self.axis.table.timeline.rows
 
     @cached_property
     def _shifts(self) -> np.ndarray:

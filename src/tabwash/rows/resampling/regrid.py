@@ -6,7 +6,7 @@ import polars as pl
 
 from tabwash.base import RowStep, TimeStep
 from tabwash.core import text
-from tabwash.core.clock import DAY, Series
+from tabwash.core.clock import DAY, JITTER, Series
 from tabwash.core.effect import Effect
 from tabwash.core.parameters import Count, Positive
 from tabwash.core.table import Table
@@ -114,17 +114,13 @@ def _in_pauses(axis: Axis, series: Series, pauses: schedule.Pauses) -> Absent:
         at_month_ends = (own == own.dt.month_end()).all()
         return (dates.dt.month_end() if at_month_ends else dates).to_physical().to_numpy(), rows
     step = pauses.step * 1e9 / axis.tick_nanoseconds
-    room = np.floor((axis.ticks[after] - axis.ticks[before]) / step + schedule.JITTER) - 1
+    room = np.floor((axis.ticks[after] - axis.ticks[before]) / step + JITTER) - 1
     ticks, rows = _after(axis, before, room, step)
     if pauses.step % DAY == 0:
         # Whole days keep the time of day when the clocks change.
         ticks = axis.from_wall(axis.wall(axis.ticks[rows]) + (ticks - axis.ticks[rows]))
     partly_closed = np.repeat(pauses.absent < room, room.astype(np.intp))
-    kept = ~partly_closed | _is_open(axis.wall(ticks), axis.wall(axis.ticks[series.rows]))
+    wanted = (axis.wall(ticks) - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    assert series.wall is not None
+    kept = ~partly_closed | schedule.opening_hours(series.wall, pauses.step).is_open(wanted)
     return ticks[kept], rows[kept]
-
-
-def _is_open(wanted: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """Whether the series has ever had a reading at this minute of the day, and on this day of the week."""
-    minutes, usual = (moments.astype("datetime64[m]").astype(np.int64) for moments in (wanted, seen))
-    return np.isin(minutes % 1440, usual % 1440) & np.isin(minutes // 1440 % 7, usual // 1440 % 7)

@@ -1,23 +1,16 @@
-"""What comes round in a series: the hour, the day, the week and the year."""
+"""Local seasonal adjustment: what the nearby cycles show at a reading's phase."""
 
 import numpy as np
 
-from tabwash.core.clock import DAY, HOUR, WEEK, YEAR
-from tabwash.numerics import robust
+from tabwash.numerics import robust, seasons
 from tabwash.numerics.track import Track
 
-PERIODS = (float(HOUR), float(DAY), float(WEEK), YEAR)
 # The cycles before and after a reading that show what is usual at its phase.
 CYCLES = np.array([-3, -2, -1, 1, 2, 3])
 # A season is removed only if that leaves under this share of the roughness, since removing it adds noise too.
 SEASON_GAIN = 0.7
 # Readings whose other cycles are looked up at once, which bounds the memory.
 BATCH_READINGS = 16_384
-
-
-def periods_of(track: Track) -> list[float]:
-    """The calendar's periods that the track samples finely enough and for long enough."""
-    return [period for period in PERIODS if 0 < 3 * track.pace <= period <= track.span / 3]
 
 
 def at_same_phase(track: Track, values: np.ndarray, at: np.ndarray, period: float) -> np.ndarray:
@@ -30,13 +23,13 @@ def at_same_phase(track: Track, values: np.ndarray, at: np.ndarray, period: floa
     return usual
 
 
-def find_period(track: Track) -> float:
-    """The period whose pattern makes up most of the track's roughness, or 0."""
+def roughest_season(track: Track) -> float:
+    """The season of the calendar whose pattern makes up most of the track's roughness, or 0."""
     bumps = track.bumps()
     at = np.flatnonzero(~np.isnan(bumps))
     at = at[:: 1 + len(at) // 1500]
     best, least = 0.0, SEASON_GAIN
-    for period in periods_of(track) if len(at) else ():
+    for period in seasons.calendar_seasons(track.pace, track.span) if len(at) else ():
         cap = np.quantile(np.abs(bumps[at]), 0.9)
         left = np.abs(bumps[at] - at_same_phase(track, bumps, at, period))
         share = np.minimum(left, cap).sum() / np.minimum(np.abs(bumps[at]), cap).sum() if cap else 1.0

@@ -16,8 +16,7 @@ from tabwash.detect.cells.temporal.spikes import find_spikes
 from tabwash.detect.cells.wording import slip_remark
 from tabwash.numerics.compiled import in_chunks, thread_count
 from tabwash.numerics.robust import bounded
-from tabwash.numerics.track import Tracks
-from tabwash.profile.quantities import full_turn
+from tabwash.numerics.track import track_of
 
 # Rows that show which sensors move together.
 PARTNER_ROWS = 3_000
@@ -31,20 +30,20 @@ class TimeCheck(Record):
     partners: dict[str, dict[str, float]]
 
     def judge(self, table: Table, threshold: float, n_jobs: int | None) -> Iterator[Cells]:
-        tracks, names, threads = Tracks(table.series), list(self.habits), thread_count(n_jobs)
+        names, threads = list(self.habits), thread_count(n_jobs)
         places = {key: place for place, key in enumerate(self.series)}
         series = np.array([places.get(one.key, -1) for one in table.series], dtype=np.intp)
 
         def judge(start: int, _: int) -> Cells:
-            return self._judge_column(table, batch[start], tracks, series, threshold)
+            return self._judge_column(table, batch[start], series, threshold)
 
         for first in track(range(0, len(names), threads), "Looking for spikes"):
             batch = names[first : first + threads]
             yield from in_chunks(judge, len(batch), 1, n_jobs if table.height > 20_000 else 1)
 
-    def _judge_column(self, table: Table, name: str, tracks: Tracks, series: np.ndarray, threshold: float) -> Cells:
+    def _judge_column(self, table: Table, name: str, series: np.ndarray, threshold: float) -> Cells:
         values, habits = bounded(table.values(name)), self.habits[name]
-        readings = tracks.track(values)
+        readings = track_of(table.timeline, values)
         if not len(readings.values):
             return Cells(name, np.full(table.height, np.nan))
         partners = [(table.values(other), slope) for other, slope in self.partners[name].items()]
@@ -53,7 +52,7 @@ class TimeCheck(Record):
             bumps = [slope * (other[rows] - (other[before] + other[after]) / 2) for other, slope in partners]
             return np.nansum([np.zeros(len(rows)), *bumps], axis=0)
 
-        found = find_spikes(readings, habits, series, tracks.dated, others)
+        found = find_spikes(readings, habits, series, table.timeline.wall is not None, others)
         score, expected, low, high, mended = (np.full(table.height, np.nan) for _ in range(5))
         score[readings.rows] = found.score
         at = np.flatnonzero(found.score > threshold)
@@ -77,14 +76,16 @@ class TimeCheck(Record):
 
 
 def fit_time_check(table: Table, names: list[str], rng: np.random.Generator) -> TimeCheck:
-    tracks = Tracks(table.series)
-    inner = np.flatnonzero(tracks.owner[:-2] == tracks.owner[2:]) + 1
+    timeline = table.timeline
+    inner = np.flatnonzero(timeline.owner[:-2] == timeline.owner[2:]) + 1
     inner = rng.choice(inner, min(len(inner), PARTNER_ROWS), replace=False)
-    before, rows, after = (tracks.rows[inner + offset] for offset in (-1, 0, 1))
+    before, rows, after = (timeline.rows[inner + offset] for offset in (-1, 0, 1))
     habits, bumps = {}, []
     for name in track(names, "Learning each series' habits"):
         values = bounded(table.values(name))
-        if found := fit_series_stats(tracks.track(values), tracks.dated, full_turn(name, values[:PARTNER_ROWS])):
+        if found := fit_series_stats(
+            track_of(table.timeline, values), table.timeline.wall is not None, table.quantity(name).turn
+        ):
             habits[name] = found
             bumps.append(values[rows] - (values[before] + values[after]) / 2)
     serial = list(habits)
@@ -92,4 +93,4 @@ def fit_time_check(table: Table, names: list[str], rng: np.random.Generator) -> 
     partners = {
         name: {serial[other]: slope for other, slope in own.items()} for name, own in zip(serial, slopes, strict=True)
     }
-    return TimeCheck([series.key for series in table.series], habits, partners)
+    return TimeCheck(list(timeline.keys), habits, partners)

@@ -51,7 +51,7 @@ def fit_series_stats(track: Track, dated: bool, turn: float) -> SeriesStats | No
     values, steps = track.values[at], track.steps()[at]
     if (~np.isnan(steps)).sum() < 6 or values.min() == values.max():
         return None
-    period = cycles.find_period(track) if dated and not turn else 0.0
+    period = cycles.roughest_season(track) if dated and not turn else 0.0
     if not (period or turn or _is_serial(values, values - steps)):
         return None
     owner, count = track.owner[at], len(track.edges) - 1

@@ -12,7 +12,7 @@ import numpy as np
 from tabwash.detect.cells.temporal import cycles
 from tabwash.detect.cells.temporal.local_scale import GRAIN, REACH, local_scale, whole_scale
 from tabwash.detect.cells.temporal.series_stats import SeriesStats
-from tabwash.numerics import angles, robust
+from tabwash.numerics import angles, robust, seasons
 from tabwash.numerics.track import BATCH_FLOATS, Track
 
 # How much higher a spike of one, two or three readings must be. Longer ones are more often real.
@@ -148,7 +148,7 @@ def _excuse(
     owner = track.owner[at]
     before, after = np.maximum(at - 1, track.edges[owner]), np.minimum(at + width, track.edges[owner + 1] - 1)
     excuse = np.clip(side * others(track.rows[at], track.rows[before], track.rows[after]), 0, MOST_EXCUSED * size)
-    for period in cycles.periods_of(track) if dated else ():
+    for period in seasons.calendar_seasons(track.pace, track.span) if dated else ():
         recurring = side * cycles.at_same_phase(track, bumps, at, period) * (1 if width == 1 else 2)
         excuse = np.maximum(excuse, np.where(recurring > size / 3, np.minimum(recurring, size), 0))
     return excuse

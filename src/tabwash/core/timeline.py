@@ -1,4 +1,4 @@
-"""Gaps in series: the known readings on either side of a cell, and what lies around them."""
+"""A table's series laid end to end, so that a thousand short ones cost no more than one long, and their gaps."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tabwash.core.clock import Series
+from tabwash.core.clock import Series, usual_step
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,8 @@ class Timeline:
     elapsed: np.ndarray
     # Seconds since 1970 on the local clock, if the times are dates.
     wall: np.ndarray | None
+    # The keys of the series that have a time, which come first.
+    keys: Sequence[str]
 
     @classmethod
     def of(cls, series: Sequence[Series], height: int) -> "Timeline":
@@ -35,15 +37,41 @@ class Timeline:
             bounds=np.cumsum(sizes),
             elapsed=np.concatenate([*(one.seconds for one in series), np.zeros(len(rest))]),
             wall=np.concatenate([*walls, np.full(len(rest), np.nan)]) if walls else None,
+            keys=[one.key for one in series],
         )
+
+    @classmethod
+    def even(cls, count: int, length: int) -> "Timeline":
+        """So many evenly spaced series of one length."""
+        elapsed = np.tile(np.arange(float(length)), count)
+        return cls(np.arange(count * length), np.arange(count + 1) * length, elapsed, None, [""] * count)
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The rows that have a time, series by series, oldest first in each."""
+        return self.order[: self.bounds[len(self.keys)]]
+
+    @cached_property
+    def owner(self) -> np.ndarray:
+        """The series of each of `rows`."""
+        return np.repeat(np.arange(len(self.keys), dtype=np.int32), np.diff(self.bounds[: len(self.keys) + 1]))
+
+    @cached_property
+    def local(self) -> np.ndarray:
+        """For each of `rows`, the time since its series began, on the wall clock if there is one."""
+        if self.wall is None:
+            return self.elapsed[: len(self.rows)]
+        # An hour that the clocks repeat in autumn stands still here.
+        walls = np.split(self.wall[: len(self.rows)], self.bounds[1 : len(self.keys)])
+        return np.concatenate([np.maximum.accumulate(wall - wall[0]) for wall in walls])
 
     def series_of(self, cells: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.bounds, cells, side="right") - 1
 
-    def usual_step(self) -> float:
-        steps = np.diff(self.elapsed)
-        steps = steps[steps > 0]
-        return float(np.median(steps[:: len(steps) // 10_000 | 1])) if len(steps) else 1.0
+    @cached_property
+    def step(self) -> float:
+        """The usual time from one reading to the next; 1 if there is none."""
+        return usual_step(np.diff(self.elapsed))[0]
 
     @cached_property
     def clock(self) -> np.ndarray:
@@ -131,9 +159,17 @@ class Spans:
         return np.reshape(lines, (len(sums), len(self.cells)))
 
 
-def interpolated(values: np.ndarray, timeline: Timeline) -> np.ndarray:
-    """A copy with straight lines across the gaps and level ends. A series without values becomes zeros."""
-    missing = np.isnan(values)
-    filled = values.copy()
-    filled[missing] = np.nan_to_num(timeline.spans(np.flatnonzero(~missing), np.flatnonzero(missing)).line(values))
-    return filled
+def interpolated(values: np.ndarray, timeline: Timeline | None = None, longest: int | None = None) -> np.ndarray:
+    """A copy with straight lines across the gaps and level ends. A series without values becomes zeros.
+
+    Without a timeline, the series run evenly along the last axis. With `longest`, only gaps of at most so many rows
+    between two readings are filled.
+    """
+    filled = values.flatten()
+    if (missing := np.isnan(filled)).any():
+        timeline = timeline or Timeline.even(values.size // values.shape[-1], values.shape[-1])
+        spans = timeline.spans(np.flatnonzero(~missing), np.flatnonzero(missing))
+        if longest is not None:
+            spans = spans.take(spans.closed & (spans.rows <= longest))
+        filled[spans.cells] = np.nan_to_num(spans.line(filled))
+    return filled.reshape(values.shape)
