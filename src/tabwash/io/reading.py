@@ -14,6 +14,7 @@ from tabwash.core.errors import InputError, suggest
 from tabwash.core.findings import Finding
 from tabwash.core.marks import Cells
 from tabwash.io import limits
+from tabwash.io.appearance import Appearance
 from tabwash.io.escaping import unescape_text
 from tabwash.io.grid import Grid, SetAside
 from tabwash.io.layout.table import Layout, NoRowsError, lay_out
@@ -62,6 +63,8 @@ class Reading:
     findings: list[Finding] = field(default_factory=list)
     # Blanks that are no gaps, by a message on why: the rest of a merged cell, a formula without its result.
     unfillable: dict[str, Cells] = field(default_factory=dict)
+    # For `write_table`.
+    appearance: Appearance = field(default_factory=Appearance)
 
 
 def read(source: str | Path | pl.DataFrame, options: ReadOptions | None = None) -> list[Reading]:
@@ -140,6 +143,7 @@ def _read_grid(grid: Grid, layout: Layout, options: ReadOptions, name: str) -> R
         assumptions=[*grid.assumptions, *layout.assumptions, *reading.assumptions],
         set_aside=layout.set_aside,
         sheet=grid.sheet,
+        appearance=Appearance(grid.sheet),
     )
 
 

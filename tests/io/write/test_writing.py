@@ -9,7 +9,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tabwash.core.errors import InputError
-from tabwash.io import FORMATS, check_writable, escape_text, read, read_strings, unescape_text, write_table
+from tabwash.io import (
+    FORMATS,
+    Appearance,
+    Sheet,
+    check_writable,
+    escape_text,
+    read,
+    read_strings,
+    unescape_text,
+    write_table,
+)
 
 FRAME = pl.DataFrame(
     {
@@ -111,3 +121,21 @@ def test_our_own_file_saved_again_by_a_spreadsheet(tmp_path):
         "reason": ["=销量远高于预期的数值", "NA", "数据正常"],
         "verdict": ["是", None, None],
     }
+
+
+def test_notes_further_sheets_and_formats(tmp_path):
+    marks = pl.DataFrame({"row": [0, 0, 1], "column": ["pay", "pay", None], "mark": "suspect", "note": list("abc")})
+    asked = Sheet("Staff", pl.DataFrame({"verdict": ["", ""]}), choices={"verdict": ["error", "normal"]})
+    write_table(
+        pl.DataFrame({"rate": [7, 93], "pay": [6300.5, 10.0]}),
+        tmp_path / "out.xlsx",
+        format="xlsx",
+        appearance=Appearance("Staff", {"rate": "0%", "pay": "#,##0.00"}),
+        marks=marks,
+        more_sheets=[asked],
+    )
+    book = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    assert book.sheetnames == ["Staff", "Staff 2"]
+    assert [(cell.value, cell.number_format) for cell in book["Staff"][2]] == [(0.07, "0%"), (6300.5, "#,##0.00")]
+    assert [book["Staff"][cell].comment.text for cell in ("B2", "A3")] == ["a\nb", "c"]
+    assert book["Staff 2"].data_validations.dataValidation[0].formula1 == '"error,normal"'

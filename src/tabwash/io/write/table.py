@@ -1,14 +1,19 @@
 """Tables to CSV, workbooks and Parquet, with every value as it was."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 
 from tabwash.core.errors import InputError, suggest
 from tabwash.io import limits
+from tabwash.io.appearance import Appearance
 from tabwash.io.escaping import escape_text
 
 FORMATS = ("csv", "xlsx", "parquet")
+_BATCH_CELLS = 1_000_000
 
 
 def check_writable(frame: pl.DataFrame, format: str) -> None:
@@ -36,45 +41,75 @@ def check_writable(frame: pl.DataFrame, format: str) -> None:
             )
 
 
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A further sheet of a workbook."""
+
+    name: str
+    frame: pl.DataFrame
+    # As for `write_table`.
+    marks: pl.DataFrame | None = None
+    # By column, the entries of a drop-down list in each of its cells.
+    choices: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
 def write_table(
     frame: pl.DataFrame,
     path: str | Path,
     *,
     format: str,
+    appearance: Appearance | None = None,
     marks: pl.DataFrame | None = None,
     verbatim: bool = False,
     sheet: str | None = None,
+    more_sheets: Sequence[Sheet] = (),
 ) -> None:
     """Write a table. A full disk raises OSError.
 
     Parameters:
-        marks: For a workbook: `row`, `column` (null for the whole row) and `mark` (`changed` or `suspect`).
+        appearance: The source's spellings, for CSV; its sheet name and number formats, for a workbook.
+        marks: For a workbook: `row`, `column` (null for the whole row), `mark` (`changed` or `suspect`) and, if
+            wanted, `note`. The notes of one cell are joined.
         verbatim: For CSV: put no apostrophe before text that a spreadsheet would evaluate.
-        sheet: For a workbook: the sheet's name.
+        sheet: For a workbook: the sheet's name, if not the source's.
+        more_sheets: For a workbook: the sheets that follow the table's.
     """
     check_writable(frame, format)
+    appearance = appearance or Appearance()
     if format == "xlsx":
         from tabwash.io.write.workbook import write_workbook
 
-        write_workbook(frame, Path(path), marks, sheet)
+        write_workbook(Path(path), Sheet(sheet or appearance.sheet or "", frame, marks), appearance, more_sheets)
         return
     with Path(path).open("wb") as stream:
         try:
             if format == "parquet":
                 frame.write_parquet(stream)
             else:
-                _csv_view(frame, verbatim).sink_csv(stream, include_bom=True, null_value='""' * (frame.width == 1))
+                _write_csv(frame, stream, appearance, verbatim)
         except pl.exceptions.ComputeError as error:
             raise OSError(str(error)) from None
 
 
-def _csv_view(frame: pl.DataFrame, verbatim: bool) -> pl.LazyFrame:
-    """Lazy, so that the numbers become text a batch at a time."""
-    names = frame.columns
+def _write_csv(frame: pl.DataFrame, stream: BinaryIO, appearance: Appearance, verbatim: bool) -> None:
+    """A batch at a time, so that the numbers are never all held as text."""
+    spellings = {at: cells for at, column in enumerate(frame) if (cells := appearance.unchanged(column)) is not None}
     if not verbatim:
-        escaped = escape_text(pl.Series(names, dtype=pl.String)).to_list()
+        escaped = escape_text(pl.Series(frame.columns, dtype=pl.String)).to_list()
         frame = pl.DataFrame([escape_text(column).alias(name) for column, name in zip(frame, escaped, strict=True)])
-    return frame.lazy().select(as_written(column, pl.nth(at)).alias(column.name) for at, column in enumerate(frame))
+    whole = {at: cells["text"] for at, cells in spellings.items() if len(cells) == frame.height}
+    frame = pl.DataFrame([whole.pop(at).alias(one.name) if at in whole else one for at, one in enumerate(frame)])
+    written = [as_written(column, pl.nth(at)).alias(column.name) for at, column in enumerate(frame)]
+    size = max(1, _BATCH_CELLS // max(1, frame.width))
+    for start in range(0, max(1, frame.height), size):
+        columns = frame.slice(start, size).select(written).get_columns()
+        for at, cells in spellings.items():
+            first, stop = cells["row"].search_sorted(pl.Series([start, start + size]))
+            if first < stop and len(cells) < frame.height:
+                some = cells[first:stop]
+                columns[at] = columns[at].cast(pl.String).scatter(some["row"] - start, some["text"])
+        gap = '""' * (frame.width == 1)
+        pl.DataFrame(columns).write_csv(stream, include_bom=not start, include_header=not start, null_value=gap)
 
 
 def as_written(column: pl.Series, cell: pl.Expr) -> pl.Expr:

@@ -1,20 +1,24 @@
-"""A table as one sheet, with changed and suspect cells coloured. Text is never a formula or a link."""
+"""Tables as sheets, with changed and suspect cells coloured and noted. Text is never a formula or a link."""
 
 import datetime
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import polars as pl
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
-from tabwash.io.write.table import as_written
+from tabwash.io import number_formats
+from tabwash.io.appearance import Appearance
+from tabwash.io.write.table import Sheet, as_written
 
 COLOURS = {"changed": "#DDEBF7", "suspect": "#FFE699"}
+_NOTE_CHARACTERS = 2_000
 _DIGITS = 15  # Excel shows and keeps no more
 _FIRST_DAY = datetime.date(1900, 3, 1)  # its calendar is wrong before this
 
@@ -26,15 +30,16 @@ class _Exact(float):
         return repr(float(self)).removesuffix(".0")
 
 
-def write_workbook(frame: pl.DataFrame, path: Path, marks: pl.DataFrame | None, sheet: str | None) -> None:
+def write_workbook(path: Path, table: Sheet, appearance: Appearance, more_sheets: Sequence[Sheet]) -> None:
     # Packed in memory: a zip file that meets a full disk complains again when it is collected.
     packed = io.BytesIO()
     with TemporaryDirectory() as scratch:
         book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         # A fixed date, so that the same table gives the same bytes.
         book.set_properties({"created": datetime.datetime(2000, 1, 1)})
-        page = book.add_worksheet(re.sub(r"[\[\]:*?/\\]", "_", sheet or "")[:31].strip("'") or None)
-        _fill(book, page, pl.DataFrame([_storable(column) for column in frame]), _marks_by_row(marks))
+        for sheet in (table, *more_sheets):
+            page = book.add_worksheet(_free_name(sheet.name, [name.lower() for name in book.sheetnames]))
+            _fill(book, page, sheet, appearance if sheet is table else Appearance())
         try:
             book.close()
         except FileCreateError as error:
@@ -42,10 +47,15 @@ def write_workbook(frame: pl.DataFrame, path: Path, marks: pl.DataFrame | None, 
     path.write_bytes(packed.getbuffer())
 
 
+def _free_name(wanted: str, taken: list[str]) -> str:
+    stem = re.sub(r"[\[\]:*?/\\]", "_", wanted)[:31].strip("'") or "Sheet1"
+    return next(name for name in (stem, *(f"{stem[:27]} {n}" for n in range(2, 999))) if name.lower() not in taken)
+
+
 def _storable(column: pl.Series) -> pl.Series:
     """The column as text if a sheet's numbers or dates cannot hold it exactly."""
     if not _fits_sheet(column):
-        return column.to_frame().select(as_written(column, pl.first()).cast(pl.String).alias(column.name)).to_series()
+        return _as_text(column)
     if column.dtype in (pl.Float32, pl.Decimal):
         # By way of its digits, or single precision's 0.1 would become 0.10000000149.
         column = column.cast(pl.String).cast(pl.Float64)
@@ -74,6 +84,35 @@ def _marks_by_row(marks: pl.DataFrame | None) -> dict[int, dict[str | None, str]
         for row, column, mark in marks.select("row", "column", "mark").sort("mark", descending=True).iter_rows():
             by_row.setdefault(row, {})[column] = mark
     return by_row
+
+
+def _notes_by_row(marks: pl.DataFrame | None, names: list[str]) -> dict[int, dict[int, str]]:
+    """A note on a whole row stands in its first cell."""
+    by_row: dict[int, dict[int, str]] = {}
+    if marks is not None and "note" in marks.columns:
+        places = {name: at for at, name in enumerate(names)}
+        for row, column, note in marks.select("row", "column", "note").drop_nulls("note").iter_rows():
+            notes, at = by_row.setdefault(row, {}), places.get(column, 0)
+            notes[at] = f"{notes[at]}\n{note}" if at in notes else note
+    return by_row
+
+
+def _as_formatted(column: pl.Series, appearance: Appearance) -> tuple[pl.Series, str]:
+    """The column as the sheet stores it, and its number format."""
+    spelt = appearance.unchanged(column) if column.dtype.is_numeric() else None
+    if spelt is not None and spelt["text"].str.contains(r"^0[0-9]+$|[0-9]{16}").any():
+        # Digits that no sheet's number would keep.
+        return _as_text(column).scatter(spelt["row"], spelt["text"]), "General"
+    column, layout = _storable(column), appearance.number_formats.get(column.name)
+    if layout is None or not number_formats.suits(layout, column):
+        return column, _number_format(column)
+    if number_formats.is_percentage(layout):
+        column = number_formats.shifted(column.cast(pl.String), -2)
+    return column, layout
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    return column.to_frame().select(as_written(column, pl.first()).cast(pl.String).alias(column.name)).to_series()
 
 
 def _number_format(column: pl.Series) -> str:
@@ -106,8 +145,10 @@ def _write_text(page: Any, row: int, at: int, text: str, style: Any) -> None:
         page.write_string(row, at, text, style)
 
 
-def _fill(book: Any, page: Any, frame: pl.DataFrame, marks: dict[int, dict[str | None, str]]) -> None:
-    layouts = [_number_format(column) for column in frame]
+def _fill(book: Any, page: Any, sheet: Sheet, appearance: Appearance) -> None:
+    formatted = [_as_formatted(column, appearance) for column in sheet.frame]
+    frame, layouts = pl.DataFrame([column for column, _ in formatted]), [layout for _, layout in formatted]
+    marks, notes = _marks_by_row(sheet.marks), _notes_by_row(sheet.marks, frame.columns)
     fills: dict[str | None, dict[str, str]] = {None: {}} | {mark: {"bg_color": tint} for mark, tint in COLOURS.items()}
     styles = {
         layout: {mark: book.add_format({"num_format": layout, **fill}) for mark, fill in fills.items()}
@@ -115,9 +156,11 @@ def _fill(book: Any, page: Any, frame: pl.DataFrame, marks: dict[int, dict[str |
     }
     bold = book.add_format({"bold": True, "bottom": 1})
     for at, (name, layout) in enumerate(zip(frame.columns, layouts, strict=True)):
-        shown = max(len(name.encode()) * 0.7, len(name), len(layout), 16 * (layout == "0"), 9)
-        page.set_column(at, at, min(shown + 2, 40))
+        page.set_column(at, at, _width(frame.to_series(at), layout))
         _write_text(page, 0, at, name, bold)
+        if name in sheet.choices:
+            choices = {"validate": "list", "source": list(sheet.choices[name]), "show_error": False}
+            page.data_validation(1, at, max(1, frame.height), at, choices)
     page.freeze_panes(1, 0)
     columns = [(at, column.name, _writer(page, column.dtype), styles[layouts[at]]) for at, column in enumerate(frame)]
     for row, values in enumerate(frame.iter_rows()):
@@ -128,3 +171,16 @@ def _fill(book: Any, page: Any, frame: pl.DataFrame, marks: dict[int, dict[str |
                 write(row + 1, at, value, style[mark])
             elif mark:
                 page.write_blank(row + 1, at, None, style[mark])
+        for at, note in notes.get(row, {}).items():
+            size = {"width": 320, "height": min(400, 40 + 18 * (note.count("\n") + len(note.encode()) // 45))}
+            page.write_comment(row + 1, at, note[:_NOTE_CHARACTERS], size)
+
+
+def _width(column: pl.Series, layout: str) -> float:
+    """Wide enough that no number shows as ###. A Chinese character takes three bytes and two places."""
+    texts = pl.concat([pl.Series([column.name]), _as_text(column.gather_every(1 + len(column) // 1000))])
+    shown = ((texts.str.len_bytes() + texts.str.len_chars()) / 2).to_numpy()
+    cells = np.nanmax(shown[1:], initial=0)
+    if column.dtype.is_numeric():
+        cells = min(cells, 11) if layout == "General" else min(cells, 16) + 6
+    return float(min(max(shown[0], cells + 4 * column.dtype.is_temporal(), 9) + 2, 60))

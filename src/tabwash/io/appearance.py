@@ -1,0 +1,69 @@
+"""How a table looked in its source, so that it can be written back alike."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+
+@dataclass(frozen=True, eq=False)
+class Appearance:
+    sheet: str | None = None
+    # By column, Excel's format with its unit. Under a percentage format the table holds 30 and the sheet 0.3.
+    number_formats: dict[str, str] = field(default_factory=dict)
+    # By column: `row` (ascending), `value` and `text` of the cells that the writer would spell otherwise, as 250.00.
+    spellings: dict[str, pl.DataFrame] = field(default_factory=dict)
+
+    def without(self, columns: Collection[str]) -> "Appearance":
+        """For a table in which steps have given these columns another meaning, as by scaling."""
+        return replace(
+            self,
+            number_formats={name: way for name, way in self.number_formats.items() if name not in columns},
+            spellings={name: cells for name, cells in self.spellings.items() if name not in columns},
+        )
+
+    def at(self, origin: np.ndarray | None) -> "Appearance":
+        """For a table made of these source rows, in this order. None for a new time grid."""
+        if origin is None:
+            return replace(self, spellings={})
+        if not self.spellings or np.array_equal(origin, np.arange(len(origin))):
+            return self
+        places = pl.DataFrame({"row": origin}, schema={"row": pl.Int64}).with_row_index("place")
+        moved = {
+            name: places.join(cells, on="row", maintain_order="left").select(
+                pl.col("place").cast(pl.Int64).alias("row"), "value", "text"
+            )
+            for name, cells in self.spellings.items()
+        }
+        return replace(self, spellings=moved)
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Appearance"], starts: Sequence[int]) -> "Appearance":
+        """Of tables below each other, given each one's first row. The first to have a format gives it."""
+        pieces: dict[str, list[pl.DataFrame]] = {}
+        for part, start in zip(parts, starts, strict=False):
+            for name, cells in part.spellings.items():
+                pieces.setdefault(name, []).append(cells.with_columns(pl.col("row") + start))
+        formats = {name: way for part in reversed(parts) for name, way in part.number_formats.items()}
+        return cls(parts[0].sheet, formats, {name: pl.concat(some) for name, some in pieces.items()})
+
+    def unchanged(self, column: pl.Series) -> pl.DataFrame | None:
+        """The spellings of the cells that still hold their value; None if there are none."""
+        cells = self.spellings.get(column.name)
+        if cells is None or not (column.dtype.is_numeric() or column.dtype.is_temporal()):
+            return None
+        cells = cells.head(cells["row"].search_sorted(len(column)))
+        is_same = comparable(column if len(cells) == len(column) else column.gather(cells["row"])) == cells["value"]
+        return cells.filter(is_same) if is_same.any() else None
+
+
+def spelling_of(rows: pl.Series, values: pl.Series, texts: pl.Series) -> pl.DataFrame:
+    return pl.DataFrame({"row": rows.cast(pl.Int64), "value": comparable(values), "text": texts})
+
+
+def comparable(values: pl.Series) -> pl.Series:
+    """As floats, which stay equal when a column's type is widened."""
+    if values.dtype in (pl.Date, pl.Datetime):
+        values = values.dt.epoch("us")
+    return values.to_physical().cast(pl.Float64)

@@ -1,0 +1,83 @@
+"""Excel's number formats (ECMA-376, 18.8.31): what one says about a cell, and the one that shows a unit."""
+
+import re
+
+import polars as pl
+
+_LITERAL = r'"([^"]*)"|\\(.)|\[\$([^-\]]*)[^\]]*\]|[_*].|\[(?![hms]+\])[^\]]*\]'
+_MOST_DECIMALS = 6
+
+
+def _codes(layout: str) -> str:
+    """The part for positive numbers, without literal text, padding, colours and conditions."""
+    return re.sub(_LITERAL, "", layout, flags=re.I).split(";")[0].lower().replace("general", "#")
+
+
+def is_percentage(layout: str) -> bool:
+    return "%" in _codes(layout)
+
+
+def is_temporal(layout: str) -> bool:
+    return re.search("[ymdhs]", _codes(layout)) is not None
+
+
+def is_duration(layout: str) -> bool:
+    return "[" in _codes(layout)
+
+
+def is_clock(layout: str) -> bool:
+    """A time of day or a duration, with no date."""
+    return re.search("[hs[]", _codes(layout)) is not None and not re.search("[yd]", _codes(layout))
+
+
+def digit_mask(layout: str) -> str | None:
+    """The picture of a code that is padded with zeros or has text among its digits.
+
+    >>> digit_mask("00000"), digit_mask('000\\\\-0000'), digit_mask("0"), digit_mask("0.00")
+    ('00000', '000-0000', None, None)
+    """
+    if not re.fullmatch(r"[-/ ()]*0[-/ ()0]*0", _codes(layout).strip()):
+        return None
+    return re.sub(_LITERAL, _literal_text, layout, flags=re.I).split(";")[0].strip()
+
+
+def unit_in(layout: str) -> str | None:
+    """The text or sign that a format sets beside its number.
+
+    >>> unit_in('0.0" kg"'), unit_in('[$€-407] #,##0.00'), unit_in("0%"), unit_in("#,##0.00_);(#,##0.00)")
+    ('kg', '€', '%', None)
+    """
+    if is_temporal(layout) or digit_mask(layout) or re.search(r"[0#],+(?![0#,])|!", layout):
+        return None  # The last are formats that show the number in thousands, under a word that says so.
+    shown = re.sub(_LITERAL, _literal_text, layout, flags=re.I).split(";")[0]
+    return re.sub(r"(?i)general|[0#?][0#?,./ ]*(e[-+]0+)?|@", "", shown).strip(" -+()") or None
+
+
+def _literal_text(found: re.Match[str]) -> str:
+    return found[1] or found[2] or found[3] or ""
+
+
+def showing(unit: str, values: pl.Series, *, is_before: bool) -> str:
+    """A format for numbers that had this unit in their text."""
+    places = next((n for n in range(_MOST_DECIMALS) if (values.round(n) == values).all()), _MOST_DECIMALS)
+    if unit == "%":
+        return "0." + "0" * places + "%" if places else "0%"
+    if is_before:
+        return f'"{unit}"#,##0' + ("." + "0" * max(2, places) if places else "")
+    return f'General" {unit}"' if unit.isascii() else f'General"{unit}"'
+
+
+def suits(layout: str, column: pl.Series) -> bool:
+    """Whether the format still shows the column's values, which steps may have turned into something else."""
+    if column.dtype.is_numeric():
+        return not is_temporal(layout) and layout != "@"
+    if column.dtype.is_temporal():
+        return is_temporal(layout) and is_clock(layout) == (column.dtype in (pl.Time, pl.Duration))
+    return layout == "@"
+
+
+def shifted(numbers: pl.Series, places: int | pl.Series) -> pl.Series:
+    """Numbers in text times a power of ten, without the noise of a product: 0.07 gives 7, not 7.000000000000001."""
+    parts = numbers.str.to_lowercase().str.split_exact("e", 1).struct.unnest()
+    powers = parts.to_series(1).cast(pl.Int64, strict=False).fill_null(0) + places
+    return (parts.to_series(0) + "e" + powers.cast(pl.String)).cast(pl.Float64, strict=False).alias(numbers.name)
