@@ -71,6 +71,8 @@ class Step(BaseEstimator):
     declares_gaps: ClassVar[bool] = False
     # Whether it would work on the time as well as on the columns that were named, if it were handed the time.
     transforms_time: ClassVar[bool] = False
+    # Whether it compares a table with the fitted one, so that a recipe does not run it on that one itself.
+    judges_new_tables: ClassVar[bool] = False
     # Whether a recipe hands it the numbers that an earlier step gave to bins, as if they were labels.
     takes_bins: ClassVar[bool] = False
 

@@ -86,12 +86,17 @@ def groups(frame: pl.DataFrame, by: Sequence[str]) -> dict[str, np.ndarray]:
     """Each group's row positions, keyed by its labels as text, in order of first appearance."""
     if not by:
         return {"": np.arange(frame.height)}
-    labels = [label_text(frame[name]).fill_null("") for name in by]
-    if len(labels) > 1:
-        labels = [_quoted_if_ambiguous(label) for label in labels]
-    keys = pl.select(pl.concat_str(labels, separator=" / ").alias("key")).with_row_index("row")
+    keys = group_keys(frame, by).to_frame().with_row_index("row")
     grouped = keys.group_by("key", maintain_order=True).agg("row")
     return {key: rows.to_numpy().astype(np.intp) for key, rows in zip(*grouped, strict=True)}
+
+
+def group_keys(frame: pl.DataFrame, by: Sequence[str]) -> pl.Series:
+    """Each row's group: its labels as one text."""
+    labels = [label_text(frame[name]).fill_null("") for name in by] or [pl.repeat("", frame.height, eager=True)]
+    if len(labels) > 1:
+        labels = [_quoted_if_ambiguous(label) for label in labels]
+    return pl.select(pl.concat_str(labels, separator=" / ").alias("key")).to_series()
 
 
 def _quoted_if_ambiguous(labels: pl.Series) -> pl.Series:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tabwash.detect.supervised import *  # noqa: F403
     from tabwash.detect.series import *  # noqa: F403
     from tabwash.detect.records import *  # noqa: F403
+    from tabwash.detect.batch import *  # noqa: F403
     from tabwash.detect.outliers import Outliers as Outliers
 else:
     __getattr__, __dir__, __all__ = lazy_package(__name__)

@@ -1,0 +1,216 @@
+"""What broke in a column, judged by size of effect. Real periods always differ significantly, so no test will do."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tabwash.core import text
+from tabwash.core.messages import msg
+from tabwash.detect.batch.column_stats import LEVELS, MEDIAN, ColumnStats, Mean, NumberStats
+
+# A break takes this share of the rows that were otherwise, and at least so many rows.
+TAKEN, LEAST_ROWS = 0.3, 3
+# A smaller share of the file is a matter for the checks on cells.
+NOTICEABLE = 0.1
+STANDARD_ERRORS = 3.5
+# A column's level may grow or shrink by less than this factor of itself; one that is steady, by less than the second.
+OTHER_SCALE, OTHER_UNIT = 10.0, 1.5
+# Of two distributions, the share that must lie apart for a drift to be mentioned or a swap to be looked for.
+APART = 0.3
+# Bounds the pairs that are tried for a swap.
+MOST_MOVED = 60
+
+
+class Change(NamedTuple):
+    # The same from day to day, such as "blank".
+    key: str
+    reason: str
+    # False for a drift that looks natural.
+    broken: bool = True
+    # A person's guide to the order of reading; 1 is at the threshold.
+    score: float = 1.0
+
+
+class Comparison(NamedTuple):
+    name: str
+    then: ColumnStats
+    now: ColumnStats
+    # The new table's values, without gaps, and its number of rows, of which they may be a sample.
+    values: pl.Series
+    height: int
+
+
+def rose(then: Mean, share: float, rows: int) -> bool:
+    """Whether a share has grown by more than chance and its own wander allow, and by enough to matter."""
+    gain = share - then.value
+    # What was all but unknown needs to take less.
+    taken = TAKEN * (1 - then.value) if then.value > NOTICEABLE**2 else 0
+    least = max(taken, 2 * NOTICEABLE, STANDARD_ERRORS * then.standard_error(rows))
+    return gain >= least and gain * rows > LEAST_ROWS - 0.5
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}" if share == 0 or 0.01 <= share <= 0.99 or share == 1 else f"{share:.1%}"
+
+
+def emptied(one: Comparison) -> Change | None:
+    then, now = one.then.blank, one.now.blank
+    is_empty = now.value == 1 and now.rows >= LEAST_ROWS
+    if not (
+        rose(then, now.value, now.rows) or (is_empty and (then.value < 0.5 or one.height > 2 * _longest_blank(one)))
+    ):
+        return None
+    shares = {"column": one.name, "now": percent(now.value), "then": percent(then.value)}
+    reason = msg("{column} is blank or unreadable in {now} of the rows; in the fitted file, in {then}", **shares)
+    return Change("blank", reason, score=(now.value - then.value) / TAKEN)
+
+
+def _longest_blank(one: Comparison) -> float:
+    """How many blanks in a row the fitted share could give by chance, or for ever if they came in stretches."""
+    blank = one.then.blank
+    return np.inf if blank.value == 1 or blank.wander > NOTICEABLE**2 else np.log(1e-3) / np.log(blank.value)
+
+
+def flattened(one: Comparison) -> Change | None:
+    """One value throughout, for longer than the fitted file ever kept one, or far more zeros."""
+    then, now, rows = one.then, one.now, len(one.values) * one.height / one.now.blank.rows
+    if now.modal == 1 and 0 < then.modal <= 1 - 2 * NOTICEABLE and rows > max(2 * then.longest_run, 2 * LEAST_ROWS):
+        value = text.cell(one.values[0])
+        reason = msg("{column} is {value} in every row; in the fitted file it varied", column=one.name, value=value)
+        return Change("constant", reason, score=1 / TAKEN)
+    if then.numbers and now.numbers and rose(then.numbers.zero, share := now.numbers.zero.value, len(one.values)):
+        shares = {"column": one.name, "now": percent(share), "then": percent(then.numbers.zero.value)}
+        reason = msg("{column} is 0 in {now} of the rows; in the fitted file, in {then}", **shares)
+        return Change("zero", reason, score=(share - then.numbers.zero.value) / TAKEN)
+    return None
+
+
+def rescaled(one: Comparison, follows_seasons: bool) -> Change | None:
+    then, now = one.then.numbers, one.now.numbers
+    if not (then and now) or min(then.magnitude.rows, now.magnitude.rows) < LEAST_ROWS:
+        return None
+    sizes = np.abs(one.values.to_numpy())
+    magnitudes = np.log10(sizes[sizes > 0])
+    in_part = _partly(one, then, magnitudes)
+    shift = float(now.magnitudes[MEDIAN] - then.magnitudes[MEDIAN])
+    in_nearly_all = _strangers(then, magnitudes, np.sign(shift)).mean() > 1 - 2 * NOTICEABLE
+    if _on_other_scale(then, now, follows_seasons) and (in_nearly_all or not in_part):
+        reason = msg(
+            "{column} seems to be in another unit: its values are about {factor} times those of the fitted file "
+            "(typically {now}, against {then})",
+            column=one.name,
+            factor=text.number(float(f"{10**shift:.2g}")),
+            now=text.about(10 ** now.magnitudes[MEDIAN]),
+            then=text.about(10 ** then.magnitudes[MEDIAN]),
+        )
+        return Change("scale", reason, score=1 + abs(shift))
+    return in_part
+
+
+def negated(one: Comparison) -> Change | None:
+    then, now = one.then.numbers, one.now.numbers
+    if not (then and now and then.negative.value == 0 and now.quantiles[-1] <= 0 and now.negative.value > 0.5):
+        return None
+    # Mirrored, where a temperature that has only fallen below 0 is not.
+    if len(one.values) < LEAST_ROWS or not then.magnitudes[2] <= now.magnitudes[MEDIAN] <= then.magnitudes[-3]:
+        return None
+    return Change("sign", msg("{column} has changed its sign: it is negative throughout", column=one.name), score=2.0)
+
+
+def _on_other_scale(then: NumberStats, now: NumberStats, follows_seasons: bool) -> bool:
+    shift = float(now.magnitude.value - then.magnitude.value)
+    if then.whole == 1 and now.whole < 0.5 and -shift >= np.log10(OTHER_SCALE):
+        return True
+    if then.monotone:
+        # A counter or a period's number goes on as far as it likes, but does not leap by a round factor.
+        leap = now.magnitudes[MEDIAN] - then.magnitudes[-1 if shift > 0 else 0]
+        return abs(leap) >= np.log10(5 * OTHER_SCALE) and leap * shift > 0
+    # Beyond the wander, which for a quantity that nears 0 can be great on a logarithmic scale.
+    if abs(shift) < STANDARD_ERRORS * then.magnitude.standard_error(now.magnitude.rows):
+        return False
+    is_steady = not follows_seasons and then.magnitude.wander < NOTICEABLE * then.magnitude.variance
+    # By the quartiles too: a mixture moves the mean of the logarithms, but not all of its quantiles.
+    least = np.abs(now.magnitudes - then.magnitudes)[3:-3].min()
+    if is_steady and then.negative.value == now.negative.value == 0 and apart(then, now) >= 1 - NOTICEABLE:
+        return bool(least >= np.log10(OTHER_UNIT))
+    return bool(min(abs(shift), 1.5 * least) >= np.log10(OTHER_SCALE) - 0.15)
+
+
+def _strangers(then: NumberStats, magnitudes: np.ndarray, side: float) -> np.ndarray:
+    edge = then.magnitudes[-1 if side > 0 else 0]
+    return side * (magnitudes - edge) > np.log10(2 * OTHER_UNIT)
+
+
+def _partly(one: Comparison, then: NumberStats, magnitudes: np.ndarray) -> Change | None:
+    """A second population, far outside the fitted values and far from the other rows."""
+    for side in (1, -1):
+        strange = _strangers(then, magnitudes, side)
+        if not max(LEAST_ROWS, NOTICEABLE * len(magnitudes)) <= strange.sum() < len(magnitudes):
+            continue
+        gap = float(np.median(magnitudes[strange]) - np.median(magnitudes[~strange]))
+        if abs(gap) >= np.log10(3 * OTHER_SCALE) and not (side < 0 and then.negative.value > 0):
+            reason = msg(
+                "{column} seems to be in two units: {share} of its values are about {factor} times the others, "
+                "far outside those of the fitted file",
+                column=one.name,
+                share=percent(float(strange.mean())),
+                factor=text.number(float(f"{10**gap:.1g}")),
+            )
+            return Change("mixed", reason, score=abs(gap))
+    return None
+
+
+def apart(then: NumberStats, now: NumberStats) -> float:
+    """The Kolmogorov distance, as far as the quantiles show it."""
+    points = np.concatenate([then.quantiles, now.quantiles])
+    below = [np.r_[0, LEVELS[:-1], 1][np.searchsorted(one.quantiles, points, "right")] for one in (then, now)]
+    return float(np.abs(below[0] - below[1]).max())
+
+
+def drifted(one: Comparison) -> Change | None:
+    then, now = one.then.numbers, one.now.numbers
+    if then and now and not then.monotone and _has_moved(one):
+        levels = {"now": text.about(now.quantiles[MEDIAN]), "then": text.about(then.quantiles[MEDIAN])}
+        reason = msg(
+            "{column} has drifted: its median is {now}, against {then} in the fitted file", column=one.name, **levels
+        )
+        return Change("drift", reason, False, apart(then, now))
+    return None
+
+
+def _has_moved(one: Comparison) -> bool:
+    assert one.then.numbers and one.now.numbers
+    rows = min(one.then.numbers.zero.rows, len(one.values))
+    # Kolmogorov's critical value at a level of 0.001.
+    return apart(one.then.numbers, one.now.numbers) >= max(APART, 1.95 * np.sqrt(2 / rows))
+
+
+def swaps(comparisons: Mapping[str, Comparison]) -> Iterator[tuple[str, str]]:
+    """Pairs in which each column is now far more like the other than like itself."""
+    numbers = [one for one in comparisons.values() if one.then.numbers and one.now.numbers and _has_moved(one)]
+    labels = [one for one in comparisons.values() if one.then.labels and one.now.labels and _unlike(one, one) > 0.5]
+    scored = []
+    for first, second in (pair for moved in (numbers, labels) for pair in combinations(moved[:MOST_MOVED], 2)):
+        ratios = [
+            _unlike(one, other) / max(_unlike(one, one), 1e-9) for one, other in ((first, second), (second, first))
+        ]
+        if max(ratios) < 0.5:
+            scored.append((sum(ratios), first.name, second.name))
+    taken: set[str] = set()
+    for _, first_name, second_name in sorted(scored):
+        if taken.isdisjoint(pair_names := (first_name, second_name)):
+            taken.update(pair_names)
+            yield pair_names
+
+
+def _unlike(new: Comparison, fitted: Comparison) -> float:
+    """Numbers: the Bray-Curtis distance of the quantiles, as log odds. Labels: the share that was not seen."""
+    if new.now.numbers and fitted.then.numbers:
+        now, then = new.now.numbers.quantiles[1:-1], fitted.then.numbers.quantiles[1:-1]
+        distance = np.abs(now - then).sum() / max(np.abs(now).sum() + np.abs(then).sum(), 1e-300)
+        return float(np.arctanh(min(distance, 1 - 1e-9)))
+    assert fitted.then.labels
+    return 1 - new.values.is_in(list(fitted.then.labels.shares)).sum() / len(new.values)

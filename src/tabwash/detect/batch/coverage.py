@@ -1,0 +1,191 @@
+"""Which period and which series a file covers."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+
+import numpy as np
+import polars as pl
+
+from tabwash.core import clock, text
+from tabwash.core.messages import msg
+from tabwash.core.records import Record
+from tabwash.core.table import Table
+from tabwash.detect.batch.breakage import LEAST_ROWS, NOTICEABLE, Change, percent
+
+# A series that covers less than this share of what it should is cut short.
+COVERED = 0.75
+# Files that arrive by period are in order of time, but for a few rows.
+IN_ORDER = 0.9
+
+
+class Coverage(Record):
+    # By series, in seconds on the wall clock. Only a log tells its series apart.
+    spans: dict[str, tuple[float, float]]
+    # By series, the columns that it has readings of.
+    measured: dict[str, list[str]]
+    step: float
+    # When readings usually begin and end, in seconds since midnight; None for less than two days.
+    day: tuple[float, float] | None
+    ends_with_day: bool
+
+
+def wall_clock(table: Table) -> pl.Series | None:
+    stamps = table.stamps
+    if stamps is None or stamps.dtype != pl.Datetime:
+        return None
+    return (stamps.dt.replace_time_zone(None).dt.epoch("ms") / 1000).alias("wall")
+
+
+def series_summary(table: Table, is_log: bool, numbers: Sequence[str], fitted: Coverage | None) -> pl.DataFrame | None:
+    """For each series: its first and last time, its rows, those in the fitted period, and each column's readings."""
+    if (wall := wall_clock(table)) is None:
+        return None
+    keys = clock.group_keys(table.frame, table.by if is_log else [])
+    known = [table.frame[name].is_not_null().alias(f"c{at}") for at, name in enumerate(numbers) if name in table.frame]
+    spans = fitted.spans if fitted else {}
+    start, end = (
+        pl.col("key").replace_strict(
+            {key: span[at] for key, span in spans.items()}, default=None, return_dtype=pl.Float64
+        )
+        for at in (0, 1)
+    )
+    rows = pl.DataFrame([keys.alias("key"), wall, *known]).drop_nulls("wall")
+    return (
+        rows.with_columns(seen=pl.col("wall").is_between(start, end))
+        .group_by("key")
+        .agg(
+            pl.col("wall").min().alias("first"),
+            pl.col("wall").max().alias("last"),
+            pl.len().alias("rows"),
+            pl.col("seen", r"^c\d+$").sum(),
+        )
+    )
+
+
+def merged(summaries: pl.DataFrame) -> pl.DataFrame:
+    by_series = summaries.group_by("key").agg(
+        pl.col("first").min(), pl.col("last").max(), pl.exclude("first", "last").sum()
+    )
+    return by_series.sort("key")
+
+
+def learn_coverage(table: Table, is_log: bool) -> Coverage | None:
+    summary, stamps = series_summary(table, is_log, table.numbers if is_log else [], None), wall_clock(table)
+    if summary is None or stamps is None or summary.is_empty():
+        return None
+    wall, summary = stamps.drop_nulls().to_numpy(), summary.sort("key")
+    steps = np.diff(wall)
+    if not is_log and max((steps >= 0).sum(), (steps <= 0).sum()) < IN_ORDER * len(steps):
+        # Such as dates of birth, which every file has again.
+        return None
+    spans = {key: (first, last) for key, first, last in summary.select("key", "first", "last").rows()}
+    if not is_log:
+        return Coverage(spans, {}, 0.0, None, False)
+    measured = {
+        series["key"]: [name for at, name in enumerate(table.numbers) if 2 * series[f"c{at}"] > series["rows"]]
+        for series in summary.iter_rows(named=True)
+    }
+    longest = max(table.series, key=lambda series: len(series.rows))
+    step = clock.usual_step(np.diff(longest.seconds))[0]
+    days = pl.DataFrame({"day": wall // clock.DAY, "clock": wall % clock.DAY}).group_by("day")
+    opens, closes = days.agg(opens=pl.col("clock").min(), closes=pl.col("clock").max()).drop("day").median().row(0)
+    day = (opens, closes) if np.ptp(wall) >= 2 * clock.DAY - step and closes > opens else None
+    return Coverage(spans, measured, step, day, bool(wall.max() % clock.DAY >= closes - step / 2))
+
+
+def seen_before(then: Coverage, now: pl.DataFrame) -> Change | None:
+    # The last stamp of one file is often the first of the next, and a day's rows may be split between two.
+    again = now.filter(
+        pl.col("first")
+        < pl.col("key").replace_strict(
+            {key: end for key, (_, end) in then.spans.items()}, default=None, return_dtype=pl.Float64
+        )
+    )
+    if not (share := float(again["seen"].sum()) / float(now["rows"].sum())):
+        return None
+    period = {
+        "first": _time(min(span[0] for span in then.spans.values())),
+        "last": _time(max(span[1] for span in then.spans.values())),
+    }
+    reason = msg(
+        "{share} of the rows lie in a period that the fitted file had already, {first} to {last}",
+        share=percent(share),
+        **period,
+    )
+    return Change("seen", reason, share >= 0.5, 2 * share)
+
+
+def series_changes(then: Coverage, now: pl.DataFrame, numbers: Sequence[str]) -> Iterator[tuple[str | None, Change]]:
+    """Series that are missing, dead in a column or cut short. Each change names its column, if it has one."""
+    if not then.measured:
+        return
+    start, end = min(span[0] for span in then.spans.values()), max(span[1] for span in then.spans.values())
+    alive = {
+        key for key, (_, last) in then.spans.items() if end - last <= max(2 * then.step, NOTICEABLE**2 * (end - start))
+    }
+    first, last = now.select(pl.col("first").min(), pl.col("last").max()).row(0)
+    if missing := sorted(alive - set(now["key"])):
+        reason = msg(
+            "there are no rows of {series}, which reported until the end of the fitted file",
+            series=text.listing(missing),
+        )
+        yield None, Change("missing", reason, last - first >= then.step, 2.0)
+    if new := sorted(set(now["key"]) - set(then.spans)):
+        yield None, Change("new", msg("the fitted file had no series {series}", series=text.listing(new)), False, 0.5)
+    for at, name in ((at, name) for at, name in enumerate(numbers) if f"c{at}" in now):
+        silent = now.filter(pl.col(f"c{at}") == 0, pl.col("rows") >= LEAST_ROWS)["key"]
+        if len(silent) < now.height and (dead := [key for key in silent if name in then.measured.get(key, ())]):
+            yield (
+                name,
+                Change(
+                    "dead",
+                    msg("{column} has no reading at all in {series}", column=name, series=text.listing(dead)),
+                    score=2.0,
+                ),
+            )
+    early = now.filter(
+        last - pl.col("last") > max((1 - COVERED) * (last - first), LEAST_ROWS * then.step), pl.col("key").is_in(alive)
+    )
+    if early.height:
+        ends = [
+            msg("{series} at {time}", series=key, time=_time(time)) for key, time in early.select("key", "last").rows()
+        ]
+        yield (
+            None,
+            Change(
+                "short",
+                msg(
+                    "the file goes on to {last}, but the rows stop for {ends}",
+                    last=_time(last),
+                    ends=text.listing(ends),
+                ),
+            ),
+        )
+    elif _stops_in_mid_day(then, first, last):
+        yield (
+            None,
+            Change(
+                "short", msg("the file seems cut short: it begins with a day, but stops at {last}", last=_time(last))
+            ),
+        )
+
+
+def _stops_in_mid_day(then: Coverage, first: float, last: float) -> bool:
+    """A file that begins when the day does is a delivery of whole days, unless it is the first of the hourly ones."""
+    if then.day is None or last - first <= clock.HOUR:
+        return False
+    opens, closes = then.day
+    is_one_day = first // clock.DAY == last // clock.DAY
+    covered = (last % clock.DAY - opens) / (closes - opens)
+    # A logger that stamps the end of each period closes its day at midnight.
+    ends_at_midnight = not is_one_day and last % clock.DAY <= then.step
+    return (
+        first % clock.DAY <= opens + then.step
+        and covered < COVERED
+        and (is_one_day or then.ends_with_day)
+        and not ends_at_midnight
+    )
+
+
+def _time(wall: float) -> str:
+    return f"{datetime(1970, 1, 1) + timedelta(seconds=wall):%Y-%m-%d %H:%M}".removesuffix(" 00:00")
