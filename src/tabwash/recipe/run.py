@@ -18,7 +18,7 @@ from tabwash.core.frames import write_cells
 from tabwash.core.marks import MarkedFrame
 from tabwash.core.progress import doing
 from tabwash.io import Reading
-from tabwash.recipe import log, tidy_findings
+from tabwash.recipe import broken_columns, log, tidy_findings
 from tabwash.recipe.build import build
 from tabwash.recipe.marking import CellMarks
 from tabwash.recipe.outcome import Fitted, RunResult, StepRun
@@ -133,7 +133,8 @@ class _Run:
         after_finder = bool(self.pending or (self.passes and isinstance(self.passes[-1].step, Finder)))
         if after_finder and not isinstance(step, Finder):
             self._settle()
-        marked = MarkedFrame(self.frame, self.marks.at(self.origin, self.roles.quantities))
+        marks = self.marks.at(self.origin, self.roles.quantities)
+        marked = MarkedFrame(self.frame, broken_columns.with_broken(marks, self._broken(), self.frame.height))
         with _named(label):
             if spec is None:
                 effect = step.run(marked)
@@ -141,6 +142,9 @@ class _Run:
                 raise InputError("no rows are left to learn from. Loosen the step that drops them.")
             else:
                 self.roles.hand_to(step, spec, self.plan.seed)
+                if step.judges_new_tables:
+                    step.fit(marked)
+                    return
                 effect = step.fit_run(marked, self.settling.labels[self.origin] if taught else self.roles.y(self.frame))
         origin = None if self.regridded else self.origin
         self.passes.append(StepRun(label, step, self.frame, origin, effect.scores, effect.threshold, effect.row_labels))
@@ -171,13 +175,16 @@ class _Run:
             self.frame,
             None if self.regridded else self.origin,
             changes,
-            self.settling.once_each(self.findings + doubts),
+            self.settling.once_each(broken_columns.unexplained(self.findings + doubts, self._broken())),
             [left for left in self.gaps_left if left.column in gappy and not self.regridded],
             list(dict.fromkeys([*self.reading.assumptions, *self.plan.assumptions, *self.notes])),
             self.passes,
             self.reasons,
             language,
         )
+
+    def _broken(self) -> dict[str, str]:
+        return broken_columns.broken_by([*self.findings, *self.pending])
 
     def _by_origin(self, found: Finding, label: str) -> Finding:
         evidence = None if found.evidence is None else self.origin[found.evidence]
@@ -187,7 +194,7 @@ class _Run:
         """Act on the findings of the finders that have just run, before any step changes the table."""
         earlier = self.settling.no_longer_found([*self.findings, *self.pending])
         steps = {done.label: done.step for done in self.passes}
-        findings = tidy_findings.merged(self.pending + earlier, steps)
+        findings = tidy_findings.merged(broken_columns.unexplained(self.pending + earlier, self._broken()), steps)
         self.findings += findings
         self.pending = []
         self.marks.note_findings(findings)

@@ -34,7 +34,8 @@ def _default(reading: Reading, options: Options) -> Plan:
     """Declared gaps and ranges, then the finders and the fill or the user's steps, then resampling and features."""
     profile = reading.profile
     markers = markers_step(reading, options)
-    steps = [markers, *range_steps(reading, options)]
+    batch = [_batch_step(reading)] if options.steps is None else []
+    steps = [markers, *batch, *range_steps(reading, options)]
     if options.steps is None:
         steps += [_CELLS, *checks_in_time(reading), _ROWS, *record_checks(reading, options)]
     else:
@@ -50,3 +51,8 @@ def _default(reading: Reading, options: Options) -> Plan:
 
         steps += feature_steps(table, dict(profile.kinds), reading.settled.target, profile.time, profile.by)
     return Plan(reading.settled, steps, options.outliers or "flag", options.seed or 0, assumptions)
+
+
+def _batch_step(reading: Reading) -> StepSpec:
+    why = "Remember what this file is like, so that `apply` can tell a broken one. min_rows demands a size."
+    return StepSpec("detect.batch", {"log": True} if reading.profile.is_log else {}, why)
