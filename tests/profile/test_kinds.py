@@ -5,6 +5,8 @@ import pytest
 
 from tabwash.profile import kind_of
 
+PHONES = [area * 10**7 + 5_550_000 + 7919 * nth % 9973 for nth in range(10) for area in (415, 212, 646)]
+
 
 @pytest.mark.parametrize(
     ("name", "values", "kind"),
@@ -31,6 +33,14 @@ from tabwash.profile import kind_of
         ("x", [20_240_001, 20_240_003], "id"),
         ("x", [2**53 + 1, 1], "id"),
         ("x", [f"A-{number}" for number in range(50)], "id"),
+        ("contact", PHONES, "id"),
+        ("contact", [None, *map(float, PHONES)], "id"),
+        ("contact", [f"({number // 10**7}) 555-{number % 10**4:04}" for number in PHONES] * 3, "id"),
+        ("revenue", PHONES, "number"),
+        ("x", [number // 1000 * 1000 for number in PHONES], "number"),
+        ("x", [1_300_000_007 + 7_000_003 * year for year in range(30)], "number"),
+        ("total_Wh", range(41_919_016, 41_919_316, 3), "number"),
+        ("RECORD", [*range(60), *range(40)], "id"),
         ("day", [date(2024, 1, 1)], "time"),
         ("colour", ["red", "blue"], "category"),
         ("country code", ["DE", "FR"] * 9, "category"),

@@ -1,7 +1,11 @@
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+import tabwash
+from tabwash.impute import Markers
 from tabwash.profile import survey
 
 USUAL = [float(value) for value in range(20, 40)]
@@ -15,7 +19,7 @@ USUAL = [float(value) for value in range(20, 40)]
         ([*USUAL, -999, -9999, 99999], [-9999, -999, 99999]),
         ([-9999] * 3, [-9999]),
         ([0, 5000, -999], [-999]),
-        ([-30, 35, -99.9], [-99.9]),
+        ([-30, 35, -99.9, -99.9], [-99.9]),
         ([-1200, -999, 800], []),
         ([-90, -60, -99], []),
         ([2500, 7000, 9999], []),
@@ -72,3 +76,38 @@ def test_a_neighbouring_code_does_not_hide_a_conventional_one():
     assert profile.sentinels == {"rain": [999999]}
     assert [doubt.value for doubt in profile.doubts] == [999990]
     assert not survey(pl.DataFrame({"odometer": range(999_900, 1_000_000)})).sentinels
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "code"),
+    [
+        ("x", [199, 250, 120, 450, 999, 300, 9999], 9999),
+        ("price", [*USUAL, 9999, 9999], 9999),
+        ("x", [*range(-40, 60, 5), -999], -999),
+    ],
+)
+def test_a_code_that_may_be_a_real_value_is_kept_and_doubted(name, values, code):
+    table = pl.DataFrame({name: values}, strict=False)
+    profile = survey(table)
+    assert (profile.sentinels, [doubt.value for doubt in profile.doubts]) == ({}, [code])
+    assert tabwash.clean(table).table.equals(table)
+
+
+def test_one_code_in_a_smooth_log_is_no_reading():
+    hours = np.arange(200)
+    values = np.where(hours == 70, -9999, 5 * np.sin(hours / 4))
+    assert survey(pl.DataFrame({"time": hours.astype("datetime64[h]").astype("M8[ms]"), "x": values})).sentinels
+
+
+def test_a_column_of_nothing_but_its_neighbours_code_is_missing():
+    table = pl.DataFrame({"VISIB": [999.9, 6.9, 5.6, 999.9], "SNDP": 999.9})
+    assert survey(table).sentinels == {"VISIB": [999.9], "SNDP": [999.9]}
+    assert survey(table.drop("VISIB")).sentinels == {}
+
+
+@settings(max_examples=25)
+@given(st.lists(st.sampled_from([-9999, -999, -20, 0, 3, 40, 700, 9999, 32700, 32767, 99999]), min_size=1, max_size=9))
+def test_the_step_blanks_what_the_profile_shows(values):
+    table = pl.DataFrame({"x": values})
+    codes = survey(table).sentinels.get("x", [])
+    assert Markers().fit_transform(table)["x"].to_list() == [None if value in codes else value for value in values]

@@ -22,7 +22,7 @@ from tabwash.core.marks import MarkedFrame, Marks
 from tabwash.core.parameters import Names, as_list
 from tabwash.core.quantity import Quantity
 from tabwash.core.table import Table
-from tabwash.profile import kind_of, quantity_of
+from tabwash.profile import kind_of, quantities_of
 
 Scope = Literal["row", "group", "table"]
 ALL_KINDS = frozenset({"number", "category", "time", "id", "text"})
@@ -210,7 +210,8 @@ class Step(BaseEstimator):
 
     def _quantities(self, table: Table) -> dict[str, Quantity]:
         handed = table.marks.quantities
-        return {name: handed.get(name) or quantity_of(table, name) for name in table.numbers}
+        found = quantities_of(table, [name for name in table.numbers if name not in handed])
+        return {name: handed.get(name) or found[name] for name in table.numbers}
 
     def _resolve(self, names: Names, frame: pl.DataFrame) -> list[str]:
         """Names or positions as names, which must exist. A number is a column's label if there is such a one."""

@@ -61,10 +61,5 @@ class Quantity(Record):
         """Whether a reading resembles its neighbours in time, so that a spike or a freeze is a sign of a fault."""
         return self.sort in ("measurement", "direction", "level")
 
-    @property
-    def pinned(self) -> str:
-        """As the recipe pins it and `--kind` takes it."""
-        return self.sort if self.turn in (0, 360) else "direction radians"
-
 
 PLAIN = Quantity()

@@ -8,7 +8,7 @@ from tabwash.base import Transformer
 from tabwash.core import text
 from tabwash.core.effect import Effect
 from tabwash.core.table import Table
-from tabwash.profile import CONVENTIONAL_CODES, is_far
+from tabwash.profile import markers_of
 
 Values = float | str | Sequence[float | str]
 
@@ -52,13 +52,7 @@ class Markers(Transformer):
             return [text.cell(value) for value in declared]
         numbers = pl.Series([str(value) for value in declared], dtype=pl.String).cast(pl.Float64, strict=False)
         markers = numbers.drop_nulls().to_list()
-        codes = [float(code) for code in (CONVENTIONAL_CODES if self.codes is None else self.codes)]
-        column = table.frame[name].cast(pl.Float64)
-        rest = column.filter(~column.is_in([*markers, *codes]) & column.is_finite())
-        if not rest.is_empty():
-            low, high = rest.min(), rest.max()
-            markers += [code for code in codes if is_far(code, low, high)]  # type: ignore[arg-type]
-        return list(dict.fromkeys(markers))
+        return list(dict.fromkeys([*markers, *markers_of(table.frame[name], self.codes, markers)]))
 
     def _transform(self, table: Table) -> pl.DataFrame:
         outputs = {}

@@ -212,7 +212,7 @@ def _settle(columns: Columns, profile: Profile, options: ReadOptions) -> ReadOpt
         kinds=options.kinds | kinds,
         formats=options.formats | formats | dict.fromkeys(numeric, NUMBER_FORMAT),
         dates=options.dates or (orders.pop() if len(orders) == 1 else None),
-        quantities=options.quantities | {name: one.pinned for name, one in profile.quantities.items() if name in kinds},
+        quantities=options.quantities | {name: words for name, words in profile.pinned.items() if name in kinds},
         time=profile.time,
         by=profile.by,
     )

@@ -2,8 +2,9 @@
 
 from tabwash.profile.doubts import Doubt
 from tabwash.profile.kinds import KINDS, Kind, kind_of
-from tabwash.profile.quantities import is_quantity, quantity_of
-from tabwash.profile.sentinels import CONVENTIONAL_CODES, is_far
+from tabwash.profile.declarations import is_quantity, kind_declared
+from tabwash.profile.quantities import quantities_of
+from tabwash.profile.sentinels import CONVENTIONAL_CODES, markers_of
 from tabwash.profile.survey import Profile, survey
 
 __all__ = [
@@ -12,9 +13,10 @@ __all__ = [
     "Doubt",
     "Kind",
     "Profile",
-    "is_far",
     "is_quantity",
+    "kind_declared",
     "kind_of",
-    "quantity_of",
+    "markers_of",
+    "quantities_of",
     "survey",
 ]

@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 from tabwash.core import text
-from tabwash.profile.sentinels import CONVENTIONAL_CODES, Tally
+from tabwash.core.messages import msg
+from tabwash.profile.sentinels import CONVENTIONAL_CODES, Tally, far_codes
 
 LEAST_REPEATS = 3  # fewer repeats of an ordinary far value are left to the outlier detectors
 LEAST_DISTINCT = 10  # with fewer other values the column is a scale or a set of codes: only a survey's are "far"
@@ -35,11 +36,17 @@ def find_doubts(table: pl.DataFrame, tallies: dict[str, Tally], discrete: list[s
     doubts, witnesses = [], _Witnesses(table, discrete)
     for name, tally in tallies.items():
         is_scale = len(tally.values) <= LEAST_DISTINCT
-        for value, count, others in _off_the_scale(tally) if is_scale else _doubted(table[name], tally, witnesses):
-            shown, subject = text.number(value), f"Column {name}" if name.isdigit() else name
-            reason = (
-                f"{subject} is {shown} in {text.count(count, 'row')}, while its other values {others}. "
-                f"If {shown} stands for a missing value, pass --missing {_quoted(f'{name}={shown}')}."
+        found = _off_the_scale(tally) if is_scale else _doubted(table[name], tally, witnesses)
+        for value, (count, others) in {value: rest for value, *rest in (*_far(tally), *found)}.items():
+            shown = text.number(value)
+            reason = msg(
+                "{column} is {value} in {rows}, while its other values {others}. "
+                "If {value} stands for a missing value, pass --missing {argument}.",
+                column=msg("Column {name}", name=name) if name.isdigit() else name,
+                value=shown,
+                rows=text.count(count, "row"),
+                others=others,
+                argument=_quoted(f"{name}={shown}"),
             )
             first_row = int((table[name].cast(pl.Float64) == value).arg_true()[0])
             doubts.append(Doubt(name, value, count, first_row, reason))
@@ -50,9 +57,20 @@ def _quoted(argument: str) -> str:
     return shlex.quote(argument) if "'" in argument else f"'{argument}'"
 
 
+def _far(tally: Tally) -> Iterator[tuple[float, int, str]]:
+    """Conventional codes that could not be shown to be no real values."""
+    if (codes := far_codes(tally)) and len(codes) < len(tally.values):
+        for code in codes:
+            yield code, int(tally.counts[tally.values == code][0]), _run_from(*tally.without(codes).span)
+
+
+def _run_from(low: float, high: float) -> str:
+    return msg("run from {low} to {high}", low=text.number(low), high=text.number(high))
+
+
 def _doubted(column: pl.Series, tally: Tally, witnesses: "_Witnesses") -> Iterator[tuple[float, int, str]]:
     values, counts = tally.values.tolist(), tally.counts.tolist()
-    starts = f"start at {text.number(values[1])}"
+    starts = msg("start at {low}", low=text.number(values[1]))
     if values[0] == 0:
         if _zero_stands_apart(tally, column) and not witnesses.explain_zeros(column):
             yield 0.0, counts[0], starts
@@ -61,7 +79,7 @@ def _doubted(column: pl.Series, tally: Tally, witnesses: "_Witnesses") -> Iterat
     ):
         yield values[0], counts[0], starts
     if _is_far_repeat(values[-1], counts[-1], values[-2], values[0]):
-        yield values[-1], counts[-1], f"end at {text.number(values[-2])}"
+        yield values[-1], counts[-1], msg("end at {high}", high=text.number(values[-2]))
 
 
 def _off_the_scale(tally: Tally) -> Iterator[tuple[float, int, str]]:
@@ -73,7 +91,7 @@ def _off_the_scale(tally: Tally) -> Iterator[tuple[float, int, str]]:
     low, high = answers[[0, -1]]
     for value, count in zip(tally.values[is_code].tolist(), tally.counts[is_code].tolist(), strict=True):
         if count >= 2 and max(low - value, value - high) >= max(high - low, 2):
-            yield value, count, f"run from {text.number(low)} to {text.number(high)}"
+            yield value, count, _run_from(low, high)
 
 
 def _is_far_repeat(value: float, count: int, nearest: float, furthest: float) -> bool:

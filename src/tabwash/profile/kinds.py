@@ -2,9 +2,11 @@
 
 from typing import Literal, get_args
 
+import numpy as np
 import polars as pl
 
 from tabwash.profile import names
+from tabwash.profile.units import Label
 
 Kind = Literal["number", "time", "category", "id", "text"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -15,7 +17,8 @@ MOSTLY_DISTINCT = 0.5  # above this share of distinct values, strings no longer 
 PROSE_LENGTH = 40  # strings that average more bytes are sentences, not labels
 EXACT_INTEGERS = 2**53  # a float holds every whole number up to here
 SERIAL_START = 10**7  # distinct, tightly packed integers from here up are serial numbers; lower would catch readings
-MOBILE_NUMBERS = range(13 * 10**9, 20 * 10**9)  # China's
+LONG_NUMBER = 10**8  # from here up, few amounts are known to their last digit and all of one length
+_PHONE = r"^(\+\d{1,3}[ .-]?)?(\(\d{1,5}\) ?\d{3,4}|\d{3,4}[ -]\d{3,4})[ -]\d{4}$|^\+\d[\d ()-]{8,}$"
 
 
 def kind_of(series: pl.Series) -> Kind:
@@ -31,6 +34,8 @@ def kind_of(series: pl.Series) -> Kind:
         return "number"
     if dtype.is_integer():
         return "id" if _integers_identify(series) else "number"
+    if dtype.is_float() and _may_be_integers(series):
+        return "id" if _integers_identify(series.cast(pl.Int64, strict=False)) else "number"
     if dtype.is_numeric() or dtype == pl.Boolean:
         return "number"
     if dtype == pl.String:
@@ -42,6 +47,16 @@ def is_prose(strings: pl.Series) -> bool:
     return bool(strings.str.len_bytes().sum() > PROSE_LENGTH * strings.count())
 
 
+def _may_be_integers(floats: pl.Series) -> bool:
+    """Whether these are whole numbers that a gap has turned into floats, as pandas does."""
+    if not floats.has_nulls():
+        return False
+    first = float(floats.first(ignore_nulls=True))  # type: ignore[arg-type]
+    if not first.is_integer() or not (first >= LONG_NUMBER or names.says(names.IDENTIFIER, floats.name)):
+        return False
+    return bool(((floats == floats.floor()) & (floats.abs() <= EXACT_INTEGERS)).all())
+
+
 def _integers_identify(series: pl.Series) -> bool:
     low, high = series.min(), series.max()
     assert isinstance(low, int) and isinstance(high, int)
@@ -51,17 +66,32 @@ def _integers_identify(series: pl.Series) -> bool:
         return (low, high) != (0, 1)
     if names.says(names.TELEPHONE, series.name):
         return high >= 10**5
-    known = len(series) - series.null_count()
-    is_packed = known > 1 and low >= SERIAL_START and high - low <= 10 * known
-    is_mobile = known > FEW_LABELS and low in MOBILE_NUMBERS and high in MOBILE_NUMBERS
-    is_counter = low >= 0 and (series.name.endswith("#") or names.says(names.COUNTER, series.name)) and _counts(series)
-    return (is_packed or is_mobile or is_counter) and series.drop_nulls().n_unique() == known
+    if low >= 0 and (series.name.endswith("#") or names.says(names.COUNTER, series.name)) and _counts(series):
+        return True
+    if high < SERIAL_START or Label.of(series.name).names_a_quantity:
+        return False
+    known = series.drop_nulls()
+    is_packed = len(known) > 1 and low >= SERIAL_START and high - low <= 10 * len(known)
+    return (is_packed and known.n_unique() == len(known)) or _are_long_codes(known.head(SAMPLE).to_numpy())
 
 
 def _counts(series: pl.Series) -> bool:
-    """Whether the known values run upward, or downward in a file too long to do so by chance."""
-    known = series.drop_nulls()
-    return known.is_sorted() or (len(known) > FEW_LABELS and known.is_sorted(descending=True))
+    """Whether the known values run upward, or downward or with restarts in a file too long to do so by chance."""
+    steps = series.drop_nulls().cast(pl.Int64).diff().drop_nulls()
+    is_long = len(steps) >= FEW_LABELS
+    return bool((steps > 0).all() or (is_long and ((steps < 0).all() or (steps == 1).sum() > 0.9 * len(steps))))
+
+
+def _are_long_codes(values: np.ndarray) -> bool:
+    """Phone, card and account numbers: nearly all of one length, unrounded, and unrelated to the row before."""
+    values = values.astype(np.int64)
+    distinct = np.unique(values)
+    if len(distinct) < FEW_LABELS / 2 or np.median(distinct) < LONG_NUMBER:
+        return False
+    lengths = np.log10(np.maximum(distinct, 1)).astype(int)
+    steps = np.abs(np.diff(values))
+    leaps = np.median(steps[steps > 0]) > np.median(np.abs(distinct - np.median(distinct))) / 2
+    return bool(np.bincount(lengths).max() >= 0.9 * len(distinct) and (distinct % 10 == 0).mean() < 0.5 and leaps)
 
 
 def _kind_of_strings(series: pl.Series) -> Kind:
@@ -72,6 +102,8 @@ def _kind_of_strings(series: pl.Series) -> Kind:
     if names.says(names.IDENTIFIER, series.name) and (distinct > FEW_LABELS or distinct == len(values)):
         return "id"
     if names.says(names.TELEPHONE, series.name) and 2 * values.str.contains(r"([0-9]\W{0,2}){6}").sum() > len(values):
+        return "id"
+    if values.head(FEW_LABELS).str.contains(_PHONE).any() and values.str.contains(_PHONE).sum() >= 0.8 * len(values):
         return "id"
     if distinct <= MOSTLY_DISTINCT * len(values):
         return "category"

@@ -1,9 +1,24 @@
-"""What a column's name says about it, in English, Chinese and the larger European languages."""
+"""What a column's name says about it, in English, Chinese and the larger European languages.
+
+Every pattern is matched against `words_of(name)`.
+"""
 
 import re
+import unicodedata
 from functools import lru_cache
 
-# Matched against `words_of(name)`.
+_LETTER = "[a-zß-ÿ]"
+# What may follow a name's head noun without changing what it names.
+_TAIL = r"(?:[ \d]|avg|mean|average|min|max|smp|raw|value|val|reading|in|out|inside|outside|indoor|outdoor|wert|值)*$"
+
+
+def _any_of(words: str, parts: str = "", *, as_head: bool = False) -> re.Pattern[str]:
+    """Whole `words`, or `parts` of words for the languages that write compounds without spaces."""
+    choices = [f"(?<!{_LETTER})(?:{'|'.join(words.split())})(?!{_LETTER})", *parts.split()]
+    return re.compile(f"(?:{'|'.join(choices)}){_TAIL if as_head else ''}")
+
+
+# Ids and times.
 IDENTIFIER = re.compile(
     r"(^| )(id|uuid|guid|code|zip|zipcode|postcode|plz|sku|isbn|ean|upc|iban|imei|ssn|fips|diag)$|^id "
     r"|^(user|customer|order|item|product|station|device|patient|movie)id$|[\u4e00-\u9fff]id$"
@@ -20,7 +35,7 @@ COUNTER = re.compile(
     r"^(no|nr|n°|idx|index|row|rownames|record|key|serial|seq|obs|sample|subject|case|unnamed 0)$|\w (no|nr|number)$"
 )
 # These identify only if the numbers are long: a survey counts phones.
-TELEPHONE = re.compile(r"(^| )(phone|telephone|mobile|tel|fax)$|(电话|電話|手机|手機|手机号)$")
+TELEPHONE = re.compile(r"(^| )(phone|telephone|mobile|tel|fax)$|(电话|電話|手机|手機|手机号|telefon|handy)$")
 DATE = re.compile(
     r"(^| )(date|datetime|timestamp|time|day|dt|ts|epoch|unix|datum|fecha|data|ymd|yyyymmdd)( |$)"
     r"|date$| at$|日期|时间|時間|时刻|年月"
@@ -59,15 +74,102 @@ TIME_PARTS = tuple(
     )
 )
 
+# What a number measures.
+DIRECTION = _any_of(
+    "dir direction wd wdir winddir winddirection wind.deg heading azimuth yaw cog dirección direzione "
+    "^bearing$ ^course$ wind.bearing",
+    "richtung richting 风向 風向 方向 航向 方位 流向 波向 浪向",
+)
+NOT_DIRECTION = _any_of(
+    "speed velocity acc accel acceleration force radiation irradiance rate x y z",
+    "geschwindigkeit einrichtung vorrichtung 速 位移 应力",
+)
+ANGLE = _any_of("angle bearing phase", "winkel 角")
+# A figure that is worked out from a quantity, and keeps neither its sort nor its limits.
+DERIVED = _any_of(
+    "std sd stdev sigma var variance error err residual diff difference delta change anomaly offset drift slope log "
+    "scaled normali[sz]ed standardi[sz]ed",
+    "differenz abweichung fehler 标准差 误差 偏差 变化 距平 温差",
+)
+CODE = _any_of(
+    "code status flags? diag qc type class category", "statuscode 代码 编码 状态 标志 类型 类别 标识", as_head=True
+)
+ROW_NUMBER = re.compile(r"^(no|index|row|record|serial|seq)$|^(flag|qc) |(^| )id( |$)|序号|编号|流水号")
+STATE = _any_of(
+    "state mode on on.off enabled running setpoint set.point setting switch relay ^is\\s[a-z]+",
+    "sollwert zustand betriebsart 开关 启停 模式 档位 设定 设定温度",
+    as_head=True,
+)
+MAXIMUM = _any_of("max maximum highest high peak gusts? tmax tempmax maxtemp", "böe höchst 最大 最高 峰值 极大 阵风")
+MINIMUM = _any_of("min minimum lowest low tmin tempmin mintemp", "tiefst 最小 最低 谷值 极小")
+NOT_EXTREME = _any_of(
+    r"per.min (?:duration|time|length|delay|wait|sunshine|l|ml|m3|rev).min (?:high|low).(?!temp|price)[a-z]+ off.peak",
+    r"\d.?min 分钟",
+)
+OPENING = _any_of("^open$ open.price opening.balance", "开盘 期初")
+CLOSING = _any_of("^close$ adj.close close.price ^(?:closing.)?balance$ ^saldo$", "收盘 期末 ^余额$ ^结存$ kontostand")
+RUNNING = _any_of(
+    "cum cumul cumsum cumulative cumulated accumulated accum ytd mtd to.date running.total lifetime odometer "
+    "counter totali[sz]er meter.reading",
+    "zähler zaehler kumuliert 累计 累积 累計 表底 表码 示数 止码",
+)
+PRECIPITATION = _any_of(
+    "rain rainfall precip precipitation prcp snowfall pluie précipitations? lluvia precipitación pioggia regen",
+    "niederschlag regenmenge neerslag 降水 降雨 雨量 降雪",
+)
+AMOUNT = _any_of(
+    "raining evaporation sunshine sales (?:^|units.|items.|tickets.)sold revenue turnover profit spend costs? "
+    "expenses? qty orders transactions visits visitors clicks views pageviews impressions downloads passengers trips "
+    "rentals calls consumption usage production tot$ ^debit$ ^credit$ total$ ^subtotal$",
+    "umsatz verbrauch kosten sonnenschein verdunstung 蒸发 日照时 销量 销售 营业额 营收 收入 利润 支出 费用 成本 "
+    "金额 订单 单量 次数 笔数 件数 人次 客流 车流量 访问量 点击量 成交量 成交额 用电量 发电量 用水量 用气量 耗量 "
+    "能耗 产量 需求量",
+)
+# These name a stock as often as a flow.
+AMOUNT_OR_LEVEL = _any_of("amount quantity count cnt volume ^vol$ energy", "menge anzahl energie betrag 数量 电量")
+LEVEL = _any_of(
+    "level lvl stage depth stock inventory balance storage stored tank reservoir remaining soc niveau nivel",
+    "füllstand fuellstand wasserstand pegel bestand schneehöhe 水位 液位 料位 雪深 库存 库容 余额 剩余",
+)
+# What does not add up over time, whatever else the name says.
+INTENSIVE = _any_of(
+    "rate intensity per avg average mean median price unit probability prob chance pct percent ratio share index rank "
+    "growth margin flow temp temperature density fraction ph humidity rh pressure speed voltage current power cpu "
+    "memory latitude longitude lat lon",
+    "temperatur feucht druck leistung preis intensität wahrscheinlichkeit 率 强度 均 价 比 指数 排名 增速 增长 "
+    "浓度 等级 温 湿度 压 速",
+)
+MONEY = _any_of(
+    "prices? amount costs? fees? salary pay paid income revenue sales profit balance budget rent ^total$ total.charges",
+    "preis betrag kosten umsatz gehalt 价 金额 费 工资 薪 收入 利润 余额 成本",
+)
+# Names that leave no doubt about what is possible.
+PH = _any_of("ph", "酸碱度", as_head=True)
+RELATIVE_HUMIDITY = _any_of(
+    "rh relative.humidity rel.?hum(?:idity)?", "相对湿度 相對濕度 relative.*feuchte", as_head=True
+)
+# These are shares of a whole where the unit is %.
+SHARE = _any_of(
+    "humidity humid hum humidité humedad cloud.cover probability soc state.of.charge",
+    "feuchte feuchtigkeit bewölkung 湿度 濕度 云量 概率",
+    as_head=True,
+)
+WIND = _any_of("wd wdir viento vent", "wind 风 風")
+WIND_SPEED = _any_of("wind.?speed ws wspd wind.gust", "windgeschwindigkeit 风速 風速", as_head=True)
+TEMPERATURE = _any_of("t temp", "temperatur 温度 气温 水温")
+LATITUDE = _any_of("latitude", "breitengrad 纬度", as_head=True)
+LONGITUDE = _any_of("longitude", "längengrad 经度", as_head=True)
 
-@lru_cache(maxsize=2**12)
+
+@lru_cache(maxsize=2**14)
 def words_of(name: str) -> str:
     """A column's name as lower-case words.
 
-    >>> words_of("customerID"), words_of("Time (s)")
-    ('customer id', 'time s')
+    >>> words_of("customerID"), words_of("Time (s)"), words_of("soil_pH")
+    ('customer id', 'time s', 'soil ph')
     """
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    symbols = re.sub(r"(?<![a-z])(pH|kWh?|[hk]Pa|m[VA])", lambda symbol: symbol[0].lower(), name)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", symbols))
     return re.sub(r"[\W_]+", " ", spaced).strip().lower()
 
 

@@ -2,10 +2,14 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+
+from tabwash.profile import names
+from tabwash.profile.signals import Order
 
 # 99 and 999 are absent on purpose: they are too often real. The long ones are the limits of machine types.
 CONVENTIONAL_CODES: tuple[float, ...] = (
@@ -18,6 +22,7 @@ CONVENTIONAL_CODES: tuple[float, ...] = (
 _CODES = frozenset(CONVENTIONAL_CODES) | frozenset(np.array(CONVENTIONAL_CODES, dtype=np.float32).tolist())
 FAR_ABOVE = 5  # a high code is this many times the largest other value; less would erase real prices and counts
 FAR_BELOW = 2  # and a low one this many times the lowest, where the column has negative values of its own
+UNTHINKABLE = 20  # a code that the fitted table lacked is expected if it is this many times any value there
 SHARED_CODES_FROM = -9  # -1 and -2 in several columns are more often answers on a scale than codes
 KIN_FROM, KIN_SHARE = 32766, 0.997  # values this close below so long a code do not vouch for it; 9998 may be a price
 _ENDS = 30  # distinct values kept from each end of a column: enough for several codes and what lies behind them
@@ -47,6 +52,8 @@ class Tally:
     def of(cls, column: pl.Series) -> "Tally":
         numbers = column.cast(pl.Float64).to_numpy()
         values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+        if len(values) <= 2 * _ENDS:
+            return cls(values, counts)
         inner = slice(_ENDS, -_ENDS)
         return cls(np.delete(values, inner), np.delete(counts, inner))
 
@@ -59,9 +66,28 @@ class Tally:
         return (float(self.values[0]), float(self.values[-1])) if len(self.values) else (math.nan, math.nan)
 
 
-def find_sentinels(table: pl.DataFrame, tallies: dict[str, Tally]) -> dict[str, list[float]]:
-    """The codes of each column that has any: conventional ones, and a far negative one shared between columns."""
-    found = {name: _conventional(tally) for name, tally in tallies.items()}
+def find_sentinels(table: pl.DataFrame, tallies: dict[str, Tally], order: Order | None) -> dict[str, list[float]]:
+    """The codes of each column that has any: conventional ones, and a far negative one shared between columns.
+
+    `order` is that of the time, if there is one.
+    """
+    far = {name: far_codes(tally) for name, tally in tallies.items()}
+    certain = {name: _certain(name, tallies[name], codes) for name, codes in far.items()}
+    for name, codes in far.items():
+        # A smooth signal does not leap that far for one reading.
+        is_open = codes != certain[name] and not names.says(names.MONEY, name)
+        if order and is_open and order.persists(table[name].cast(pl.Float64).to_numpy()):
+            certain[name] = codes
+    # A code that one column shows beyond doubt is the file's, also where it stands alone or fills a whole column.
+    shown = {code for codes in certain.values() for code in codes}
+    found = {
+        name: [
+            code
+            for code in (tally.values.tolist() if len(tally.values) == 1 else far[name])
+            if code in certain[name] or (code in shown and not _may_be_a_price(name, code))
+        ]
+        for name, tally in tallies.items()
+    }
     rest = {name: tally.without(found[name]) if found[name] else tally for name, tally in tallies.items()}
     lowest_in = defaultdict(list)
     for name, tally in rest.items():
@@ -73,8 +99,54 @@ def find_sentinels(table: pl.DataFrame, tallies: dict[str, Tally]) -> dict[str, 
     return {name: sorted(codes) for name, codes in found.items() if codes}
 
 
-def _conventional(tally: Tally) -> list[float]:
-    codes = [value for value in tally.values.tolist() if value in _CODES]
+def markers_of(column: pl.Series, codes: Sequence[float] | None = None, without: Sequence[float] = ()) -> list[float]:
+    """The codes that stand for a gap in one column: those that it holds, and those that it may hold tomorrow.
+
+    `codes` are the candidates, by default the conventional ones. `without` are values already known to be gaps.
+
+    >>> markers_of(pl.Series("depth", [1.5, 2.5, 9999, 9999]), [-999, 9999]), markers_of(pl.Series([5, 9999]), [9999])
+    ([9999.0, -999.0], [])
+    """
+    tally = Tally.of(column).without([*without, -math.inf, math.inf])
+    candidates = _CODES if codes is None else frozenset(codes)
+    held = _certain(column.name, tally, far_codes(tally, candidates))
+    low, high = tally.without(list(candidates)).span
+    if math.isnan(low):
+        return held
+    seen, size = set(tally.values.tolist()), max(-low, high)
+    return held + [
+        float(code)
+        for code in (CONVENTIONAL_CODES if codes is None else codes)
+        if code not in seen and is_far(code, low, high)
+        if _is_impossible(code, low) or (abs(code) >= UNTHINKABLE * size and not names.says(names.MONEY, column.name))
+    ]
+
+
+def _certain(name: str, tally: Tally, far: list[float]) -> list[float]:
+    """Of a column's far codes, those that cannot be real values. One 9999 may be a price, and one -999 a loss."""
+    if not far:
+        return []
+    low = tally.without(far).span[0]
+    counts = dict(zip(tally.values.tolist(), tally.counts.tolist(), strict=True))
+    return [
+        code
+        for code in far
+        if _is_impossible(code, low) or ((counts[code] > 1 or len(far) > 1) and not _may_be_a_price(name, code))
+    ]
+
+
+def _is_impossible(code: float, low: float) -> bool:
+    """The only negative value of its column, or the limit of a machine type rather than a row of nines."""
+    return (code < 0 and not low < 0) or (abs(code) >= KIN_FROM and set(str(int(abs(code)))) != {"9"})
+
+
+def _may_be_a_price(name: str, code: float) -> bool:
+    return 0 < code < 10**5 and names.says(names.MONEY, name)
+
+
+def far_codes(tally: Tally, candidates: Collection[float] = _CODES) -> list[float]:
+    """The conventional codes among a column's values that lie far outside the rest."""
+    codes = [value for value in tally.values.tolist() if value in candidates]
     while codes:
         span = _without_kin(tally.without(codes), codes).span
         far = [code for code in codes if is_far(code, *span)]

@@ -6,17 +6,18 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from tabwash.core import clock
+from tabwash.core.messages import msg
 from tabwash.core.quantity import Quantity
 from tabwash.core.table import Table
+from tabwash.profile import declarations, ledgers, wording
+from tabwash.profile.declarations import LEDGER, LOG
 from tabwash.profile.doubts import Doubt, find_doubts
 from tabwash.profile.groups import find_groups
 from tabwash.profile.kinds import is_prose, kind_of
 from tabwash.profile.quantities import quantity_of
 from tabwash.profile.sentinels import Tally, find_sentinels
+from tabwash.profile.signals import Order
 from tabwash.profile.timeline import find_time, steps
-
-# With more of its rows on the same day as another of their series, a table lists transactions or samples.
-MOST_SHARED_DAYS = 0.25
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,24 @@ class Profile:
     quantities: dict[str, Quantity] = field(default_factory=dict)
     # Whether neighbouring rows of a series are readings of one signal. Those of a ledger are not.
     is_log: bool = False
+
+    @property
+    def pinned(self) -> dict[str, str]:
+        """By column, the words that make `survey` decide the same again."""
+        sort = LOG if self.is_log else LEDGER
+        return dict.fromkeys(self.time[:1], sort) | {
+            name: declarations.pinned(one) for name, one in self.quantities.items()
+        }
+
+    def measures(self, name: str) -> str | None:
+        """A message on what the column was taken for, beyond its kind."""
+        if name in self.time[:1]:
+            return msg("time of a log") if self.is_log else msg("time of a ledger")
+        return wording.described(self.quantities[name]) if name in self.quantities else None
+
+    @property
+    def assumptions(self) -> list[str]:
+        return wording.assumed(self.quantities) if self.is_log else []
 
 
 def survey(
@@ -64,30 +83,47 @@ def survey(
     found |= {name: "time" for name in time if name in found}
 
     measured = [name for name in free if found[name] == "number" and name not in present_by]
+    typed = Table(table, found, time if is_timed else [], present_by)
+    order, declared, units = Order(typed.timeline), quantities or {}, units or {}
+    said = next((declared[name] for name in time if declared.get(name) in (LOG, LEDGER)), None)
+    is_log = is_timed and (said == LOG if said else ledgers.is_log(typed, order, measured))
     tallies = {name: Tally.of(table[name]) for name in measured}
-    sentinels = find_sentinels(table, tallies)
+    sentinels = find_sentinels(table, tallies, order if is_log else None)
     tallies |= {name: tallies[name].without(codes) for name, codes in sentinels.items()}
+    measures = {
+        name: quantity_of(
+            _without(table[name], sentinels.get(name)),
+            order,
+            is_log=is_log,
+            unit=units.get(name, ""),
+            declared=declared.get(name),
+        )
+        for name in measured
+    }
     labels = [name for name in free if found[name] == "category"]
     counts = [name for name, tally in tallies.items() if 1 < len(tally.values) <= 10]
-    typed = Table(table, found, time if is_timed else [], present_by)
+    doubts = find_doubts(table, tallies, labels + counts)
     return Profile(
         kinds=found,
         time=time,
-        by=present_by if by is None else by,
+        # The branches of a ledger are categories, not series.
+        by=by if by is not None else present_by if is_log else [],
         sentinels=sentinels,
-        doubts=find_doubts(table, tallies, labels + counts),
+        doubts=[doubt for doubt in doubts if doubt.value or not _rests_at_zero(measures[doubt.column])],
         newest_first=changes is not None and bool((changes < 0).sum() > 2 * (changes > 0).sum()),
-        quantities={
-            name: quantity_of(typed, name, (units or {}).get(name, ""), (quantities or {}).get(name))
-            for name in measured
-        },
-        is_log=is_timed and not _is_ledger(table, time, present_by),
+        quantities=measures,
+        is_log=is_log,
     )
 
 
-def _is_ledger(table: pl.DataFrame, time: list[str], by: list[str]) -> bool:
-    is_by_day = [table.schema[name] for name in time] == [pl.Date]
-    return is_by_day and table[[*time, *by]].n_unique() < (1 - MOST_SHARED_DAYS) * table.height
+def _rests_at_zero(quantity: Quantity) -> bool:
+    return quantity.nightly_zero or quantity.sort in ("amount", "state") or quantity.resets != "never"
+
+
+def _without(column: pl.Series, codes: list[float] | None) -> pl.Series:
+    if not codes:
+        return column
+    return column.zip_with(~column.cast(pl.Float64).is_in(codes).fill_null(False), column.clear(1))
 
 
 def _names_the_rows(first: pl.Series, kind: str) -> bool:

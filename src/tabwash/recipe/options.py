@@ -13,7 +13,7 @@ from tabwash.core.choices import Action, Fill, Language
 from tabwash.core.errors import InputError, suggest
 from tabwash.core.parameters import Within
 from tabwash.io import ReadOptions
-from tabwash.profile import is_quantity
+from tabwash.profile import kind_declared
 from tabwash.recipe.step_text import parse_word
 
 Seed = Annotated[int, Within(0, 2**32 - 1)]
@@ -86,8 +86,8 @@ class Options:
             # The recipe's formats would otherwise outvote the order asked for.
             given["formats"] = {}
         kinds = {name: str(kinds[-1]) for name, kinds in _by_column(self.kinds, "--kind", "zip=id").items()}
-        quantities = {name: kind for name, kind in kinds.items() if is_quantity(kind)}
-        given["kinds"] = base.kinds | kinds | dict.fromkeys(quantities, "number")
+        quantities = {name: kind for name, kind in kinds.items() if kind_declared(kind)}
+        given["kinds"] = base.kinds | {name: kind_declared(kind) or kind for name, kind in kinds.items()}
         return replace(base, **given, quantities=base.quantities | quantities, verbatim=self.verbatim or base.verbatim)
 
     def declared_missing(self) -> dict[str, list[Any]]:

@@ -11,7 +11,6 @@ from tabwash.core.parameters import NonNegative, Positive
 from tabwash.core.table import Table
 from tabwash.numerics import angles
 from tabwash.numerics.asof import bracket
-from tabwash.profile.quantities import full_turn
 from tabwash.sensors.bank import Bank, PerSensor, per_sensor
 from tabwash.sensors.lags import lag_between
 
@@ -60,7 +59,7 @@ class Align(Bank, TimeStep, Transformer):
         outputs = {}
         for place, name in enumerate(table.columns):
             values = table.values(name)
-            turn, moved = full_turn(name, values), values.copy()
+            turn, moved = table.quantity(name).turn, values.copy()
             for series in table.series:
                 lag, own = self._state(series.key)[place], values[series.rows]
                 if (known := ~np.isnan(own)).any():
@@ -98,4 +97,4 @@ class Align(Bank, TimeStep, Transformer):
 
 def _readings(table: Table, name: str) -> np.ndarray:
     values = table.values(name)
-    return np.cos(values * (2 * np.pi / turn)) if (turn := full_turn(name, values)) else values
+    return np.cos(values * (2 * np.pi / turn)) if (turn := table.quantity(name).turn) else values

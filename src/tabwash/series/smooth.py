@@ -10,12 +10,12 @@ from tabwash.base.per_series import Averaging, fit_rhythm, spells, times_of
 from tabwash.core import text
 from tabwash.core.clock import Series
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, NonNegative, Within
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
 from tabwash.core.timeline import interpolated
 from tabwash.numerics import angles, kalman, seasons, smoothing, wavelets
-from tabwash.profile.quantities import full_turn
 
 Smoother = Literal[
     "simple", "cumulative", "weighted", "exponential", "double", "triple", "median", "savgol", "wavelet", "kalman"
@@ -73,7 +73,7 @@ class Smooth(Averaging, Transformer):
 
     def _fit_column(self, table: Table, name: str) -> Smoothing:
         pace, period = fit_rhythm(table, name, self.period if self.smoother == "triple" else 1)
-        turn = full_turn(name, table.values(name))
+        turn = table.quantity(name).turn
         if self.smoother != "kalman" or not table.series:
             return Smoothing(pace, period, turn)
         values = table.values(name)
@@ -123,11 +123,12 @@ class Smooth(Averaging, Transformer):
         return [{name: getattr(state, name) for name in shown}]
 
     def _reason(self, name: str) -> str:
-        return f"smoothed ({self.smoother})"
+        return msg("smoothed ({smoother})", smoother=self.smoother)
 
     def _notes(self, table: Table) -> list[str]:
         plain = [name for name, state in self.states_.items() if self.smoother == "triple" and state.period == 1]
-        return [f"Smooth found no season in {text.listing(plain)} and used none; `period` sets one."] if plain else []
+        note = msg("Smooth found no season in {columns} and used none; `period` sets one.", columns=text.listing(plain))
+        return [note] if plain else []
 
 
 def _steps(series: Series, pace: seasons.Pace) -> np.ndarray:

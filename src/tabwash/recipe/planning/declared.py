@@ -1,5 +1,6 @@
 """What is known before any statistic: codes for no reading, and allowed ranges."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -33,6 +34,11 @@ def markers_step(reading: Reading, options: Options) -> StepSpec:
 
 def range_steps(reading: Reading, options: Options) -> list[StepSpec]:
     limits = dict(_of_known_columns(options.declared_ranges(), reading, "--range"))
+    said = options.reading().quantities
+    # What is physically possible belongs to the default checks, unless the user has said it with --kind.
+    for name, quantity in reading.profile.quantities.items():
+        if (math.isfinite(quantity.low) or math.isfinite(quantity.high)) and (options.steps is None or name in said):
+            limits.setdefault(name, [quantity.low, quantity.high])
     return [StepSpec("detect.range", {"limits": limits}, "Values outside these limits are errors.")] if limits else []
 
 

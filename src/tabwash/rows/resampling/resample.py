@@ -12,8 +12,9 @@ from tabwash.core.errors import InputError
 from tabwash.core.parameters import Count, Positive, Share
 from tabwash.core.table import Table
 from tabwash.numerics import angles
+from tabwash.profile import kind_of, quantities_of
 from tabwash.rows.resampling import periods
-from tabwash.rows.resampling.aggregates import choose_aggregates
+from tabwash.rows.resampling.aggregates import REASONS, Choice, choose_aggregates
 from tabwash.rows.resampling.axis import axis_of, free_name
 from tabwash.rows.resampling.calendar import Holiday, working_days
 from tabwash.rows.resampling.grid import Grid
@@ -22,7 +23,7 @@ from tabwash.rows.resampling.summaries import FOR_NUMBERS, FULL_TURN, Aggregate,
 
 # A sum over less than this share of the usual readings is too low to pass without a word.
 NEARLY_WHOLE = 0.9
-ASKED = "as asked"
+ASKED = "asked"
 
 
 class Resample(TimeStep, RowStep):
@@ -69,7 +70,7 @@ class Resample(TimeStep, RowStep):
     def _fit(self, table: Table) -> None:
         self.origin_day_ = periods.first_day(axis_of(table))
         self._grid(table)
-        chosen = choose_aggregates(table.frame, self._carried(table), by=table.by) | self._asked(table)
+        chosen = self._suited(table, self._carried(table)) | self._asked(table)
         self.aggregates_ = {name: how for name, (how, _) in chosen.items()}
         self.reasons_ = {name: why for name, (_, why) in chosen.items()}
         circular = [name for name, how in self.aggregates_.items() if how in FULL_TURN]
@@ -77,6 +78,11 @@ class Resample(TimeStep, RowStep):
 
     def _carried(self, table: Table) -> list[str]:
         return [name for name in table.frame.columns if name not in (*table.time, *table.by)]
+
+    def _suited(self, table: Table, names: list[str]) -> dict[str, Choice]:
+        kinds = {name: table.kinds.get(name) or kind_of(table.frame[name]) for name in names}
+        unasked = [name for name, kind in kinds.items() if kind == "number" and name not in table.quantities]
+        return choose_aggregates(table.frame, kinds, {**table.quantities, **quantities_of(table, unasked)})
 
     def _asked(self, table: Table) -> dict[str, tuple[str, str]]:
         asked: Mapping[str, str] = self.aggregates or {}  # type: ignore[assignment]
@@ -100,7 +106,7 @@ class Resample(TimeStep, RowStep):
 
     def _run(self, table: Table) -> Effect:
         grid, frame, carried = self._grid(table), table.frame, self._carried(table)
-        unseen = choose_aggregates(frame, [name for name in carried if name not in self.aggregates_], by=table.by)
+        unseen = self._suited(table, [name for name in carried if name not in self.aggregates_])
         aggregates = {name: self.aggregates_.get(name) or unseen[name][0] for name in carried}
         for name, how in aggregates.items():
             _check_suits(frame[name], how)
@@ -146,7 +152,7 @@ class Resample(TimeStep, RowStep):
         table = grid.axis.table
         chosen = [name for name in aggregates if self.reasons_.get(name, ASKED) != ASKED and aggregates[name] != "mean"]
         notes = [
-            f"Each period takes the {phrase(aggregates[name])} of {name}, since {self.reasons_[name]}."
+            f"Each period takes the {phrase(aggregates[name])} of {name}, since {REASONS[self.reasons_[name]]}."
             for name in chosen
         ]
         if timeless := table.height - len(grid.rows):
@@ -167,7 +173,7 @@ class Resample(TimeStep, RowStep):
         return notes
 
     def _learned(self) -> pl.DataFrame:
-        rows = [(name, how, self.reasons_[name]) for name, how in self.aggregates_.items()]
+        rows = [(name, how, REASONS[self.reasons_[name]]) for name, how in self.aggregates_.items()]
         return pl.DataFrame(rows, schema=dict.fromkeys(["column", "aggregate", "why"], pl.String), orient="row")
 
 

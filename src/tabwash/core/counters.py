@@ -1,0 +1,40 @@
+"""Differencing of running totals, across resets and roll-overs."""
+
+import math
+
+import numpy as np
+
+from tabwash.core.clock import DAY
+from tabwash.core.quantity import Quantity
+
+# The longest time from one reset to the next, in seconds.
+CYCLE = {"daily": DAY, "monthly": 31 * DAY, "yearly": 366 * DAY}
+
+
+def increments(values: np.ndarray, quantity: Quantity, seconds: np.ndarray | None = None) -> np.ndarray:
+    """What one series' counter gained since its last known reading. A negative gain is a true step back.
+
+    NaN at gaps and at the first reading. With the readings' `seconds`, a reset that a long pause hides is seen too.
+
+    >>> increments(np.array([3, 4, np.nan, 6, 1, 2.0]), Quantity("counter", resets="daily")).tolist()
+    [nan, 1.0, nan, 2.0, 1.0, 1.0]
+    """
+    known = np.flatnonzero(~np.isnan(values))
+    old, new = values[known[:-1]], values[known[1:]]
+    gains = new - old
+    if quantity.rollover:
+        gains[gains < -quantity.rollover / 2] += quantity.rollover
+    if quantity.resets != "never":
+        is_reset = (gains < 0) & (new <= old / 2)
+        if seconds is not None:
+            is_reset |= np.diff(seconds[known]) >= CYCLE.get(quantity.resets, math.inf)
+        gains[is_reset] = new[is_reset]
+    result = np.full(len(values), np.nan)
+    result[known[1:]] = gains
+    return result
+
+
+def accumulated(values: np.ndarray, quantity: Quantity) -> np.ndarray:
+    """The counter as it would read had it never reset or rolled over."""
+    known = ~np.isnan(values)
+    return np.where(known, values[known][:1].sum() + np.nancumsum(increments(values, quantity)), np.nan)
