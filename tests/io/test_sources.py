@@ -4,14 +4,17 @@ import gzip
 import io
 import subprocess
 import sys
+import tracemalloc
 import zipfile
+from datetime import date
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
 from tabwash.core.errors import InputError
-from tabwash.io import ReadOptions, limits, read
+from tabwash.io import ReadOptions, limits, read, write_table
 
 CHINESE = "城市,销量,备注\n北京,1,天气晴朗\n上海,2,数据已经核对\n"
 TRADITIONAL = "城市,銷量,備註\n臺北,1,天氣晴朗\n高雄,2,資料已經核對\n"
@@ -26,9 +29,27 @@ def test_encodings(reading, content, encoding):
     assert reading(content, saved_as=encoding).table.equals(pl.read_csv(content.encode()))
 
 
-def test_a_chinese_system_settles_a_short_text(reading, monkeypatch):
-    monkeypatch.setenv("LC_ALL", "zh_CN.UTF-8")
-    assert reading("年,值\n1,2\n", saved_as="gbk").table.columns == ["年", "值"]
+@pytest.mark.parametrize(
+    ("content", "encoding"),
+    [
+        ("性别,年龄,收入\n男,30,5000\n女,28,6200\n", "gbk"),
+        ("性別,年齡,收入\n男,30～35,5000\n女,28,6200\n", "cp950"),
+        ("Höhe,Größe\n2046,1099\n", "cp1252"),
+        ("Город,Цена\nМосква,1\nКазань,2\n", "cp1251"),
+        ("都市,価格\n東京,1\nさいたま,2\n", "cp932"),
+        ("city,n\n" + "Bonn,1\n" * 50_000 + "Köln,2\n", "cp1252"),
+        ("city,n\n" + "Bonn,1\n" * 50_000 + "Köln,2\n", "utf-8"),
+    ],
+    ids=lambda value: value[:8],
+)
+def test_short_or_late_text_under_an_english_locale(reading, monkeypatch, content, encoding):
+    monkeypatch.setenv("LC_ALL", "en_US.UTF-8")
+    assert reading(content, saved_as=encoding).table.equals(pl.read_csv(content.encode()))
+
+
+def test_the_systems_own_code_page_needs_no_evidence(reading, monkeypatch):
+    monkeypatch.setenv("LC_ALL", "ru_RU.UTF-8")
+    assert reading("Год,n\n1,2\n", saved_as="cp1251").table.columns == ["Год", "n"]
 
 
 def test_an_encoding_can_be_named(reading):
@@ -134,3 +155,43 @@ print(sorted({"sklearn", "scipy", "numba", "pandas"} & set(sys.modules)))
 """
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert result.stdout.strip() == "[]"
+
+
+def test_a_gzip_bomb_is_refused_after_its_first_block(reading):
+    member = gzip.compress(b"1,2\n" * 2**20)
+    tracemalloc.start()
+    with pytest.raises(InputError, match=r"unpacks to about 3\.\d GB"):
+        reading(member * 900)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**27
+
+
+def test_json_lines(reading):
+    found = reading(
+        '{"id": 12345678901234567890, "at": {"zip": "01067", "kg": 2.50}, "tags": [1.10, "a"], "ok": true}\n\n'
+        '{"at": null, "id": 7, "day": "2024-03-13"}\n'
+    )
+    assert found.table.to_dict(as_series=False) == {
+        "id": ["12345678901234567890", "7"],
+        "at.zip": ["01067", None],
+        "at.kg": [2.5, None],
+        "tags": ['[1.10, "a"]', None],
+        "ok": ["true", None],
+        "day": [None, date(2024, 3, 13)],
+    }
+    assert found.lines.tolist() == [1, 3]
+    with pytest.raises(InputError, match="Line 2 is no whole JSON object"):
+        reading('{"a": 1}\n{"a": ')
+
+
+def test_parquet_from_pandas(tmp_path):
+    stamps = pd.to_datetime(["2024-03-01T00:00+05:30", "2024-03-01T01:00+05:30"])
+    columns = {"at": stamps, "month": pd.period_range("2024-01", periods=2, freq="M"), "bin": pd.interval_range(0, 2)}
+    given = pd.DataFrame(columns, index=pd.Index(np.array([9, 5])))
+    given.to_parquet(tmp_path / "in.parquet", index=True)
+    (found,) = read(tmp_path / "in.parquet")
+    assert found.profile.kinds["__index_level_0__"] == "id"
+    assert found.table["at"][1].isoformat() == "2024-03-01T01:00:00+05:30"
+    write_table(found.table, tmp_path / "out.parquet", format="parquet")
+    assert pd.read_parquet(tmp_path / "out.parquet")[["month", "bin"]].equals(given[["month", "bin"]])

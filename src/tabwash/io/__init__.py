@@ -3,16 +3,21 @@
 from tabwash.io.appearance import Appearance
 from tabwash.io.description import describe
 from tabwash.io.escaping import escape_text, unescape_text
-from tabwash.io.grid import SetAside
+from tabwash.io.grid import NoRowsError, SetAside
 from tabwash.io.options import ReadOptions
 from tabwash.io.own_files import read_strings
 from tabwash.io.reading import Conversion, Reading, read
+from tabwash.io.sources import SUFFIXES
+from tabwash.io.types.typed import is_stray
+from tabwash.io.types.zones import shared_zone
 from tabwash.io.write.table import FORMATS, Sheet, check_writable, write_table
 
 __all__ = [
     "FORMATS",
+    "SUFFIXES",
     "Appearance",
     "Conversion",
+    "NoRowsError",
     "ReadOptions",
     "Reading",
     "SetAside",
@@ -20,8 +25,10 @@ __all__ = [
     "check_writable",
     "describe",
     "escape_text",
+    "is_stray",
     "read",
     "read_strings",
+    "shared_zone",
     "unescape_text",
     "write_table",
 ]

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
+# A workbook's defined name that marks a sheet as remarks on the table. Such a sheet is read only when named.
+REMARKS = "tabwash_remarks"
+
 
 @dataclass(frozen=True, eq=False)
 class Appearance:

@@ -6,6 +6,17 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
+
+# Why lines are set aside that may have been data. The log lists these too.
+TOTALS, SUBTOTAL = msg("totals"), msg("subtotal")
+ANOTHER_TABLE, SECOND_HEADER = msg("another table"), msg("second header row")
+
+
+class NoRowsError(InputError):
+    """There are names or a title at most, but no data."""
+
 
 @dataclass(frozen=True)
 class SetAside:
@@ -40,8 +51,12 @@ class Grid:
     # None for a sheet.
     separator: str | None = None
     ends_mid_line: bool = False
+    # Whether the first lines start with a quoted cell.
+    quotes_first: bool = False
     sheet: str | None = None
     assumptions: list[str] = field(default_factory=list)
+    # Whether the cells' columns have their names already, and every row is data.
+    is_named: bool = False
 
     @property
     def height(self) -> int:
@@ -72,7 +87,7 @@ class Grid:
 
 
 def is_blank(column: pl.Series) -> pl.Series:
-    return column.str.strip_chars().fill_null("") == ""
+    return (column.str.strip_chars_start().str.len_bytes() == 0).fill_null(True)
 
 
 def blank_rows(cells: pl.DataFrame) -> np.ndarray:

@@ -9,6 +9,7 @@ from tabwash.core.errors import InputError
 MOST_COLUMNS = 20_000  # a worksheet has 16,384
 MOST_CELL_CHARACTERS = 1_000_000
 MOST_WORKBOOK_BYTES = 2 * 2**30  # unpacked; a full sheet of 40 number columns has about 1.5 GB
+MOST_PACKING, SMALL_FILE = 200, 2**29  # tables pack 3 to 30 times; a file that is small unpacked may pack better
 MOST_SHEET_CELLS = 100_000_000  # between a sheet's corners, filled or not: the reader holds them all
 MEMORY_PER_BYTE = 8  # bytes of memory that cleaning needs for each byte of a text file
 MEMORY_PER_CELL = 48  # the same for each cell of a table
@@ -35,6 +36,14 @@ def check_memory(needed: int) -> None:
         raise InputError(
             f"The table is too large for memory: it needs about {needed / 2**30:,.1f} GB, and there is "
             f"{present / 2**30:,.1f} GB. Split it into parts in one folder, and clean that folder with --cluster local."
+        )
+
+
+def check_unpacked(packed: int, unpacked: int) -> None:
+    if unpacked > max(SMALL_FILE, MOST_PACKING * packed):
+        raise InputError(
+            f"The gzip file unpacks to about {unpacked / 2**30:,.1f} GB, {unpacked // packed:,} times its size; "
+            f"the limit is {MOST_PACKING} times. If you trust it, unpack it first."
         )
 
 

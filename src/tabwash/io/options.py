@@ -10,8 +10,16 @@ from tabwash.core.errors import InputError, suggest
 from tabwash.profile import KINDS, is_quantity
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
-SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
-_SPELT_OUT = {name: mark for mark, name in SEPARATOR_NAMES.items()} | {"\\t": "\t", "pipe": "|", "point": "."}
+_SPELT_OUT = {
+    "comma": ",",
+    "semicolon": ";",
+    "tab": "\t",
+    "\\t": "\t",
+    "bar": "|",
+    "pipe": "|",
+    "space": " ",
+    "point": ".",
+}
 
 
 @dataclass(frozen=True)

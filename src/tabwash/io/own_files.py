@@ -13,16 +13,20 @@ from tabwash.io.options import ReadOptions
 from tabwash.io.sources import load
 
 
-def read_strings(path: str | Path, *, verbatim: bool = False, encoding: str | None = None) -> pl.DataFrame:
+def read_strings(
+    path: str | Path, *, verbatim: bool = False, encoding: str | None = None, sheet: str | None = None
+) -> pl.DataFrame:
     """Every cell as a string, null where empty. The first filled line has the names; empty rows are skipped."""
     path = Path(path)
     try:
-        loaded = load(path, ReadOptions(encoding=encoding))
+        loaded = load(path, ReadOptions(encoding=encoding, sheet=sheet))
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
     if isinstance(loaded, pl.DataFrame):
         return loaded.cast(pl.String)
     grid = loaded[0]
+    if grid.is_named:
+        return grid.cells
     rows = np.setdiff1d(np.arange(grid.height), blank_rows(grid.cells))
     if not len(rows):
         raise InputError(f"{path.name}: The file is empty.")

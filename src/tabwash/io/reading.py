@@ -16,9 +16,10 @@ from tabwash.core.marks import Cells
 from tabwash.io import limits
 from tabwash.io.appearance import Appearance
 from tabwash.io.escaping import unescape_text
-from tabwash.io.grid import Grid, SetAside
-from tabwash.io.layout.table import Layout, NoRowsError, lay_out
+from tabwash.io.grid import Grid, NoRowsError, SetAside
+from tabwash.io.layout.table import Layout, lay_out
 from tabwash.io.options import ReadOptions
+from tabwash.io.parquet import PANDAS_INDEX
 from tabwash.io.sources import load
 from tabwash.io.types.columns import NUMBER_FORMAT, Columns, type_columns
 from tabwash.io.types.typed import Context
@@ -92,7 +93,7 @@ def _naming(place: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        raise type(error)(f"{place}: {error}") from None
 
 
 def _read_sheets(grids: list[Grid], options: ReadOptions, name: str) -> list[Reading]:
@@ -105,7 +106,7 @@ def _read_sheets(grids: list[Grid], options: ReadOptions, name: str) -> list[Rea
                 continue
     tables = [(grid, layout) for grid, layout in tables if not _is_cover(layout)] or tables
     if not tables:
-        raise InputError("No sheet has data rows below its header.")
+        raise NoRowsError("No sheet has data rows below its header.")
     named = {*(options.time or []), *(options.by or []), *filter(None, [options.target])}
     has_named = [named <= set(layout.cells.columns) for _, layout in tables]
     readings = []
@@ -156,8 +157,10 @@ def _is_index(cells: pl.Series) -> bool:
 def _read_frame(frame: pl.DataFrame, options: ReadOptions, name: str, output: str) -> Reading:
     limits.check_columns(frame.width)
     if frame.is_empty():
-        raise InputError(f"The table is empty: it has no {'rows' if frame.width else 'columns'}.")
+        raise NoRowsError(f"The table is empty: it has no {'rows' if frame.width else 'columns'}.")
     lines = np.arange(1, frame.height + 1)
+    labels = [one.name for one in frame if one.name.startswith(PANDAS_INDEX) and not one.dtype.is_temporal()]
+    options = replace(options, kinds=dict.fromkeys(labels, "id") | options.kinds)
     return _assemble(type_columns(frame, Context(options, lines, None, False)), lines, options, name, output)
 
 

@@ -10,11 +10,17 @@ from tabwash.core.errors import InputError
 from tabwash.io import limits
 from tabwash.io.grid import Grid
 from tabwash.io.options import ReadOptions
+from tabwash.io.parquet import read_parquet
+from tabwash.io.text import json_lines
+from tabwash.io.text.decoding import as_utf8
 from tabwash.io.text.delimited import read_delimited
 
+_TEXT = (".csv", ".tsv", ".txt", ".dat", ".jsonl", ".ndjson")
+# What files of these formats are usually called.
+SUFFIXES = (*_TEXT, *(suffix + ".gz" for suffix in _TEXT), ".xlsx", ".xlsm", ".xls", ".parquet")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _GZIP, _PARQUET = b"\x1f\x8b", b"PAR1\x15"
-_BLOCK = 2**26
+_BLOCK = 2**25
 
 
 def load(path: Path, options: ReadOptions) -> pl.DataFrame | list[Grid]:
@@ -25,7 +31,7 @@ def load(path: Path, options: ReadOptions) -> pl.DataFrame | list[Grid]:
         if path.is_file():
             with path.open("rb") as stream:
                 if stream.read(len(_PARQUET)) == _PARQUET or path.suffix.lower() == ".parquet":
-                    return _read_parquet(path)
+                    return read_parquet(path)
         data = _read_bytes(path)
     except FileNotFoundError:
         raise InputError("There is no such file. Check the name and the folder.") from None
@@ -37,31 +43,27 @@ def load(path: Path, options: ReadOptions) -> pl.DataFrame | list[Grid]:
         from tabwash.io.workbook import read_workbook
 
         return read_workbook(data, options.sheet)
-    return [read_delimited(data, options)]
+    data, encoding = as_utf8(data, options.encoding)
+    if json_lines.START.match(data):
+        return [json_lines.read_json_lines(data)]
+    return [read_delimited(data, encoding, options.separator)]
 
 
 def _read_bytes(path: Path) -> bytes:
-    limits.check_memory(path.stat().st_size * limits.MEMORY_PER_BYTE)
+    size = path.stat().st_size
+    limits.check_memory(size * limits.MEMORY_PER_BYTE)
     with path.open("rb") as stream:
         is_packed = stream.peek(2).startswith(_GZIP)
         if path.is_file() and not is_packed:
-            return stream.read()
+            return path.read_bytes()
         # The size of a pipe or a packed file shows only on reading.
         source = gzip.GzipFile(fileobj=stream) if is_packed else stream
         blocks: list[bytes] = []
         while block := source.read(_BLOCK):
             blocks.append(block)
-            limits.check_memory(sum(map(len, blocks)) * limits.MEMORY_PER_BYTE)
+            expected = sum(map(len, blocks))
+            if is_packed and path.is_file():
+                expected = expected * size // stream.tell()
+                limits.check_unpacked(size, expected)
+            limits.check_memory(expected * limits.MEMORY_PER_BYTE)
         return b"".join(blocks)
-
-
-def _read_parquet(path: Path) -> pl.DataFrame:
-    try:
-        scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-        columns = len(scan.collect_schema())
-        limits.check_columns(columns)
-        limits.check_memory(scan.select(pl.len()).collect().item() * columns * limits.MEMORY_PER_CELL)
-        return scan.collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        cause = "damaged or truncated" if path.stat().st_size else "empty"
-        raise InputError(f"The Parquet file is {cause}. Export it again.") from None

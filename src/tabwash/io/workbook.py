@@ -11,7 +11,8 @@ import polars as pl
 
 from tabwash.core.errors import InputError, suggest
 from tabwash.io import limits
-from tabwash.io.grid import Grid, blank_rows
+from tabwash.io.appearance import REMARKS
+from tabwash.io.grid import Grid, NoRowsError, blank_rows
 
 _DAMAGED = "The workbook is damaged, truncated or protected by a password. Open it in Excel and save a plain copy."
 _ERROR_TEXTS = {"NA": "#N/A", "Div0": "#DIV/0!", "Value": "#VALUE!", "Ref": "#REF!", "Name": "#NAME?", "Num": "#NUM!"}
@@ -25,7 +26,7 @@ def read_workbook(data: bytes, sheet: str | None) -> list[Grid]:
         if data.startswith(b"PK"):
             _check_archive(data)
         book = fastexcel.read_excel(data)
-        names = book.sheet_names if sheet is None else [_sheet_named(sheet, book.sheet_names)]
+        names = _tables_in(book) if sheet is None else [_sheet_named(sheet, book.sheet_names)]
         grids = [grid for name in names if (grid := _grid_of(book, name))]
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise error if isinstance(error, InputError) else InputError(_DAMAGED) from None
@@ -33,8 +34,14 @@ def read_workbook(data: bytes, sheet: str | None) -> list[Grid]:
         # A panic of the Rust reader is no Exception, and its class cannot be imported.
         raise InputError(_DAMAGED) if type(error).__name__ == "PanicException" else error from None
     if not grids:
-        raise InputError("The workbook is empty." if sheet is None else f"Sheet {names[0]!r} is empty.")
+        raise NoRowsError("The workbook is empty." if sheet is None else f"Sheet {names[0]!r} is empty.")
     return grids
+
+
+def _tables_in(book: fastexcel.ExcelReader) -> list[str]:
+    marked = [one.formula.rpartition("!")[0] for one in book.defined_names() if one.name == REMARKS]
+    remarks = {name[1:-1].replace("''", "'") if name.startswith("'") else name for name in marked}
+    return [name for name in book.sheet_names if name not in remarks] or book.sheet_names
 
 
 def _sheet_named(sheet: str, names: list[str]) -> str:

@@ -204,7 +204,10 @@ def test_the_header_can_be_named(reading):
         (PLAIN + "\nland,area,rank\n" + BODY, "Another table starts on line 6"),
         (PLAIN + "Oslo\n", "ragged: line 5"),
         (PLAIN.replace(".", ","), "ragged: line 2 has 4 fields, not 3"),
-        ("a,b,c\n1,2,3\n4,5\n6,7\n8,9\n", "ragged: line 3"),
+        ("a,b,c\n1,2,\n4,5\n6,7\n8,9,1\n", "ragged: line 3"),
+        ("a,b,c,d\nx,1,2,late\ny,3,4\nz,5,6\nw,7", "truncated: its last line 5"),
+        ("a,b,c\nx,1,p\n2,q\n3,r\ny,4,s\nz,5,t\n", "ragged: line 3"),
+        ("n,note,m\n1,a,2\n2,broken\nline,3\n3,b,4\n4,c,5\n", "ragged: line 3"),
         ("a,b,c\n1,2\n3,4,5\n6,7,8\n", "ragged: line 2"),
         ("a,b,c\n1,2\n", "ragged: line 2"),
         ("a,b\n1,2\n3,4,5\n6\n", "ragged: line 3"),
@@ -224,6 +227,39 @@ def test_the_quick_split_equals_the_csv_module(rows):
         return '"' + cell.replace('"', '""') + '"' if set(cell) & set(',"\n') else cell
 
     text = "".join(",".join(map(quoted, row)) + "\r\n" for row in rows)
-    quick, slow = split_well_formed(text, ","), split_any(text, ",")
+    quick, slow = split_well_formed(text.encode(), ","), split_any(text.encode(), ",")
     assert quick[0].rows() == slow[0].rows()
     assert (quick[1].tolist(), quick[2].tolist()) == (slow[1].tolist(), slow[2].tolist())
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        (
+            "n,age,note\na,20,late\nb,21\nc,22\nd,23",
+            [("a", 20, "late"), ("b", 21, None), ("c", 22, None), ("d", 23, None)],
+        ),
+        ("Title\n\nn,age,note\na,20\nb,21,late\nc,22,ill\n", [("a", 20, None), ("b", 21, "late"), ("c", 22, "ill")]),
+        ("a,b,c\n1,2,3\n4,5\n6,7\n", [(1, 2, 3), (4, 5, None), (6, 7, None)]),
+        ('p,sum,ccy\na,"-1,200.00"\t,HKD\nb,"3.00"\t,HKD\n', [("a", -1200, "HKD"), ("b", 3, "HKD")]),
+        ('"item","n"\n"Pipe 12\\"","10"\n"\\"A\\", b\\\\","11"\n', [('Pipe 12"', 10), ('"A", b\\', 11)]),
+        ('"path","n"\n"C:\\","10"\n"D:\\","11"\n', [("C:\\", 10), ("D:\\", 11)]),
+        ('"kg","n"\n"1",11.9,4\n"2",12.1,5\n', [(1, 11.9, 4), (2, 12.1, 5)]),
+    ],
+)
+def test_what_other_programs_write_is_read(reading, content, rows):
+    assert reading(content).table.rows() == rows
+
+
+def test_a_surveys_second_header_is_no_respondent(reading):
+    answers = "".join(
+        f"{70 + n},{'Yes' if n % 2 else 'No'},{'Bus' * (n % 2)},{'Tram' * (n % 3 == 0)}\n" for n in range(8)
+    )
+    found = reading("ID,Do you cycle?,Rides,\n,Response,Bus,Tram\n" + answers)
+    assert (found.table.columns, found.table.height) == (["ID", "Do you cycle?", "Rides Bus", "Rides Tram"], 8)
+    assert reading("ID,Do you cycle?,Bus,Tram\n,Yes,Bus,\n" + answers).table.height == 9
+
+
+def test_a_label_that_sums_nothing_is_no_subtotal(reading):
+    bills = "".join(f"{n},Subtotal,{20 + n}\n{n},Tax,{n}.5\n{n},Tip,3\n" for n in range(1, 11))
+    assert reading("bill,line,amount\n" + bills).table.height == 30

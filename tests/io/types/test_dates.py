@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tabwash.core.clock import stamps
 from tabwash.core.errors import InputError
+from tabwash.io import shared_zone
 from tabwash.io.types.dates import parse_dates
 
 DAY, MOMENT = date(2024, 3, 13), datetime(2024, 3, 13, 19, 5)
@@ -79,7 +80,16 @@ def test_one_offset_keeps_the_wall_clock(column):
 @pytest.mark.parametrize("zones", [("+02:00", "+01:00"), (" CEST", " CET"), (" +0200", " +0100")])
 def test_the_repeated_hour_of_autumn_stays_two_hours(column, zones):
     values, _, _ = column([f"2024-10-27 02:30:00{zone}" for zone in zones])
-    assert values == [datetime(2024, 10, 27, hour, 30, tzinfo=UTC) for hour in (0, 1)]
+    assert [value.isoformat() for value in values] == ["2024-10-27T02:30:00+02:00", "2024-10-27T02:30:00+01:00"]
+
+
+def test_any_one_places_offsets_are_kept_and_those_of_several_are_utc(column):
+    for cells in (["2024-03-01T00:00:00+05:30"], ["2024-01-01T00:00:00-03:30", "2024-07-01T00:00:00-02:30"]):
+        assert [value.isoformat() for value in column(cells)[0]] == cells
+    values = column(["2024-03-01T08:00+08:00", "2024-03-01T01:00+01:00"])[0]
+    assert values == [datetime(2024, 3, 1, tzinfo=UTC)] * 2
+    seasons = [column([cell])[2].table["x"] for cell in ("2024-01-01T00:00+01:00", "2024-07-01T00:00+02:00")]
+    assert shared_zone(seasons) == "Europe/Berlin"
 
 
 def test_nanoseconds_are_kept(column):

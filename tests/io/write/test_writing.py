@@ -135,6 +135,8 @@ def test_notes_further_sheets_and_formats(tmp_path):
         more_sheets=[asked],
     )
     book = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    assert len(read(tmp_path / "out.xlsx")) == 1
+    assert read_strings(tmp_path / "out.xlsx", sheet="Staff 2").columns == ["verdict"]
     assert book.sheetnames == ["Staff", "Staff 2"]
     assert [(cell.value, cell.number_format) for cell in book["Staff"][2]] == [(0.07, "0%"), (6300.5, "#,##0.00")]
     assert [book["Staff"][cell].comment.text for cell in ("B2", "A3")] == ["a\nb", "c"]

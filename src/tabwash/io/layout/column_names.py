@@ -24,6 +24,19 @@ def merged_names(naming: list[Row]) -> tuple[list[str], list[int]]:
     return names, merged
 
 
+def with_options(questions: list[str], options: list[str]) -> list[str]:
+    """A question that spans several columns is written once, at its left, above an option for each.
+
+    >>> with_options(["id", "Age", "Rides", ""], ["", "Response", "Bus", "Tram"])
+    ['id', 'Age', 'Rides Bus', 'Rides Tram']
+    """
+    names, question = [], ""
+    for name, following, option in zip(questions, [*questions[1:], None], options, strict=False):
+        question = name or question
+        names.append(f"{question} {_tidy(option)}".strip() if option and "" in (name, following) else name)
+    return names
+
+
 def _tidy(name: str) -> str:
     lines = unicodedata.normalize("NFC", name).replace("\ufeff", "").replace("\xa0", " ").splitlines()
     return " ".join(line.strip() for line in lines).strip()

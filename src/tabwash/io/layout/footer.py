@@ -1,18 +1,20 @@
 """Where a table ends: its totals lines and footnotes."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
+from tabwash.core.messages import msg
 from tabwash.io import words
-from tabwash.io.grid import Grid, Row
+from tabwash.io.grid import SUBTOTAL, TOTALS, Grid, Row
 from tabwash.io.layout.shape import Shape, sort_of
 from tabwash.io.types import numbers
 
 TAIL_ROWS = 200  # filled rows searched for notes
 ROUNDING = 0.005  # a labelled total may differ from the sum by this share, as published figures do
-_CHECKED_COLUMNS = 6
+_CHECKED_COLUMNS, _CHECKED_SUBTOTALS = 6, 10
 _PUNCTUATED = re.compile(r"[.。；]$|：|(\S+ ){9}")  # more than a long name would be
 
 
@@ -20,12 +22,12 @@ def find_footer(grid: Grid, shape: Shape, rows: np.ndarray) -> dict[int, str]:
     """The notes and totals among these filled rows, each with the reason."""
     may_have_notes = _may_be_note(grid.rows(rows[-1:])[0], shape)
     tail = grid.rows(rows[-TAIL_ROWS:]) if may_have_notes else []
-    found = {row.index: "footnote" for row in _notes(grid, shape, tail)}
+    found = {row.index: msg("footnote") for row in _notes(grid, shape, tail)}
     rows = rows[: len(rows) - len(found)]
     if len(shape.used) == 1:
         return found
     subtotals = _subtotals(grid, shape, rows)
-    found |= dict.fromkeys(subtotals.tolist(), "subtotal")
+    found |= dict.fromkeys(subtotals.tolist(), SUBTOTAL)
     rows = np.setdiff1d(rows, subtotals, assume_unique=True) if len(subtotals) else rows
     ending = grid.rows(rows[-8:])
     labelled = next((count for count, row in enumerate(reversed(ending)) if not _label(row)), len(ending))
@@ -34,11 +36,11 @@ def find_footer(grid: Grid, shape: Shape, rows: np.ndarray) -> dict[int, str]:
         is_statistic = words.STATISTIC.fullmatch(_label(ending[-count]) or "")
         witnesses = ending[-count:] if is_statistic else [ending[-count]]
         if any(_is_total(grid, shape, row, rows[:-count]) for row in witnesses):
-            found |= {row.index: "totals" for row in ending[-count:]}
+            found |= {row.index: TOTALS for row in ending[-count:]}
             rows = rows[:-count]
             break
     if len(rows) > 2 and _label(first := grid.rows(rows[:1])[0]) and _adds_up(grid, shape, first, rows[1:], ROUNDING):
-        found[first.index] = "totals"
+        found[first.index] = TOTALS
     return found
 
 
@@ -98,7 +100,25 @@ def _subtotals(grid: Grid, shape: Shape, rows: np.ndarray) -> np.ndarray:
     marked = [grid.cells.to_series(at).str.contains(words.SUBTOTAL).arg_true().to_numpy() for at in labels]
     found = np.unique(np.concatenate(marked))
     found = found[np.isin(found, rows)] if len(found) else found
-    return found if 2 * len(found) < len(rows) else found[:0]
+    if not len(found) or 2 * len(found) >= len(rows):
+        return found[:0]
+    # The word is also a label, as beside Tax and Tip. A subtotal sums the rows just above it, or just below.
+    groups = np.split(rows, np.searchsorted(rows, found))
+    groups[1:] = [group[1:] for group in groups[1:]]
+    checked = grid.rows(found[:_CHECKED_SUBTOTALS])
+    for side in (groups, groups[1:]):
+        summing = sum(_sums_some(grid, shape, row, parts) for row, parts in zip(checked, side, strict=False))
+        if 2 * summing > len(checked):
+            return found
+    return found[:0]
+
+
+def _sums_some(grid: Grid, shape: Shape, row: Row, parts: np.ndarray) -> bool:
+    """Whether a number of the row is the sum of these rows', in a column that does not just repeat itself."""
+    for total, rest in _totals_and_parts(grid, shape, row, parts):
+        if abs(total - rest.sum()) <= ROUNDING * abs(total) and not (len(rest) > 1 and (rest == total).any()):
+            return True
+    return False
 
 
 def _is_total(grid: Grid, shape: Shape, row: Row, above: np.ndarray) -> bool:
@@ -122,17 +142,25 @@ def _is_total(grid: Grid, shape: Shape, row: Row, above: np.ndarray) -> bool:
 
 def _adds_up(grid: Grid, shape: Shape, row: Row, parts: np.ndarray, tolerance: float) -> bool:
     """Whether the row holds the sums of the other rows in half of its columns; or their means, if so labelled."""
-    positions = [at for at, sort in shape.valued.items() if sort == "number" and sort_of(row.cells[at]) == "number"]
     label = _label(row) or ""
     if label and (grid.cells.to_series(row.cells.index(label)).gather(parts) == label).any():
         return False
-    agreeing = 0
-    for at in positions[:_CHECKED_COLUMNS]:
+    agreeing = sum(
+        abs(total - (rest.mean() if words.STATISTIC.fullmatch(label) else rest.sum())) <= tolerance * abs(total)
+        for total, rest in _totals_and_parts(grid, shape, row, parts)
+    )
+    return agreeing > 0 and (bool(label) or 2 * agreeing >= len(_number_positions(shape, row)))
+
+
+def _number_positions(shape: Shape, row: Row) -> list[int]:
+    return [at for at, sort in shape.valued.items() if sort == "number" == sort_of(row.cells[at])][:_CHECKED_COLUMNS]
+
+
+def _totals_and_parts(grid: Grid, shape: Shape, row: Row, parts: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
+    """Column by column, the row's number and those of the other rows."""
+    for at in _number_positions(shape, row):
         digits = numbers.spell_plainly(grid.cells.to_series(at).gather(np.r_[row.index, parts])).digits
         points, commas, _ = numbers.decimal_votes(digits)
         values = numbers.to_plain(digits, "," if commas > points else ".").cast(pl.Float64, strict=False)
-        total, rest = values[0], values[1:].drop_nulls().to_numpy()
-        if total and len(rest):
-            expected = rest.mean() if words.STATISTIC.fullmatch(label) else rest.sum()
-            agreeing += abs(total - expected) <= tolerance * abs(total)
-    return agreeing > 0 and (bool(label) or 2 * agreeing >= len(positions[:_CHECKED_COLUMNS]))
+        if values[0] and len(rest := values[1:].drop_nulls()):
+            yield values[0], rest.to_numpy()

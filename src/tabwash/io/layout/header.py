@@ -4,13 +4,15 @@ import re
 from dataclasses import dataclass, field
 
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.io import words
-from tabwash.io.grid import Grid, Row, SetAside
-from tabwash.io.layout.column_names import merged_names
+from tabwash.io.grid import SECOND_HEADER, Grid, Row, SetAside
+from tabwash.io.layout.column_names import merged_names, with_options
 from tabwash.io.layout.shape import Shape, sort_of
 
 LOOK_AHEAD = 40  # rows of export details, which look like data, that may stand above the header
 _SMALL_TABLE = 3  # data rows of a table of details above the real one
+_LEAST_ANSWERS = 5
 _RULE = re.compile(r":?[-=]{3,}[-=+ :]*")
 
 
@@ -46,7 +48,7 @@ def find_header(grid: Grid, shape: Shape, line: int | None) -> Header:
 
 
 def _titles(grid: Grid, stop: int) -> list[SetAside]:
-    return [grid.aside(row, "title" if row.filled else "empty row") for row in grid.rows(range(stop))]
+    return [grid.aside(row, msg("title") if row.filled else msg("empty row")) for row in grid.rows(range(stop))]
 
 
 def _block_above_data(shape: Shape) -> list[Row]:
@@ -151,23 +153,26 @@ def _header_at(grid: Grid, shape: Shape, naming: list[Row], below: list[Row]) ->
     names, merged = merged_names(naming)
     last = naming[-1]
     set_aside = [
-        SetAside(aside.line, aside.text, "upper header row") if aside.line in grid.lines[merged] else aside
+        SetAside(aside.line, aside.text, msg("upper header row")) if aside.line in grid.lines[merged] else aside
         for aside in _titles(grid, last.index)
     ]
     units: list[str] = []
     for row in below[:3]:
         if _are_units(row, shape) and len(below) > 1:
-            why = "second header row" if units else "units"
+            why = SECOND_HEADER if units else msg("units")
             units = units or [cell.strip("()[]（）【】") for cell in row.cells]
         elif len(row.filled) == len(last.filled) and all(map(_RULE.fullmatch, row.filled)):
-            why = "rule"
+            why = msg("rule")
         elif _continues_header(row, shape) and row.cells != last.cells:
-            why = "second header row"
+            why = SECOND_HEADER
             # pandas writes the index's name on a line of its own.
             names[0] = row.cells[0] if row.filled == row.cells[:1] else names[0]
+        elif row is below[0] and _names_the_answers(row, below[1:], shape):
+            why = SECOND_HEADER
+            names = with_options(names, row.cells)
         else:
             break
-        set_aside += [grid.aside(blank, "empty row") for blank in grid.rows(range(last.index + 1, row.index))]
+        set_aside += [grid.aside(blank, msg("empty row")) for blank in grid.rows(range(last.index + 1, row.index))]
         set_aside.append(grid.aside(row, why))
         last = row
     return Header(last.index + 1, names, int(grid.lines[naming[-1].index]), units, set_aside)
@@ -178,3 +183,15 @@ def _continues_header(row: Row, shape: Shape) -> bool:
     if shape.valued.get(0) == "date" and sort_of(row.cells[0]) == "word" and shape.has_no_values(row):
         return shape.fits(row)
     return len(shape.valued) > 2 and shape.is_words(row) and shape.is_complete(row)
+
+
+def _names_the_answers(row: Row, below: list[Row], shape: Shape) -> bool:
+    """A survey's second header row lacks the numbers that all others have, and its words are no one's answers."""
+    if not shape.valued or not shape.has_no_values(row) or len(below) < _LEAST_ANSWERS:
+        return False
+    has_lost_value = any(not row.cells[at] and all(other.cells[at] for other in below) for at in shape.valued)
+    answers = {at: [other.cells[at] for other in below] for at in shape.used if row.cells[at]}
+    closed = [at for at, cells in answers.items() if 2 * len(set(cells)) <= len(cells)]
+    # Where each option has a column, the option is also the only answer in it.
+    is_new = [row.cells[at] not in answers[at] for at in closed if set(answers[at]) != {"", row.cells[at]}]
+    return has_lost_value and len(closed) > 1 and any(is_new) and all(is_new)

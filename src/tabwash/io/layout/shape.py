@@ -10,9 +10,8 @@ from typing import Literal
 
 import numpy as np
 
-from tabwash.core.errors import InputError
 from tabwash.io import words
-from tabwash.io.grid import Grid, Row
+from tabwash.io.grid import Grid, NoRowsError, Row
 from tabwash.io.text.dialect import usual_width
 from tabwash.io.types.date_formats import looks_temporal
 from tabwash.io.types.numbers import looks_numeric
@@ -52,7 +51,7 @@ class Shape:
         head = grid.rows(range(start, min(grid.height, first + HEAD_ROWS)))
         if not any(row.filled for row in head):
             if (start := grid.first_filled()) == grid.height:
-                raise InputError("The file is empty: it holds nothing but separators. Export it again.")
+                raise NoRowsError("The file is empty: it holds nothing but separators. Export it again.")
             head = grid.rows(range(start, min(grid.height, start + HEAD_ROWS)))
         rows = [row for row in head if row.filled and row.width == width] or [row for row in head if row.filled]
         lower = rows[len(rows) // 2 :] if len(rows) > 8 else rows

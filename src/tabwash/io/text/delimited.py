@@ -11,11 +11,10 @@ import polars as pl
 
 from tabwash.core import text as wording
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.io import limits
-from tabwash.io.grid import Grid
-from tabwash.io.options import SEPARATOR_NAMES, ReadOptions
-from tabwash.io.text.decoding import decode
-from tabwash.io.text.dialect import NO_SEPARATOR, find_separator, is_quoted_whole, spaces_to_tabs
+from tabwash.io.grid import Grid, NoRowsError
+from tabwash.io.text.dialect import NO_SEPARATOR, VOTING_CHARACTERS, find_separator, is_quoted_whole, spaces_to_tabs
 
 Split = tuple[pl.DataFrame, np.ndarray, np.ndarray]  # cells, lines, widths
 
@@ -23,39 +22,49 @@ _QUOTE, _NEWLINE = ord('"'), ord("\n")
 _BATCH_CELLS = 1_000_000  # held as Python strings at a time
 
 
-def read_delimited(data: bytes, options: ReadOptions) -> Grid:
-    text, encoding = decode(data, options.encoding)
+def read_delimited(data: bytes, encoding: str, separator: str | None) -> Grid:
+    """The text is in UTF-8, and stays bytes: as a string, a large file would be copied several times."""
     assumptions = []
-    if padding := text.count("\0") if "\0" in text else 0:
-        text = text.replace("\0", "")
-        assumptions.append(f"{wording.count(padding, 'NUL character')} of padding left out.")
-    text = text.lstrip("\ufeff").rstrip("\x1a")
-    if not text or text.isspace():
-        raise InputError("The file is empty. Export it again.")
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\r\n") if "\n" in text else text.replace("\r", "\n")
-    separator = options.separator
-    if declared := re.match(r'"?sep=(.)"?[,;]*(?=\r?\n)', text):
-        separator, text = separator or declared[1], text[declared.end() :]
-    separator = separator or find_separator(text)
-    if separator == NO_SEPARATOR and is_quoted_whole(text):
-        text = "\n".join(split_any(text, separator)[0].to_series().fill_null("")) + "\n"
-        separator = find_separator(text)
-    shown = SEPARATOR_NAMES.get(separator, repr(separator))
-    layout = "in one column" if separator == NO_SEPARATOR else f"separated by {shown}s"
-    assumptions.insert(0, f"The text is {encoding}, {layout}.")
+    if b"\0" in data:
+        padding, data = data.count(b"\0"), data.replace(b"\0", b"")
+        assumptions.append(msg("{count} of padding left out.", count=wording.count(padding, "NUL character")))
+    data = data.rstrip(b"\x1a")
+    if not data or data.isspace():
+        raise NoRowsError("The file is empty. Export it again.")
+    if b"\r" in data:
+        data = data.replace(b"\r\r\n", b"\r\n") if b"\n" in data else data.replace(b"\r", b"\n")
+    if declared := re.match(rb'"?sep=([\t -~])"?[,;]*(?=\r?\n)', data):
+        separator, data = separator or declared[1].decode(), data[declared.end() :]
+    separator = separator or find_separator(_start_of(data))
+    if separator == NO_SEPARATOR and is_quoted_whole(_start_of(data)):
+        data = ("\n".join(split_any(data, separator)[0].to_series().fill_null("")) + "\n").encode()
+        separator = find_separator(_start_of(data))
+    assumptions.insert(0, _dialect_sentence(encoding, separator))
 
     mark = "\t" if separator == " " else separator
-    text = spaces_to_tabs(text) if separator == " " else text
-    is_padded = _is_padded(text, mark)
-    is_quoted = '"' in text
-    split = None if is_padded and is_quoted else split_well_formed(text, mark)
-    cells, lines, widths = split or split_any(text, mark, skip_spaces=is_padded)
+    data = spaces_to_tabs(data.decode()).encode() if separator == " " else data
+    start = _start_of(data)
+    is_padded = _is_padded(start, mark)
+    split = None if is_padded and b'"' in data else split_well_formed(data, mark) or _split_escaped(data, mark)
+    cells, lines, widths = split or split_any(data, mark, skip_spaces=is_padded)
     if is_padded:
         cells = cells.select(pl.all().str.strip_chars())
-    if len(text) > limits.MOST_CELL_CHARACTERS:
+    if len(data) > limits.MOST_CELL_CHARACTERS:
         _check_cell_lengths(cells, lines)
-    return Grid(cells, lines, widths, separator, ends_mid_line=text[-1:] not in "\r\n", assumptions=assumptions)
+    quotes_first = all(line.startswith('"') for line in start.splitlines()[:3])
+    return Grid(cells, lines, widths, separator, data[-1:] not in b"\r\n", quotes_first, assumptions=assumptions)
+
+
+def _start_of(data: bytes) -> str:
+    return data[:VOTING_CHARACTERS].decode(errors="ignore")
+
+
+def _dialect_sentence(encoding: str, separator: str) -> str:
+    if separator == NO_SEPARATOR:
+        return msg("The text is {encoding}, in one column.", encoding=encoding)
+    names = {",": msg("commas"), ";": msg("semicolons"), "\t": msg("tabs"), "|": msg("bars"), " ": msg("spaces")}
+    marks = names.get(separator, repr(separator))
+    return msg("The text is {encoding}, separated by {marks}.", encoding=encoding, marks=marks)
 
 
 def _is_padded(text: str, separator: str) -> bool:
@@ -80,13 +89,13 @@ def _empty_frame(widths: np.ndarray) -> pl.DataFrame:
     return pl.DataFrame(schema=dict.fromkeys(map(str, range(width)), pl.String))
 
 
-def split_well_formed(text: str, separator: str) -> Split | None:
+def split_well_formed(data: bytes, separator: str) -> Split | None:
     """Split text that follows RFC 4180, though its rows may differ in width. None for any other."""
-    if not separator.isascii() or ("\r" in text and text.count("\r") != text.count("\r\n")):
+    if not separator.isascii() or (b"\r" in data and data.count(b"\r") != data.count(b"\r\n")):
         return None
-    data, mark = (text if text.endswith("\n") else text + "\n").encode(errors="replace"), ord(separator)
+    data, mark = data if data.endswith(b"\n") else data + b"\n", ord(separator)
     skeleton = np.frombuffer(data.translate(None, bytes(set(range(256)) - {mark, _QUOTE, _NEWLINE})), np.uint8)
-    if '"' in text:
+    if b'"' in data:
         if not _quotes_enclose_fields(data, mark):
             return None
         is_quote = skeleton == _QUOTE
@@ -97,15 +106,26 @@ def split_well_formed(text: str, separator: str) -> Split | None:
         last_lines = np.arange(1, np.count_nonzero(skeleton == _NEWLINE) + 1)
     widths = np.diff(np.flatnonzero(skeleton == _NEWLINE), prepend=-1)
     schema = _empty_frame(widths).schema
-    data = separator.join(schema).encode() + b"\n" + data
+    # Polars takes the width from the first line.
+    is_narrow = bool(widths[0] < len(schema) or len(schema) == 1)
+    data = separator.join(schema).encode() + b"\n" + data if is_narrow else data
     try:
-        cells = pl.read_csv(data, separator=separator, schema=schema)
+        cells = pl.read_csv(data, separator=separator, schema=schema, has_header=is_narrow)
     except pl.exceptions.PolarsError:
         return None
     if cells.height != len(widths):
         return None
     widths[(widths == 1) & cells.to_series().is_null().to_numpy()] = 0
     return cells, np.r_[0, last_lines[:-1]] + 1, widths
+
+
+def _split_escaped(data: bytes, separator: str) -> Split | None:
+    """Split text in which a backslash shields a quotation mark, as MySQL and Spark write it."""
+    if b'\\"' not in data:
+        return None
+    return split_well_formed(
+        re.sub(rb'\\([\\"])', lambda found: b'""' if found[1] == b'"' else found[1], data), separator
+    )
 
 
 def _quotes_enclose_fields(data: bytes, mark: int) -> bool:
@@ -116,9 +136,9 @@ def _quotes_enclose_fields(data: bytes, mark: int) -> bool:
     return len(quotes) % 2 == 0 and bool(is_boundary[before].all() and is_boundary[after].all())
 
 
-def split_any(text: str, separator: str, *, skip_spaces: bool = False) -> Split:
+def split_any(data: bytes, separator: str, *, skip_spaces: bool = False) -> Split:
     """Split text with mixed line ends, stray quotation marks or spaces before quoted fields."""
-    records = _records(io.StringIO(text, newline="").readlines(), separator, skip_spaces)
+    records = _records(io.StringIO(data.decode(), newline="").readlines(), separator, skip_spaces)
     frames: list[pl.DataFrame] = []
     lines: list[int] = []
     widths: list[int] = []
@@ -156,7 +176,8 @@ def _misquoted(line: str, number: int, separator: str, *, is_last: bool) -> list
         raise limits.long_cell_error(number)
     if line.count('"') % 2 == 0:
         mark = re.escape(separator)
-        fields = re.findall(rf'(?:^|{mark})(?: *"((?:[^"]|"")*)" *(?={mark}|$)|([^{mark}]*))', line.rstrip("\r\n"))
+        quoted = rf'[^\S{mark}]*"((?:[^"]|"")*)"[^\S{mark}]*(?={mark}|$)'
+        fields = re.findall(rf"(?:^|{mark})(?:{quoted}|([^{mark}]*))", line.rstrip("\r\n"))
         return [bare or quoted.replace('""', '"') for quoted, bare in fields]
     if separator in ("\t", NO_SEPARATOR) and not is_last:
         return line.rstrip("\r\n").split(separator)

@@ -6,9 +6,9 @@ from collections import Counter
 # In order of preference: a file of decimal commas splits evenly at its commas too.
 SEPARATORS = ("\t", ";", "|", ",", "，")
 NO_SEPARATOR = "\x1f"
-_VOTING_LINES, _VOTING_CHARACTERS = 500, 400_000
+_VOTING_LINES, VOTING_CHARACTERS = 500, 400_000
 
-_QUOTED = re.compile(r'(?<![^\s,;|，])"[^"]*(?:""[^"]*)*"(?![^\s,;|，])')
+_QUOTED = re.compile(r'(?<![^\s,;|，])"[^"]*(?:(?:""|(?<=\\)")[^"]*)*?"(?![^\s,;|，])')
 _COMMA_NUMBER = re.compile(r"\s*[-+−]?[\d.]+(,\d+|(,\d{3})+(\.\d+)?)\s*")
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 _STAMP = re.compile(r"(?<!\S)(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}) +(\d\d?:\d\d\S*(?: [AP]M)?)")
@@ -16,7 +16,7 @@ _STAMP = re.compile(r"(?<!\S)(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}) +(\d\d?:\d\d\S*(?: 
 
 def find_separator(text: str) -> str:
     """The separator; a space for runs of white space; NO_SEPARATOR for a single column."""
-    start = _QUOTED.sub("q", text[:_VOTING_CHARACTERS])
+    start = _QUOTED.sub("q", text)
     lines = [line for line in re.split(r"\r\n?|\n", start, maxsplit=_VOTING_LINES)[:_VOTING_LINES] if line.strip()]
     lines = [line for line in lines if not line.startswith("#")] or lines
     votes = {mark: _agreement([line.count(mark) + 1 for line in lines]) for mark in SEPARATORS}
@@ -33,7 +33,7 @@ def find_separator(text: str) -> str:
 
 def is_quoted_whole(text: str) -> bool:
     """Whether each line is a row in quotation marks, as after a spreadsheet opened the file as one column."""
-    lines = text[:_VOTING_CHARACTERS].rstrip().splitlines()[:20]
+    lines = text.rstrip().splitlines()[:20]
     if len(lines) < 2 or not all(_QUOTED.fullmatch(line) for line in lines):
         return False
     return any(

@@ -8,6 +8,7 @@ from typing import Literal
 import polars as pl
 
 from tabwash.io.types.date_formats import format_of, formats_in, tidy
+from tabwash.io.types.zones import offset_seconds, zone_of
 
 Unit = Literal["us", "ns"]
 
@@ -83,12 +84,14 @@ def _strptime(text: pl.Series, layout: str, unit: Unit) -> pl.Series:
 
 
 def _in_zone(values: pl.Series, written: pl.Series) -> pl.Series:
-    """Keep the wall clock if all cells share an offset of whole hours; otherwise use UTC."""
-    offsets = {offset.replace(":", "").ljust(5, "0") for offset in written.drop_nulls().unique()}
-    shared = offsets.pop() if len(offsets) == 1 else "Z"
-    hours = int(shared[:3]) if re.fullmatch(r"(-0\d|-1[0-2]|\+0\d|\+1[0-4])00", shared) else 0
-    utc = values.zip_with(written.is_not_null(), values.dt.offset_by(f"{-hours}h")).dt.replace_time_zone("UTC")
-    return utc.dt.convert_time_zone(f"Etc/GMT{-hours:+}") if hours else utc
+    """Keep the wall clock, in a zone that has these offsets. Offsets that no one place has become UTC."""
+    seconds = {offset: offset_seconds(offset) for offset in written.drop_nulls().unique()}
+    utc = values.dt.replace_time_zone("UTC")
+    zone = zone_of(utc, written.replace_strict(seconds, default=None, return_dtype=pl.Int64)) or "UTC"
+    if written.null_count() == values.null_count():
+        return utc.dt.convert_time_zone(zone)
+    local = values.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
+    return utc.dt.convert_time_zone(zone).zip_with(written.is_not_null(), local)
 
 
 def parse_clock(cells: pl.Series) -> pl.Series:

@@ -57,6 +57,11 @@ def is_gap(cells: pl.Series) -> pl.Series:
     return cells.str.strip_chars().str.to_lowercase().is_in(_GAPS).fill_null(True)
 
 
+def is_stray(cells: pl.Series) -> pl.Series:
+    """Of the texts that a column of numbers or times cannot hold, those that say more than "no value"."""
+    return ~is_gap(cells)
+
+
 def sample_of(cells: pl.Series) -> pl.Series:
     """Cells from all over the column, stripped, that are neither blank nor markers."""
     known = cells.drop_nulls()

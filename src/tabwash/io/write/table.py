@@ -1,5 +1,6 @@
 """Tables to CSV, workbooks and Parquet, with every value as it was."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ from tabwash.core.errors import InputError, suggest
 from tabwash.io import limits
 from tabwash.io.appearance import Appearance
 from tabwash.io.escaping import escape_text
+from tabwash.io.parquet import PANDAS_INDEX
 
 FORMATS = ("csv", "xlsx", "parquet")
 _BATCH_CELLS = 1_000_000
@@ -43,7 +45,7 @@ def check_writable(frame: pl.DataFrame, format: str) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """A further sheet of a workbook."""
+    """A further sheet of a workbook, with remarks on its table. Reading leaves it out unless it is named."""
 
     name: str
     frame: pl.DataFrame
@@ -84,11 +86,23 @@ def write_table(
     with Path(path).open("wb") as stream:
         try:
             if format == "parquet":
-                frame.write_parquet(stream)
+                _write_parquet(frame, stream)
             else:
                 _write_csv(frame, stream, appearance, verbatim)
         except pl.exceptions.ComputeError as error:
             raise OSError(str(error)) from None
+
+
+def _write_parquet(frame: pl.DataFrame, stream: BinaryIO) -> None:
+    if not (levels := [name for name in frame.columns if name.startswith(PANDAS_INDEX)]):
+        frame.write_parquet(stream)
+        return
+    import pyarrow.parquet as pq
+
+    # By this note in Arrow's schema, pandas takes its nameless index back.
+    about = {"name": None, "pandas_type": "object", "numpy_type": "object", "metadata": None}
+    note = {"index_columns": levels, "column_indexes": [], "columns": [about | {"field_name": one} for one in levels]}
+    pq.write_table(frame.to_arrow().replace_schema_metadata({"pandas": json.dumps(note)}), stream)
 
 
 def _write_csv(frame: pl.DataFrame, stream: BinaryIO, appearance: Appearance, verbatim: bool) -> None:

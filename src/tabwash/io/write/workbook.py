@@ -12,9 +12,10 @@ import numpy as np
 import polars as pl
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.utility import quote_sheetname
 
 from tabwash.io import number_formats
-from tabwash.io.appearance import Appearance
+from tabwash.io.appearance import REMARKS, Appearance
 from tabwash.io.write.table import Sheet, as_written
 
 COLOURS = {"changed": "#DDEBF7", "suspect": "#FFE699"}
@@ -40,6 +41,9 @@ def write_workbook(path: Path, table: Sheet, appearance: Appearance, more_sheets
         for sheet in (table, *more_sheets):
             page = book.add_worksheet(_free_name(sheet.name, [name.lower() for name in book.sheetnames]))
             _fill(book, page, sheet, appearance if sheet is table else Appearance())
+            if sheet is not table:
+                book.define_name(f"{quote_sheetname(page.name)}!{REMARKS}", f"={quote_sheetname(page.name)}!$A$1")
+                page.autofilter(0, 0, sheet.frame.height, sheet.frame.width - 1)
         try:
             book.close()
         except FileCreateError as error:

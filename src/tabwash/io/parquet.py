@@ -1,0 +1,38 @@
+"""A Parquet file's frame."""
+
+from pathlib import Path
+
+import polars as pl
+
+from tabwash.core.errors import InputError
+from tabwash.io import limits
+from tabwash.io.types.zones import zone_named
+
+PANDAS_INDEX = "__index_level_"  # how the name starts under which pandas stores a nameless index
+
+
+def read_parquet(path: Path) -> pl.DataFrame:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with path.open("rb") as stream:
+            file = pq.ParquetFile(stream)
+            schema = file.schema_arrow
+            limits.check_columns(len(schema))
+            limits.check_memory(file.metadata.num_rows * len(schema) * limits.MEMORY_PER_CELL)
+            # Polars knows zones by name only, and no offset such as +05:30.
+            offsets = {
+                at: one.type for at, one in enumerate(schema) if getattr(one.type, "tz", None) and ":" in one.type.tz
+            }
+            if not offsets:
+                return pl.read_parquet(path, glob=False, hive_partitioning=False)
+            table = file.read()
+        for at, kind in offsets.items():
+            instants = table.column(at).cast(pa.timestamp(kind.unit, "UTC"))
+            zone = zone_named(pl.Series(instants), kind.tz)
+            table = table.set_column(at, schema[at].name, instants.cast(pa.timestamp(kind.unit, zone)))
+        return pl.DataFrame(table)
+    except (pa.ArrowException, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        cause = "damaged or truncated" if path.stat().st_size else "empty"
+        raise InputError(f"The Parquet file is {cause}. Export it again.") from None
