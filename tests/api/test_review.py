@@ -16,7 +16,7 @@ def out(tmp_path):
     X[:12, :3] += 3
     X[12:24, :3] -= 3
     table = pl.DataFrame(X.round(2), schema=list("abcde"))
-    (tmp_path / "in.csv").write_text("Title\n\n" + table.with_columns(table["e"].scatter(50, -999)).write_csv())
+    (tmp_path / "in.csv").write_text("Title\n\n" + table.with_columns(table["e"].abs().scatter(50, -999)).write_csv())
     return tabwash.clean(tmp_path / "in.csv").save(tmp_path / "out")
 
 
@@ -54,7 +54,8 @@ def test_verdicts_teach_the_ranking_and_the_fitted_file(out):
     assert findings(out).filter(pl.col("verdict").is_null())["row"].head(3).max() < 12
     assert any("F" in lesson for lesson in result.summary["lessons"])
     new = pl.DataFrame([[3.1, 3.2, 2.9, 0, 0], [-3.1, -3.2, -2.9, 0, 0], [0.0] * 5], schema=list("abcde"), orient="row")
-    assert tabwash.load(out).apply(new).findings.filter(pl.col("level") != "unusual")["row"].to_list() == [0]
+    flagged = tabwash.load(out).apply(new).findings.filter(pl.col("level") != "unusual", pl.col("kind") != "batch")
+    assert flagged["row"].to_list() == [0]
 
 
 def test_only_confirmed_findings_are_acted_on_and_that_is_remembered(out):

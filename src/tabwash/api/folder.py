@@ -15,7 +15,7 @@ TABLES = ("clean.csv", "clean.xlsx", "clean.parquet")
 
 def earlier_results(out: Path) -> list[Path]:
     """The files of an earlier run in this folder."""
-    found = [out / name for name in (*TABLES, CHANGES, FINDINGS, REPORT, RECIPE, FITTED, SUMMARY)]
+    found = [out / name for name in (*TABLES, CHANGES, FINDINGS, REPORT, RECIPE, FITTED, SUMMARY, "decisions.jsonl")]
     return [path for path in [*found, *sorted((out / PARTS).glob("part-*"))] if path.exists()]
 
 

@@ -16,7 +16,7 @@ from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.forks import fork_safe
 from tabwash.recipe.outcome import RunResult
-from tabwash.recipe.review.verdicts import Verdicts
+from tabwash.recipe.review.decisions import Decisions
 from tabwash.recipe.summary import Tally, summarise
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Result:
 
     outcome: RunResult
     source: Source
-    verdicts: Verdicts | None = None
+    verdicts: Decisions | None = None
 
     @cached_property
     @fork_safe

@@ -1,53 +1,140 @@
-"""The review loop: read the verdicts in a folder of results, learn from them, and update the folder."""
+"""The review loop: gather the decisions in a folder of results, carry them out, and update the folder."""
 
 import json
 import os
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tabwash.api import folder
+from tabwash.api import decision_files, folder
+from tabwash.api.decision_files import DECISIONS, KEY, Journal, own_columns
 from tabwash.api.result import Result
 from tabwash.api.source import Source, digest
 from tabwash.core import parameters
-from tabwash.core.choices import Action
+from tabwash.core.choices import Action, Language
 from tabwash.core.errors import InputError
-from tabwash.core.findings import SCHEMA
+from tabwash.core.findings import SCHEMA, Finding
 from tabwash.core.forks import fork_safe
 from tabwash.io import Reading, SetAside, read, read_strings
 from tabwash.recipe import log, replay_log, run
 from tabwash.recipe.outcome import Fitted
-from tabwash.recipe.review.verdicts import Verdicts, read_verdict_file, read_verdicts
+from tabwash.recipe.review import edits
+from tabwash.recipe.review.decisions import Decisions
+from tabwash.recipe.review.listing import Listing
+from tabwash.recipe.review.teaching import Taught
 from tabwash.recipe.storage import archive
 
 
 @fork_safe
 def review(
-    out: str | os.PathLike[str], *, outliers: Action | None = None, input: str | os.PathLike[str] | None = None
+    out: str | os.PathLike[str],
+    *,
+    outliers: Action | None = None,
+    input: str | os.PathLike[str] | None = None,
+    lang: Language | None = None,
 ) -> Result:
-    """Learn from the verdicts typed into findings.csv, rank the rest again, and update the folder.
+    """Carry out the decisions in findings.csv, the workbook and the workbench, and rank the rest again.
 
-    `outliers` acts on the confirmed findings alone. `input` is the cleaned file, if it has moved.
+    `outliers` acts on the confirmed findings that have no action. `input` is the cleaned file, if it has moved.
     """
-    out = Path(out)
-    parameters.check("review", {"outliers": outliers}, {"outliers": Action | None})
-    summary = read_summary(out)
-    notes = summary["review"]
-    fitted = archive.load(out / folder.FITTED)
-    verdicts = folder_verdicts(out, summary)
-    verdicts = replace(verdicts, action=outliers or verdicts.action)
-    source, reading = _input(out, summary, fitted, input)
-    reading = replace(reading, assumptions=notes["read_as"])
-    if any(found.column not in (None, *fitted.columns) for found in verdicts.judged.values()):
-        outcome = run.replay(fitted, reading)
-        verdicts = verdicts.about([*fitted.columns, *outcome.table.columns], outcome.findings_table())
-    outcome = run.fit(fitted.plan, reading, verdicts, keep=None if summary["fitted_here"] else fitted)
-    result = Result(outcome, source, verdicts)
-    result.save(out, format=Path(notes["table"]).suffix[1:], force=True, verbatim=notes["verbatim"])
-    return result
+    wanted = {"outliers": Action | None, "lang": Language | None}
+    parameters.check("review", {"outliers": outliers, "lang": lang}, wanted)
+    return Review(Path(out), input, lang).carry_out(outliers)
+
+
+class Review:
+    """A folder of results as it is now. The input is read and the recipe replayed only if need be."""
+
+    def __init__(self, out: Path, input: Any = None, language: Language | None = None) -> None:
+        self.out, self.input = out, input
+        self.summary = read_summary(out)
+        self.notes = self.summary["review"]
+        self.language: Language = language or self.notes.get("lang", "en")
+        self.journal = Journal.of(out, self.notes)
+
+    def carry_out(self, outliers: Action | None = None) -> Result:
+        decisions, (source, reading) = self.decisions, self.source
+        decisions = replace(decisions, action=outliers or decisions.action)
+        plan = Taught(*self.notes.get("taught", ())).taken_from(self.fitted.plan)
+        outcome = run.fit(plan, reading, decisions, None if self.summary["fitted_here"] else self.fitted, self.language)
+        result = Result(outcome, source, decisions)
+        result.save(self.out, format=Path(self.notes["table"]).suffix[1:], force=True, verbatim=self.notes["verbatim"])
+        self.journal.path.unlink(missing_ok=True)
+        return result
+
+    @cached_property
+    def fitted(self) -> Fitted:
+        return archive.load(self.out / folder.FITTED)
+
+    @cached_property
+    def source(self) -> tuple[Source, Reading]:
+        source, reading = _input(self.out, self.summary, self.fitted, self.input)
+        return source, replace(reading, assumptions=self.notes["read_as"])
+
+    @cached_property
+    def stored(self) -> Decisions:
+        """Those that the results rest on."""
+        stored = Decisions(action=self.notes["outliers"])
+        if (self.out / DECISIONS).is_file():
+            return stored.then(decision_files.read_decisions(self.out / DECISIONS))
+        if lines := self.notes.get("verdicts"):
+            # Format 1 kept a copy of the judged lines.
+            table = pl.DataFrame(lines, infer_schema_length=None)
+            return stored.then(edits.edits(table, folder.SUMMARY, self._run(stored), stored))
+        return stored
+
+    @cached_property
+    def listing(self) -> Listing:
+        """The findings as the folder's files have them."""
+        return self._run(self.stored)
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        """Those of earlier reviews, over them the workbench's, and over those what has been typed into the files."""
+        decisions = self.stored.then(self.journal.read())
+        for path, (table, decimal_comma) in self._edited.items():
+            if edits.marked_lines(table, str(path)).height:
+                decisions = decisions.then(edits.edits(table, str(path), self.listing, decisions, decimal_comma))
+        return replace(decisions, notes=self._notes())
+
+    def record(self, decisions: list[Finding]) -> None:
+        """Save decisions at once, for the next review to carry out."""
+        self.journal.append(decisions, self.language)
+
+    def _run(self, decisions: Decisions) -> Listing:
+        is_own = self.summary["fitted_here"]
+        steps = {label: step for label, step in self.fitted.steps.items() if not (is_own and step.judges_new_tables)}
+        fitted = replace(self.fitted, steps=steps)
+        outcome = run.replay(fitted, self.source[1], language=self.language, decisions=decisions)
+        return Listing(replace(outcome, learned_here=is_own))
+
+    @cached_property
+    def _edited(self) -> dict[Path, tuple[pl.DataFrame, bool]]:
+        if not (self.out / folder.FINDINGS).is_file():
+            raise InputError(f"{self.out} holds no {folder.FINDINGS}. Save your decisions under that name, as CSV.")
+        written = self.summary.get("files", {}) | {self.notes["table"]: self.notes["table_sha256"]}
+        names = [folder.FINDINGS, *{self.notes["table"]} & {"clean.xlsx"}]
+        paths = [path for name in names if (path := self.out / name).is_file() and digest(path) != written.get(name)]
+        return {path: decision_files.read_findings(path) for path in paths}
+
+    def _notes(self) -> pl.DataFrame | None:
+        tables = {path: table for path, (table, _) in self._edited.items()}
+        if not tables and self.notes.get("own_columns"):
+            tables = {self.out / folder.FINDINGS: read_strings(self.out / folder.FINDINGS)}
+        parts = []
+        for path, table in tables.items():
+            if own := own_columns(table):
+                noted = table.filter(pl.any_horizontal(table[name].is_not_null() for name in own))
+                keys = edits.keys_of(noted, str(path), self.listing) if noted.height else []
+                parts.append(pl.DataFrame(keys, {name: SCHEMA[name] for name in KEY}, orient="row").hstack(noted[own]))
+        if not parts:
+            return None
+        notes = pl.concat(parts, how="diagonal").group_by(KEY, maintain_order=True)
+        return notes.agg(pl.all().drop_nulls().unique(maintain_order=True).str.join("; ").replace("", None))
 
 
 def read_summary(out: Path) -> dict[str, Any]:
@@ -65,23 +152,16 @@ def read_summary(out: Path) -> dict[str, Any]:
     return summary
 
 
-def folder_verdicts(out: Path, summary: dict[str, Any]) -> Verdicts:
-    """Those of earlier reviews, and over them those now in findings.csv."""
-    if not (out / folder.FINDINGS).is_file():
-        raise InputError(f"{out} holds no {folder.FINDINGS}. Save the file with the verdicts under that name, as CSV.")
-    earlier = read_verdicts(pl.DataFrame(summary["review"]["verdicts"], schema=SCHEMA), folder.SUMMARY)
-    typed = read_verdict_file(out / folder.FINDINGS)
-    return Verdicts(earlier | typed, summary["review"]["outliers"])
-
-
-def verdicts_on(source: Source, reading: Reading, out: Path) -> Verdicts | None:
-    """The verdicts in a folder that is about to be replaced, if they are about this very table."""
+def verdicts_on(source: Source, reading: Reading, out: Path) -> Decisions | None:
+    """The decisions in a folder that is about to be replaced, if they are about this very table."""
     try:
-        summary = read_summary(out)
-        same = summary["review"]["input_sha256"] == source.digest and summary["input"]["rows"] == reading.table.height
-        return replace(folder_verdicts(out, summary), action=None) if same and source.digest else None
+        earlier = Review(out, source.path)
     except InputError:
         return None
+    same = earlier.notes["input_sha256"] == source.digest and earlier.summary["input"]["rows"] == reading.table.height
+    if not (same and source.digest and (out / folder.FINDINGS).is_file()):
+        return None
+    return replace(earlier.decisions, action=None)
 
 
 def _input(out: Path, summary: dict[str, Any], fitted: Fitted, given: Any) -> tuple[Source, Reading]:

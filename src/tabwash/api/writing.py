@@ -10,16 +10,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from tabwash.api import folder
+from tabwash.api import decision_files, folder
 from tabwash.api.source import digest
-from tabwash.core.errors import InputError
+from tabwash.core.messages import rendered
 from tabwash.core.progress import doing
 from tabwash.io import check_writable, write_table
 from tabwash.recipe.outcome import RunResult
-from tabwash.recipe.review.verdicts import key_of, read_verdict_file
 from tabwash.recipe.storage import archive
 from tabwash.recipe.storage.plan_file import to_toml
-from tabwash.report import render
+from tabwash.report import render, workbook
 
 if TYPE_CHECKING:
     from tabwash.api.result import Result
@@ -27,15 +26,23 @@ if TYPE_CHECKING:
 
 def write(result: "Result", scratch: Path, out: Path, format: str | None, verbatim: bool) -> None:
     """Write into the scratch folder what is bound for `out`."""
-    outcome, findings = result.outcome, result.findings_table
+    outcome, decisions = result.outcome, result.verdicts
+    findings = decision_files.with_notes(result.findings_table, decisions.notes if decisions else None)
     format = format or outcome.reading.format
     verbatim = verbatim or outcome.fitted.plan.read.verbatim
     check_writable(outcome.table, format)
-    table = scratch / f"clean.{format}"
+    table, summary = scratch / f"clean.{format}", result.summary
 
     def write_tables() -> dict[str, Any]:
-        marks = _marks(outcome) if format == "xlsx" else None
-        write_table(outcome.table, table, format=format, marks=marks, verbatim=verbatim)
+        rewritten = outcome.changes.filter(pl.col("row").is_null(), action="replaced")["column"]
+        looks: dict[str, Any] = {"appearance": outcome.reading.appearance.without(set(rewritten)).at(outcome.origin)}
+        if format == "xlsx":
+            sheets = workbook.further_sheets(outcome, summary, findings)
+            looks |= {"marks": workbook.cell_marks(outcome), "more_sheets": sheets}
+        write_table(outcome.table, table, format=format, verbatim=verbatim, **looks)
+        if decisions and decisions.judged:
+            judged = list(decisions.judged.values())
+            decision_files.write_decisions(judged, scratch / decision_files.DECISIONS, outcome.language)
         write_table(outcome.changes_table(), scratch / folder.CHANGES, format="csv", verbatim=verbatim)
         return _for_review(result, findings, table, out, verbatim)
 
@@ -44,6 +51,8 @@ def write(result: "Result", scratch: Path, out: Path, format: str | None, verbat
         tables = pool.submit(write_tables)
         write_account(outcome, result.summary, findings, scratch, out, verbatim)
         write_summary(result.summary | {"review": tables.result()}, scratch)
+    if decisions is None:
+        _keep_other_verdicts(scratch, out)
 
 
 def write_account(
@@ -55,7 +64,6 @@ def write_account(
     write_table(findings, scratch / folder.FINDINGS, format="csv", verbatim=verbatim)
     with doing("Drawing the report"):
         (scratch / folder.REPORT).write_text(render(outcome, summary, findings), encoding="utf-8")
-    _keep_other_verdicts(outcome, scratch, out)
 
 
 def write_summary(summary: dict[str, Any], scratch: Path) -> None:
@@ -63,26 +71,8 @@ def write_summary(summary: dict[str, Any], scratch: Path) -> None:
     (scratch / folder.SUMMARY).write_text(content + "\n", encoding="utf-8")
 
 
-def _marks(outcome: RunResult) -> pl.DataFrame | None:
-    """The cells to colour, by their row in the output."""
-    if outcome.origin is None:
-        return None
-    suspect = [found for found in outcome.findings if found.level != "unusual" and found.verdict != "normal"]
-    flagged = pl.DataFrame(
-        [(row, found.column) for found in suspect for row in found.rows.tolist()],
-        schema={"row": pl.Int64, "column": pl.String},
-        orient="row",
-    )
-    changed = outcome.changes.filter(pl.col("action") != "dropped").select("row", "column")
-    marks = pl.concat([changed.with_columns(mark=pl.lit("changed")), flagged.with_columns(mark=pl.lit("suspect"))])
-    places = pl.DataFrame({"row": outcome.origin}, schema={"row": pl.Int64}).with_row_index("place")
-    marks = marks.filter(pl.col("column").is_in(outcome.table.columns) | pl.col("column").is_null())
-    marks = marks.unique(["row", "column"], keep="first", maintain_order=True).join(places, on="row")
-    return marks.select(pl.col("place").cast(pl.Int64).alias("row"), "column", "mark")
-
-
 def _for_review(result: "Result", findings: pl.DataFrame, table: Path, out: Path, verbatim: bool) -> dict[str, Any]:
-    """What `review` needs to get the input back, and a second copy of the verdicts."""
+    """What `review` needs to get the input and the recipe back."""
     reading, path = result.outcome.reading, result.source.path
     lines = np.asarray(reading.lines, dtype=np.int64)
     jumps = np.flatnonzero(np.diff(lines, prepend=-1) != 1)
@@ -92,11 +82,13 @@ def _for_review(result: "Result", findings: pl.DataFrame, table: Path, out: Path
         "table": table.name,
         "table_sha256": digest(table),
         "verbatim": verbatim,
-        "read_as": list(reading.assumptions),
+        "read_as": rendered(list(reading.assumptions), result.outcome.language),
         # "row:line" wherever the lines stop counting on by one.
         "lines": " ".join(f"{row}:{line}" for row, line in zip(jumps, lines[jumps], strict=True)),
         "outliers": result.verdicts.action if result.verdicts else None,
-        "verdicts": findings.drop_nulls("verdict").to_dicts(),
+        "taught": result.outcome.taught,
+        "own_columns": decision_files.own_columns(findings),
+        "lang": result.outcome.language,
     }
 
 
@@ -107,16 +99,8 @@ def _relative(path: Path, out: Path) -> str:
         return path.resolve().as_posix()
 
 
-def _keep_other_verdicts(outcome: RunResult, scratch: Path, out: Path) -> None:
-    """If the findings.csv about to be replaced holds verdicts that the new one lacks, it stays under another name."""
-    earlier = out / folder.FINDINGS
-    if not earlier.is_file():
-        return
-    carried = {key_of(found) for found in outcome.findings if found.verdict}
-    try:
-        lost = bool(read_verdict_file(earlier).keys() - carried)
-    except InputError:
-        lost = True
-    if lost:
+def _keep_other_verdicts(scratch: Path, out: Path) -> None:
+    """A findings.csv with decisions or notes on another table stays, under another name."""
+    if (earlier := out / folder.FINDINGS).is_file() and decision_files.holds_work(earlier):
         names = (f"earlier-findings-{number}.csv" for number in range(1, 10_000))
         shutil.copyfile(earlier, scratch / next(name for name in names if not (out / name).exists()))

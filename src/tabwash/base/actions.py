@@ -43,7 +43,22 @@ def act(frame: pl.DataFrame, findings: Sequence[Finding], action: Action) -> Eff
 def _mend(column: pl.Series, findings: list[Finding], action: Action) -> pl.Series:
     offers = [{"replace": found.replacements, "clip": found.bounds}.get(action) for found in findings]
     values = np.concatenate(
-        [np.full(len(found.rows), np.nan) if new is None else new for found, new in zip(findings, offers, strict=True)]
+        [np.full(len(found.rows), np.nan) if new is None else new for found, new in zip(findings, offers, strict=True)],
+        dtype=float if all(new is None or new.dtype.kind == "f" for new in offers) else object,
     )
     rows, first = np.unique(np.concatenate([found.rows for found in findings]), return_index=True)
-    return write_cells(column, rows, to_series(values[first], column.name))
+    new = to_series(values[first], column.name)
+    return write_cells(column, rows, from_cell_text(new, column.dtype) if new.dtype == pl.String else new)
+
+
+def from_cell_text(texts: pl.Series, dtype: pl.DataType) -> pl.Series:
+    """Cells as the log writes them, back in the column's own type where that holds them."""
+    if isinstance(dtype, pl.Datetime):
+        zone = "UTC" if dtype.time_zone else None
+        times = texts.str.to_datetime(time_unit=dtype.time_unit, time_zone=zone)
+        return times.dt.convert_time_zone(dtype.time_zone) if dtype.time_zone else times
+    if dtype in (pl.Date, pl.Time):
+        return texts.str.head(10).str.to_date() if dtype == pl.Date else texts.str.to_time()
+    # Straight to the column's own type where possible: a long id would not survive a float.
+    exact = texts.cast(dtype, strict=False) if dtype.is_numeric() else texts
+    return exact if exact.null_count() == texts.null_count() else texts

@@ -28,7 +28,7 @@ class Finder(Step):
         table, adapter = self._enter(X)
         flagged = [found for found in self._run(table).findings if found.level != "unusual"]
         listed = findings_frame(problems_of(worst_first(flagged)))
-        return adapter.frame_like(listed.drop("line", "verdict", "problem", "action"))
+        return adapter.frame_like(listed.drop("line", "verdict", "problem", "action", "proposed"))
 
 
 class Detector(OutlierMixin, Finder):

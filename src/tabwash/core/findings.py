@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
+from tabwash.core import text
 from tabwash.core.choices import Language
 from tabwash.core.messages import render
 
@@ -39,8 +40,12 @@ SCHEMA = pl.Schema(
         "verdict": pl.String,
         "problem": pl.Int64,
         "action": pl.String,
+        # `expected` as it was written, so that an edit shows even after a spreadsheet has respelt both.
+        "proposed": pl.String,
     }
 )
+# row, last_row, column, kind: what tells findings apart, however the file was sorted or filtered.
+Key = tuple[int | None, int | None, str | None, str]
 
 
 class Cause(NamedTuple):
@@ -75,9 +80,35 @@ class Finding:
     # A few other rows that show why, such as those that agree with each other.
     evidence: np.ndarray | None = None
     step: str = ""
+    # Whether the rows are those of a new time grid, not of the input.
+    on_grid: bool = False
+    # What earlier verdicts on this check in this column say of it. It scales the rank.
+    trust: float = 1.0
+    # A person's judgement, outlier or normal. Every decision has one.
     verdict: str | None = None
-    # What a person has decided to do about it.
+    # What is done about it: keep, replace, blank, clip or drop. Without a verdict, the recipe chose it.
     action: str | None = None
+    # The value that a person gave for `replace`, as the log would write it.
+    typed: str | None = None
+    # Whether the decision is about its whole problem, and so about the like of it tomorrow.
+    for_all: bool = False
+
+    @property
+    def key(self) -> Key:
+        rows = self.rows.tolist()
+        return min(rows, default=None), max(rows, default=None), self.column, self.kind
+
+    @property
+    def proposal(self) -> str | None:
+        """For one cell, exactly what `replace` would write. For a run, what was expected at its worst."""
+        if len(self.rows) != 1 or self.replacements is None:
+            return self.expected
+        return text.cell(self.replacements.tolist()[0]) or self.expected
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it still asks for a person's time."""
+        return not (self.verdict or self.action) and self.level != "unusual"
 
     def without(self, rows: Set[int]) -> "Finding":
         if not rows:
@@ -135,19 +166,16 @@ def findings_frame(
     """A line for each finding, those of one problem together. `lines` holds each row's line in the source file."""
     records = []
     for number, found in ((problem.number, found) for problem in problems for found in problem.findings):
-        rows = found.rows.tolist()
-        first, last = min(rows, default=None), max(rows, default=None)
-        line = int(lines[first]) if lines is not None and first is not None and first < len(lines) else None
-        facts = (found.column, found.kind, found.level, found.value, found.expected)
+        first, last, *_ = found.key
+        line = None if lines is None or first is None or found.on_grid else int(lines[first])
+        proposal = found.proposal
+        facts = (found.column, found.kind, found.level, found.value, found.typed or proposal)
         judged = (round(float(found.score), 3), render(found.reason, language), found.verdict)
-        records.append((first, last, line, *facts, *judged, number, found.action))
+        records.append((first, last, line, *facts, *judged, number, found.action, proposal))
     return pl.DataFrame(records, schema=SCHEMA, orient="row")
 
 
 def first_to_read(findings: pl.DataFrame, most: int) -> pl.DataFrame:
-    """The worst that have no verdict yet, but few of a sort, so that one noisy column does not hide the rest."""
+    """The worst finding without a verdict of each of the first problems."""
     open_ones = findings.filter(pl.col("verdict").is_null(), pl.col("level") != "unusual")
-    open_ones = open_ones.unique("problem", keep="first", maintain_order=True)
-    nth = pl.int_range(pl.len()).over("column", "kind")
-    varied = open_ones.with_row_index("place").with_columns(late=nth >= 2).sort("late", "place")
-    return varied.head(most).sort("place").drop("place", "late")
+    return open_ones.unique("problem", keep="first", maintain_order=True).head(most)

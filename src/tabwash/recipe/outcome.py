@@ -13,6 +13,7 @@ from tabwash.core.effect import GapsLeft
 from tabwash.core.findings import Finding, Problem, findings_frame, problems_of
 from tabwash.core.messages import render
 from tabwash.io import Reading
+from tabwash.recipe.review.teaching import Taught
 from tabwash.recipe.spec import Plan
 from tabwash.recipe.tidy_findings import listed
 
@@ -65,10 +66,11 @@ class RunResult:
     reasons: set[str] = field(default_factory=set)
     # Of what people read. The fields above hold messages, which `render` puts into it.
     language: Language = "en"
+    taught: Taught = field(default_factory=Taught)
 
     @cached_property
     def problems(self) -> list[Problem]:
-        """Worst first, with each finding once."""
+        """In the order in which a person should read them, with each finding once."""
         return problems_of(listed(self.findings, self.fitted.steps))
 
     @property
@@ -86,7 +88,4 @@ class RunResult:
         return changes.with_columns(pl.col("reason").replace(translated))
 
     def findings_table(self) -> pl.DataFrame:
-        findings, regridded = [found for problem in self.problems for found in problem.findings], self.regridded_steps
-        on_input = pl.Series([found.step not in regridded for found in findings], dtype=pl.Boolean)
-        table = findings_frame(self.problems, self.reading.lines, self.language)
-        return table.with_columns(line=pl.when(on_input).then("line"))
+        return findings_frame(self.problems, self.reading.lines, self.language)

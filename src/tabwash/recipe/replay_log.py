@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from tabwash.base.actions import from_cell_text
 from tabwash.core.errors import InputError
 from tabwash.core.frames import write_cells
 from tabwash.recipe.log import READING
@@ -38,18 +39,6 @@ def _split(changes: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 def _write(table: pl.DataFrame, cells: pl.DataFrame, side: str) -> pl.DataFrame:
     return table.with_columns(
-        write_cells(table[str(name)], part["row"].to_numpy(), _typed(part[side], table[str(name)].dtype))
+        write_cells(table[str(name)], part["row"].to_numpy(), from_cell_text(part[side], table[str(name)].dtype))
         for (name,), part in cells.partition_by("column", as_dict=True).items()
     )
-
-
-def _typed(texts: pl.Series, dtype: pl.DataType) -> pl.Series:
-    if isinstance(dtype, pl.Datetime):
-        zone = "UTC" if dtype.time_zone else None
-        times = texts.str.to_datetime(time_unit=dtype.time_unit, time_zone=zone)
-        return times.dt.convert_time_zone(dtype.time_zone) if dtype.time_zone else times
-    if dtype in (pl.Date, pl.Time):
-        return texts.str.to_date() if dtype == pl.Date else texts.str.to_time()
-    # Straight to the column's own type where possible: a long id would not survive a float.
-    exact = texts.cast(dtype, strict=False) if dtype.is_numeric() else texts
-    return exact if exact.null_count() == texts.null_count() else texts

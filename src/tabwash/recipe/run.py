@@ -22,39 +22,46 @@ from tabwash.recipe import broken_columns, log, tidy_findings
 from tabwash.recipe.build import build
 from tabwash.recipe.marking import CellMarks
 from tabwash.recipe.outcome import Fitted, RunResult, StepRun
+from tabwash.recipe.review import teaching
+from tabwash.recipe.review.decisions import Decisions
 from tabwash.recipe.review.settling import Settling
-from tabwash.recipe.review.teaching import LEARNER, with_learner
-from tabwash.recipe.review.verdicts import Verdicts
 from tabwash.recipe.roles import Roles
 from tabwash.recipe.spec import Plan, StepSpec
-
-# The step that the log names for the action on findings.
-ACTION = "outliers"
 
 
 def fit(
     plan: Plan,
     reading: Reading,
-    verdicts: Verdicts | None = None,
+    decisions: Decisions | None = None,
     keep: Fitted | None = None,
     language: Language = "en",
 ) -> RunResult:
     """Fit each step on the table as the steps before it leave it. The steps of `keep` are run as they are."""
-    settling = Settling(verdicts or Verdicts(), reading, plan.outliers)
-    teaches = bool((settling.labels >= 0).any())
-    specs = labelled(with_learner(plan.steps) if teaches else plan.steps)
-    steps = {label: build(spec) for label, spec in specs.items()}
-    run = _Run(plan, _as_declared(reading, steps.values()), settling)
+    decisions = decisions or Decisions()
+    plan, taught = teaching.taught(plan, decisions.judged.values(), reading)
+    labels = teaching.row_labels(decisions.judged.values(), reading.table.height)
+    teaches, learned_before = bool((labels >= 0).any()), bool(keep and teaching.LEARNER in keep.steps)
+    specs = labelled(teaching.with_learner(plan.steps) if teaches or learned_before else plan.steps)
+    kept = _kept(keep, specs) if keep else {}
+    steps = {label: kept.get(label) or build(spec) for label, spec in specs.items()}
+    run = _Run(plan, reading, steps, decisions)
     for label, spec in specs.items():
-        if teaches and label == LEARNER:
-            run.step(label, steps[label], spec, taught=True)
-        elif keep and label in keep.steps:
-            steps[label] = keep.steps[label]
-            run.step(label, steps[label])
+        if teaches and label == teaching.LEARNER:
+            steps[label] = build(spec)
+            run.step(label, steps[label], spec, labels)
         else:
-            run.step(label, steps[label], spec)
-    fitted = replace(keep, steps=steps) if keep else Fitted(plan, steps, reading.table.columns, reading.sheet)
-    return run.finish(fitted, keep is None, language)
+            run.step(label, steps[label], None if label in kept else spec)
+    fitted = (
+        replace(keep, plan=plan, steps=steps) if keep else Fitted(plan, steps, reading.table.columns, reading.sheet)
+    )
+    return replace(run.finish(fitted, keep is None, language), taught=taught)
+
+
+def _kept(keep: Fitted, specs: Mapping[str, StepSpec]) -> dict[str, Step]:
+    """By the new labels, since a step that decisions have added shifts the numbering of its method."""
+    old = {id(spec): label for label, spec in labelled(keep.plan.steps).items()}
+    labels = {label: label if label == teaching.LEARNER else old.get(id(spec)) for label, spec in specs.items()}
+    return {label: keep.steps[was] for label, was in labels.items() if was is not None and was in keep.steps}
 
 
 def replay(
@@ -63,6 +70,7 @@ def replay(
     given: Mapping[str, list[Finding]] | None = None,
     known: Mapping[str, tuple[np.ndarray, pl.DataFrame]] | None = None,
     language: Language = "en",
+    decisions: Decisions | None = None,
 ) -> RunResult:
     """Run the fitted steps.
 
@@ -75,9 +83,7 @@ def replay(
         raise InputError(
             f"{reading.name} lacks {names}, which the recipe was fitted with. Columns are matched by name."
         )
-    run = _Run(
-        fitted.plan, _as_declared(reading, fitted.steps.values()), Settling(Verdicts(), reading, fitted.plan.outliers)
-    )
+    run = _Run(fitted.plan, reading, fitted.steps, decisions or Decisions())
     for label, step in fitted.steps.items():
         if given and label in given:
             run.pending += [replace(found, step=label) for found in given[label]]
@@ -110,29 +116,33 @@ def _as_declared(reading: Reading, steps: Iterable[Step]) -> Reading:
 class _Run:
     """Findings and log entries count the input's rows, or those of the new grid once there is one."""
 
-    def __init__(self, plan: Plan, reading: Reading, settling: Settling) -> None:
-        self.plan, self.reading, self.settling = plan, reading, settling
+    def __init__(self, plan: Plan, reading: Reading, steps: Mapping[str, Step], decisions: Decisions) -> None:
+        reading = _as_declared(reading, steps.values())
+        self.plan, self.reading, self.steps = plan, reading, steps
+        self.settling = Settling(decisions, reading, plan)
         self.frame = reading.table
         self.origin = np.arange(self.frame.height)
         self.regridded = False
         profile = reading.profile
         self.roles = Roles(dict(profile.kinds), profile.time, profile.by, plan.read.target, profile.quantities)
         self.log = [self._with_lines(log.of_reading(reading))]
-        self.findings = settling.marked(tidy_findings.of_reading(reading))
+        self.findings: list[Finding] = []
         self.marks = CellMarks(reading)
-        self.marks.note_findings(self.findings)
         # Findings that the action has yet to see.
         self.pending: list[Finding] = []
         self.gaps_left: list[GapsLeft] = []
         self.notes: list[str] = []
         self.passes: list[StepRun] = []
+        self.waiting = set(steps)
         self.reasons = {log.STRAY, log.MARKER, log.REGRIDDED, *(entry.reason for entry in reading.conversions)}
+        self._act(self.settling.marked(tidy_findings.of_reading(reading)))
 
-    def step(self, label: str, step: Step, spec: StepSpec | None = None, taught: bool = False) -> None:
-        """Run a step, after fitting it if its specification is given."""
+    def step(self, label: str, step: Step, spec: StepSpec | None = None, verdicts: np.ndarray | None = None) -> None:
+        """Run a step, after fitting it if its specification is given. `verdicts` on the rows are what it learns."""
         after_finder = bool(self.pending or (self.passes and isinstance(self.passes[-1].step, Finder)))
-        if after_finder and not isinstance(step, Finder):
-            self._settle()
+        if not isinstance(step, Finder) and (after_finder or not step.declares_gaps):
+            self._settle(after_finder)
+        self.waiting.discard(label)
         marks = self.marks.at(self.origin, self.roles.quantities)
         marked = MarkedFrame(self.frame, broken_columns.with_broken(marks, self._broken(), self.frame.height))
         with _named(label):
@@ -145,28 +155,31 @@ class _Run:
                 if step.judges_new_tables:
                     step.fit(marked)
                     return
-                effect = step.fit_run(marked, self.settling.labels[self.origin] if taught else self.roles.y(self.frame))
+                effect = step.fit_run(marked, self.roles.y(self.frame) if verdicts is None else verdicts[self.origin])
         origin = None if self.regridded else self.origin
         self.passes.append(StepRun(label, step, self.frame, origin, effect.scores, effect.threshold, effect.row_labels))
         found = [self._by_origin(found, label) for found in effect.findings]
-        found = self.settling.marked(self.settling.unseen(found) if taught else found)
-        if isinstance(step, Finder):
-            self.pending += found
-        else:
-            self.findings += found
-            self.marks.note_findings(found)
+        found = self.settling.marked(self.settling.unjudged(found) if label == teaching.LEARNER else found)
         if isinstance(step, Imputer):
             self.gaps_left = [left for left in self.gaps_left if left.column not in step.kinds_] + effect.gaps_left
         self._take(effect, label)
+        if isinstance(step, Finder):
+            self.pending += found
+            if not step.yields_to_definite:
+                # So that later finders do not judge by what is known to be wrong.
+                self.marks.note_findings(one for one in found if not self.settling.dismisses(one))
+        else:
+            self._act(found, by_recipe=False)
 
     def overwrite(self, rows: np.ndarray, values: pl.DataFrame) -> None:
         _, here, there = np.intersect1d(self.origin, rows, return_indices=True)
         self.frame = self.frame.with_columns(write_cells(self.frame[new.name], here, new[there]) for new in values)
 
     def finish(self, fitted: Fitted, learned_here: bool, language: Language) -> RunResult:
-        self._settle()
+        self._settle(True)
         changes = log.joined(self.log)
-        doubts = self.settling.marked(tidy_findings.of_doubts(self.reading, changes))
+        doubts = self.settling.by_rules(self.settling.undecided(tidy_findings.of_doubts(self.reading, changes)))
+        assumptions = [*self.reading.assumptions, *self.plan.assumptions, *self.notes, *self.settling.notes()]
         gappy = {column.name for column in self.frame if column.has_nulls()}
         return RunResult(
             self.reading,
@@ -175,9 +188,9 @@ class _Run:
             self.frame,
             None if self.regridded else self.origin,
             changes,
-            self.settling.once_each(broken_columns.unexplained(self.findings + doubts, self._broken())),
+            broken_columns.unexplained(self.findings + doubts, self._broken()),
             [left for left in self.gaps_left if left.column in gappy and not self.regridded],
-            list(dict.fromkeys([*self.reading.assumptions, *self.plan.assumptions, *self.notes])),
+            list(dict.fromkeys(assumptions)),
             self.passes,
             self.reasons,
             language,
@@ -188,19 +201,31 @@ class _Run:
 
     def _by_origin(self, found: Finding, label: str) -> Finding:
         evidence = None if found.evidence is None else self.origin[found.evidence]
-        return replace(found, rows=self.origin[found.rows], evidence=evidence, step=label)
+        return replace(found, rows=self.origin[found.rows], evidence=evidence, step=label, on_grid=self.regridded)
 
-    def _settle(self) -> None:
+    def _settle(self, after_finder: bool) -> None:
         """Act on the findings of the finders that have just run, before any step changes the table."""
-        earlier = self.settling.no_longer_found([*self.findings, *self.pending])
-        steps = {done.label: done.step for done in self.passes}
-        findings = tidy_findings.merged(broken_columns.unexplained(self.pending + earlier, self._broken()), steps)
-        self.findings += findings
-        self.pending = []
-        self.marks.note_findings(findings)
-        self._take(self.settling.effect(self.frame, self.origin, findings, self.roles.time), ACTION)
 
-    def _take(self, effect: Effect, label: str) -> None:
+        def is_due(found: Finding) -> bool:
+            has_run = found.step not in self.waiting and found.on_grid == self.regridded
+            return has_run and bool(found.action or after_finder)
+
+        findings = [*broken_columns.unexplained(self.pending, self._broken()), *self.settling.no_longer_found(is_due)]
+        self.pending = []
+        self._act(tidy_findings.merged(findings, self.steps))
+
+    def _act(self, findings: list[Finding], by_recipe: bool = True) -> None:
+        findings = self.settling.by_rules(findings)
+        self.findings += findings
+        changes = self.settling.changes(
+            [one for one in findings if by_recipe or one.verdict], self.frame, self.roles.time
+        )
+        # A cell that a person has put right is as good as any other.
+        self.marks.note_findings(found for found in findings if not (found.verdict and found.action == "replace"))
+        for change in changes:
+            self._take(change.effect(self.frame, self.origin), change.label, blanks_are_meant=change.action == "blank")
+
+    def _take(self, effect: Effect, label: str, blanks_are_meant: bool = False) -> None:
         self.notes += effect.notes
         if effect.frame is self.frame:
             return
@@ -208,7 +233,7 @@ class _Run:
         entries = log.of_step(self.frame, effect, label)
         entries = entries.with_columns(row=pl.Series(self.origin, dtype=pl.Int64).gather(entries["row"]))
         self.log.append(entries if self.regridded else self._with_lines(entries))
-        self.marks.note_changes(entries, blanks_are_meant=label == ACTION and self.settling.action == "blank")
+        self.marks.note_changes(entries, blanks_are_meant)
         self.roles = self.roles.after(self.frame, effect)
         self.frame = effect.frame
         if effect.regridded:

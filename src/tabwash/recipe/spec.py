@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tabwash.core.choices import Action
     from tabwash.io import ReadOptions
+    from tabwash.recipe.review.rules import Rule
 
 
 @dataclass(frozen=True)
@@ -26,3 +27,5 @@ class Plan:
     seed: int = 0
     # Choices made in planning that a user should check.
     assumptions: list[str] = field(default_factory=list)
+    # What to do about some findings in place of `outliers`. The first that fits counts.
+    rules: list["Rule"] = field(default_factory=list)

@@ -9,15 +9,17 @@ import polars as pl
 
 from tabwash.base import Finder, Step
 from tabwash.core import text
-from tabwash.core.findings import Cause, Finding, Kind, worst_first
+from tabwash.core.findings import Cause, Finding, Key, Kind, problems_of, worst_first
 from tabwash.core.messages import msg
 from tabwash.io import Reading
 from tabwash.recipe.log import READING
-from tabwash.recipe.review.verdicts import Key, key_of
+from tabwash.recipe.ranking import ranked
 
 # The kind of a finding about a value that may be a code. It stands at the first of its rows.
 CODE: Kind = "code"
 MOST_CELLS_LISTED = 10
+# Checks of records overlap: a misspelt label also breaks the column's pattern, and its code list.
+_OF_RECORDS: tuple[Kind, ...] = ("key", "dependency", "spelling", "placeholder", "pattern", "rule")
 
 
 def of_reading(reading: Reading) -> list[Finding]:
@@ -57,24 +59,34 @@ def of_doubts(reading: Reading, changes: pl.DataFrame) -> list[Finding]:
                 suspects.append((name, code, rows[0], reason))
     blanked = changes.filter(pl.col("action") == "missing", pl.col("row").is_in([row for _, _, row, _ in suspects]))
     gone = set(blanked.select("row", "column").iter_rows())
-    return [
-        Finding(np.array([row]), name, CODE, reason, score=10.0, value=text.cell(value), actionable=False, step=READING)
-        for name, value, row, reason in suspects
-        if (row, name) not in gone
-    ]
+    return [_doubt(*suspect) for suspect in suspects if (suspect[2], suspect[0]) not in gone]
+
+
+def _doubt(name: str, value: float, row: int, reason: str) -> Finding:
+    found = Finding(np.array([row]), name, CODE, reason, score=10.0, actionable=False, step=READING)
+    return replace(found, value=text.number(value), cause=Cause(text.number(value), reason))
 
 
 def merged(findings: list[Finding], steps: Mapping[str, Step]) -> list[Finding]:
     """Without the findings that a more definite one explains. That one takes the higher score of the two."""
     yielding = _yielding(steps)
     definite: dict[str | None, dict[int, Finding]] = defaultdict(dict)
-    for found in findings:
-        if found.column is not None and (found.level == "error" or found.kind in ("stuck", "fault")):
+    explained = set()
+    of_records = [found for found in findings if found.kind in _OF_RECORDS and found.level != "unusual"]
+    for found in sorted(worst_first(of_records), key=lambda found: not found.verdict):
+        # What the user has declared is always told.
+        if found.column is None or found.level == "error" or not _explained(found, definite[found.column]):
             definite[found.column].update(dict.fromkeys(found.rows.tolist(), found))
+        else:
+            explained.add(found)
+    for found in findings:
+        if found.level == "error" or found.kind in ("stuck", "fault"):
+            definite[found.column].update(dict.fromkeys(found.rows.tolist(), found))
+    definite.pop(None, None)
     findings = [
         found
         for found in findings
-        if not (found.step in yielding and _explained(found, definite.get(found.column, {})))
+        if found not in explained and not (found.step in yielding and _explained(found, definite.get(found.column, {})))
     ]
     by_row = {
         row: found
@@ -94,15 +106,16 @@ def _yielding(steps: Mapping[str, Step]) -> set[str]:
 
 
 def listed(findings: list[Finding], steps: Mapping[str, Step]) -> list[Finding]:
-    """Worst first, and once each. Where the user set several detectors to work, the reason says whose it is."""
+    """Once each, as their problems rank. Where the user chose several detectors, the reason says whose it is."""
     same: dict[Key, list[Finding]] = defaultdict(list)
-    for found in worst_first(_by_whole_rows(findings, _yielding(steps))):
-        same[key_of(found)].append(found)
+    yielding = _yielding(steps)
+    for found in worst_first(_by_whole_rows(_without_codes(findings, yielding), yielding)):
+        same[found.key].append(found)
     routine = {label for label, step in steps.items() if isinstance(step, Finder) and step.routine}
     several = len({found.step for found in findings} - {"", READING, *routine}) > 1
     entries = []
     for worst, *others in same.values():
-        worst = replace(worst, verdict=next((found.verdict for found in (worst, *others) if found.verdict), None))
+        action = next((found.action for found in (worst, *others) if found.action), None)
         finders = [found.step for found in (worst, *others) if found.level == worst.level and found.step]
         reason = worst.reason
         if str(worst.column).isdigit() and reason.startswith(f"{worst.column} "):
@@ -110,8 +123,20 @@ def listed(findings: list[Finding], steps: Mapping[str, Step]) -> list[Finding]:
             reason = msg("column {reason}", reason=reason)
         if several and finders and finders != [READING]:
             reason = text.clauses(reason, msg("by {steps}", steps=text.listing(list(dict.fromkeys(finders)))))
-        entries += [replace(worst, reason=reason)] if len(worst.rows) else [worst, *others]
-    return entries
+        if len(worst.rows) and (others or reason is not worst.reason):
+            worst, others = replace(worst, reason=reason, action=action), []
+        entries += [worst, *others]
+    return [found for problem in ranked(problems_of(entries)) for found in problem.findings]
+
+
+def _without_codes(findings: list[Finding], yielding: set[str]) -> list[Finding]:
+    """A value that may be a code is one doubt, however many cells it makes look odd."""
+    codes = {(found.column, found.value) for found in findings if found.kind == CODE}
+    return [
+        found
+        for found in findings
+        if not (found.step in yielding and (found.column, found.value) in codes) or found.verdict or found.action
+    ]
 
 
 def _by_whole_rows(findings: list[Finding], yielding: set[str]) -> list[Finding]:
@@ -130,6 +155,7 @@ def _by_whole_rows(findings: list[Finding], yielding: set[str]) -> list[Finding]
             msg("{n:,} of the row's values are flagged; at the worst, {worst}", n=len(others) + 1, worst=worst.reason),
             score=worst.score,
             step=worst.step,
+            on_grid=worst.on_grid,
         )
         for worst, *others in crowds
     ]
@@ -138,7 +164,7 @@ def _by_whole_rows(findings: list[Finding], yielding: set[str]) -> list[Finding]
 def _explained(found: Finding, others: dict[int, Finding]) -> bool:
     if found.verdict or not others:
         return False
-    covering = [others[row] for row in found.rows.tolist() if row in others]
+    covering = [others[row] for row in found.rows.tolist() if others.get(row, found) is not found]
     if 2 * len(covering) <= len(found.rows):
         return False
     covering[0].score = max(covering[0].score, found.score)

@@ -17,6 +17,7 @@ from tabwash.core.version import __version__
 from tabwash.io import ReadOptions
 from tabwash.recipe.build import build, from_plain, plain, specify
 from tabwash.recipe.options import Seed
+from tabwash.recipe.review.rules import Rule
 from tabwash.recipe.spec import Plan, StepSpec
 from tabwash.recipe.storage.format_1 import plans
 from tabwash.recipe.storage.versions import FORMAT, check_readable
@@ -28,6 +29,7 @@ _KEYS = {
     "seed": Seed,
     "read": Mapping[str, Any],
     "steps": list[Mapping[str, Any]],
+    "findings": list[Mapping[str, Any]],
 }
 # A table with more entries than this gets a line for each.
 INLINE_ENTRIES = 3
@@ -50,6 +52,8 @@ def to_toml(plan: Plan) -> str:
     for spec in plan.steps:
         comments = ["# " + "".join(filter(str.isprintable, line)) for line in spec.why.splitlines()]
         lines += ["\n[[steps]]", *comments, *_table("steps", plain(_with_defaults(spec)))]
+    for rule in plan.rules:
+        lines += ["\n[[findings]]", *_table("findings", rule.settings())]
     return "\n".join(lines) + "\n"
 
 
@@ -120,6 +124,7 @@ def _plan(document: dict[str, Any], comments: list[str]) -> Plan:
     whys = comments if len(comments) == len(tables) else [""] * len(tables)
     steps = [_step(number, *step) for number, step in enumerate(zip(tables, whys, strict=True), start=1)]
     plan = Plan(ReadOptions(**read), steps, document.get("outliers", "flag"), document.get("seed", 0))
+    plan = replace(plan, rules=[Rule.of(table) for table in document.get("findings", [])])
     return plans.upgraded(plan) if format == 1 else plan
 
 

@@ -1,0 +1,101 @@
+"""The findings of a finished run, as something to decide on. The files and the workbench both go through it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from typing import get_args
+
+import numpy as np
+
+from tabwash.core import clock, text
+from tabwash.core.findings import Finding, Key, Kind, Problem
+from tabwash.core.messages import msg
+from tabwash.recipe.log import cell_text
+from tabwash.recipe.outcome import RunResult
+from tabwash.recipe.review.decisions import Decisions, choices, decided, with_scope
+from tabwash.recipe.review.typed_values import Refusal, checked
+
+
+class Listing:
+    def __init__(self, outcome: RunResult) -> None:
+        self.outcome, self.table = outcome, outcome.reading.table
+        self.problem_of: dict[Key, Problem] = {}
+        self.findings: dict[Key, Finding] = {}
+        for problem in outcome.problems:
+            for found in problem.findings:
+                key = found.key
+                self.problem_of[key], self.findings[key] = problem, found
+
+    def decision(
+        self,
+        found: Finding,
+        action: str | None,
+        typed: str | None = None,
+        verdict: str | None = None,
+        decimal_comma: bool = False,
+    ) -> Finding:
+        """The finding as decided. Raises a Refusal if that cannot be carried out."""
+        if action == "replace" and typed is not None and "type" in choices(found):
+            name, reading = str(found.column), self.outcome.reading
+            frames = [self.table, self.outcome.table, *(done.frame for done in self.outcome.passes)]
+            dtype = next(frame[name].dtype for frame in frames if name in frame)
+            return decided(found, action, checked(typed, name, dtype, reading.units.get(name), decimal_comma), verdict)
+        if action not in (None, "keep") and action not in (possible := choices(found)):
+            if action == "replace" and "type" in possible:
+                raise Refusal(msg("There is no proposal to take. Type a value, or choose blank."))
+            words = text.listing([word for word in possible if word != "type"])
+            raise Refusal(msg("This finding cannot take {action}, only {choices}.", action=action, choices=words))
+        return decided(found, action, None, verdict)
+
+    def with_scopes(self, decisions: Decisions, made: list[Finding], outright: Iterable[Problem] = ()) -> list[Finding]:
+        """The new decisions, and the earlier ones that begin or cease to speak for their problem by them."""
+        judged, whole = decisions.then(made).judged, set(outright)
+        touched = dict.fromkeys(self.problem_of.get(found.key) for found in made)
+        rescoped = [one for problem in touched if problem for one in with_scope(problem, judged, problem in whole)]
+        return list({found.key: found for found in [*made, *rescoped]}.values())
+
+    def find(
+        self, first: int | None, last: int | None, column: str | None, kind: str | None, value: str | None = None
+    ) -> Finding | None:
+        """The finding that a line means, though a spreadsheet has garbled its column's name or it lacks a kind."""
+        if found := self.findings.get((first, last, column, kind or "")):
+            return found
+        near = [found for found in self._by_first[first] if kind in (None, found.kind)]
+        if column is None or column in self._columns:
+            near = [found for found in near if found.column == column and (last is None or kind == "code")]
+        else:
+            near = [found for found in near if found.column is not None]
+            near = near if len(near) < 2 else [found for found in near if found.value == value]
+        return near[0] if len(near) == 1 else None
+
+    def added(self, first: int, last: int, column: str | None, kind: str | None = None) -> Finding:
+        """A finding of the person's own. A run takes in the rows of its own series only."""
+        if not 0 <= first <= last < self.table.height:
+            raise Refusal(msg("There is no row {row}: the table has {n:,}.", row=last, n=self.table.height))
+        if column is not None and column not in self._columns:
+            raise Refusal(msg("The table has no column {column!r}.", column=column))
+        span = np.arange(first, last + 1)
+        rows = span if first == last else span[np.isin(self._group[span], self._group[[first, last]])]
+        known = next((one for one in get_args(Kind) if one == kind), "value" if column else "row")
+        found = Finding(rows, column, known, msg("added at review"))
+        return replace(found, value=cell_text(self.table[column][[first]])[0]) if column in self.table else found
+
+    @cached_property
+    def _columns(self) -> set[str]:
+        frames = [self.table, self.outcome.table, *(done.frame for done in self.outcome.passes)]
+        return {name for frame in frames for name in frame.columns}
+
+    @cached_property
+    def _by_first(self) -> dict[int | None, list[Finding]]:
+        by_first = defaultdict(list)
+        for (first, *_), found in self.findings.items():
+            by_first[first].append(found)
+        return by_first
+
+    @cached_property
+    def _group(self) -> np.ndarray:
+        group = np.zeros(self.table.height, dtype=np.intp)
+        for number, rows in enumerate(clock.groups(self.table, self.outcome.reading.profile.by).values()):
+            group[rows] = number
+        return group

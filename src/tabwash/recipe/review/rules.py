@@ -1,0 +1,51 @@
+"""A recipe's [[findings]] tables: the action by column and kind, dismissed problems, and trust in a check."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self, get_type_hints
+
+from tabwash.core import parameters
+from tabwash.core.choices import Action
+from tabwash.core.errors import InputError, suggest
+from tabwash.core.findings import Finding, Kind
+from tabwash.core.parameters import Positive
+
+# A suspect of a check that is trusted no more than this is only unusual.
+DISTRUSTED = 0.25
+
+
+@dataclass(frozen=True)
+class Rule:
+    # Which findings it is about. What is left out fits any.
+    column: str | None = None
+    kind: Kind | None = None
+    cause: str | None = None
+    # The highest score, so that having dismissed a mild case does not hide a gross one.
+    up_to: float | None = None
+    # `keep` dismisses them, so that they are not listed.
+    action: Action | Literal["keep"] | None = None
+    # What `replace` writes in place of the proposal.
+    value: str | float | None = None
+    trust: Positive | None = None
+
+    @classmethod
+    def of(cls, table: Mapping[str, Any]) -> Self:
+        known = [field.name for field in fields(cls)]
+        for key in table:
+            if key not in known:
+                raise InputError(f"the key {key!r} under [[findings]] is unknown. {suggest(key, known)}")
+        parameters.check("[[findings]]", table, get_type_hints(cls, include_extras=True))
+        if "action" not in table and "trust" not in table:
+            raise InputError("each [[findings]] table needs an action: flag, keep, blank, replace, clip or drop.")
+        return cls(**table)
+
+    def settings(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    def fits(self, found: Finding) -> bool:
+        return (
+            self.column in (None, found.column)
+            and self.kind in (None, found.kind)
+            and self.cause in (None, found.cause and found.cause.key)
+            and (self.up_to is None or found.score <= self.up_to)
+        )
