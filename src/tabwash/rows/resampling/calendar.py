@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tabwash.core.errors import InputError
-from tabwash.rows.resampling.rules import Rule
+from tabwash.core.rules import Rule
 
 Holiday = str | datetime.date
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabwash.core.errors import InputError
+from tabwash.core.rules import NANOSECONDS, Rule
 from tabwash.rows.resampling.axis import Axis
 from tabwash.rows.resampling.calendar import turning_points
-from tabwash.rows.resampling.rules import NANOSECONDS, Rule
 
 # A new grid may have this many rows and cells (800 MB of numbers), or twice the input's rows if that is more.
 MOST_ROWS, MOST_CELLS = 10_000_000, 100_000_000

@@ -9,13 +9,13 @@ from tabwash.core import text
 from tabwash.core.clock import DAY, JITTER, Series
 from tabwash.core.effect import Effect
 from tabwash.core.parameters import Count, Positive
+from tabwash.core.rules import Rule, parse_rule
 from tabwash.core.table import Table
 from tabwash.numerics import schedule
 from tabwash.rows.resampling import periods
 from tabwash.rows.resampling.axis import Axis, axis_of
 from tabwash.rows.resampling.calendar import Holiday, working_days
 from tabwash.rows.resampling.grid import Grid
-from tabwash.rows.resampling.rules import Rule, parse_rule
 
 # New stamps, and for each a row of the series that it belongs to.
 Absent = tuple[np.ndarray, np.ndarray]

@@ -10,6 +10,7 @@ from tabwash.core import text
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
 from tabwash.core.parameters import Count, Positive, Share
+from tabwash.core.rules import parse_rule
 from tabwash.core.table import Table
 from tabwash.numerics import angles
 from tabwash.profile import kind_of, quantities_of
@@ -18,7 +19,6 @@ from tabwash.rows.resampling.aggregates import REASONS, Choice, choose_aggregate
 from tabwash.rows.resampling.axis import axis_of, free_name
 from tabwash.rows.resampling.calendar import Holiday, working_days
 from tabwash.rows.resampling.grid import Grid
-from tabwash.rows.resampling.rules import parse_rule
 from tabwash.rows.resampling.summaries import FOR_NUMBERS, FULL_TURN, Aggregate, phrase, summarise
 
 # A sum over less than this share of the usual readings is too low to pass without a word.
