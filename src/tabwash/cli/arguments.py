@@ -47,7 +47,7 @@ Resample = Annotated[str | None, _option("Cleaning", "Resample after cleaning: 1
 Features = Annotated[bool, _option("Cleaning", "Go on to a model-ready table.", None, "--features")]
 Step = Annotated[
     list[str] | None,
-    _option("Cleaning", "Run this in place of the planned steps: 'detect.lof k=20'. Repeatable.", "STEP"),
+    _option("Cleaning", 'Run this in place of the planned steps: "detect.lof k=20". Repeatable.', "STEP"),
 ]
 Recipe = Annotated[Path | None, _option("Cleaning", "Follow this recipe.toml in place of the default plan.", "FILE")]
 Seed = Annotated[int | None, _option("Cleaning", "The random seed; 0 by default.", "N")]
@@ -66,6 +66,11 @@ Out = Annotated[Path | None, _option("Output", "The folder for the results. By d
 Format = Annotated[
     Literal["csv", "xlsx", "parquet"] | None, _option("Output", "The clean table's format. By default, the input's.")
 ]
+FailOn = Annotated[
+    list[str] | None,
+    _option("Output", "Exit with status 1 if there are findings of these kinds or levels.", "batch,error"),
+]
+Json = Annotated[bool, _option("Output", "Print JSON.", None, "--json")]
 Force = Annotated[bool, _option("Output", "Replace results that are already there.", None, "--force")]
 Cluster = Annotated[
     str | None, _option("Output", "Run on Dask: local, or a scheduler's tcp://host:port.", "local|ADDRESS")

@@ -1,6 +1,5 @@
 """The commands. Each imports what it needs when it runs, so that --help answers at once."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,11 @@ import typer
 import tabwash
 from tabwash.cli import arguments as a
 from tabwash.cli import printing
+from tabwash.cli.ending import Ending
 from tabwash.cli.terminal import progress, say, system_language
+
+# The options of `clean` that are none of the library's.
+_OF_THE_COMMAND = ("file", "out", "format", "force", "cluster", "fail_on", "as_json")
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -63,24 +66,24 @@ def clean(
     verbatim: a.Verbatim = False,
     force: a.Force = False,
     cluster: a.Cluster = None,
+    fail_on: a.FailOn = None,
+    as_json: a.Json = False,
 ) -> None:
     """Read, plan, fit, run and report. Needs no options."""
     given = dict(locals(), lang=lang or system_language())
     from tabwash.api import jobs
 
-    output = jobs.Output(jobs.out_folder(file, out), format, force, verbatim)
-    options = {
-        name: value for name, value in given.items() if name not in ("file", "out", "format", "force", "cluster")
-    }
+    output, ending = jobs.Output(jobs.out_folder(file, out), format, force, verbatim), Ending.of(fail_on, as_json)
+    options = {name: value for name, value in given.items() if name not in _OF_THE_COMMAND}
     with progress():
         written = jobs.clean(file, options, output, cluster)
-    printing.results(written)
+    ending.conclude(written)
 
 
 @app.command()
 def inspect(
     file: a.File,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: a.Json = False,
     time: a.Time = None,
     by: a.By = None,
     target: a.Target = None,
@@ -100,9 +103,7 @@ def inspect(
 
     readings = read(Path(file), Options.of(given).reading())
     if as_json:
-        sheets = [describe(reading) for reading in readings]
-        facts = sheets[0] if len(sheets) == 1 else {**sheets[0], "sheets": sheets}
-        print(json.dumps(facts, ensure_ascii=not printing.speaks_utf8(), indent=2))
+        printing.as_json([describe(reading) for reading in readings])
         return
     for reading in readings:
         printing.inspection(reading, describe(reading))
@@ -119,14 +120,16 @@ def apply(
     verbatim: a.Verbatim = False,
     force: a.Force = False,
     cluster: a.Cluster = None,
+    fail_on: a.FailOn = None,
+    as_json: a.Json = False,
 ) -> None:
     """Replay a fitted recipe on a raw file. Learns nothing from it."""
     from tabwash.api import jobs
 
-    output = jobs.Output(jobs.out_folder(file, out), format, force, verbatim)
+    output, ending = jobs.Output(jobs.out_folder(file, out), format, force, verbatim), Ending.of(fail_on, as_json)
     with progress():
         written = jobs.apply(fitted, file, {"sheet": sheet, "encoding": encoding}, output, cluster)
-    printing.results(written)
+    ending.conclude(written)
 
 
 @app.command()
@@ -140,7 +143,7 @@ def review(
 
     with progress():
         written = jobs.review(folder, outliers, input)
-    printing.results(written)
+    Ending().conclude(written)
 
 
 @app.command()
@@ -172,8 +175,9 @@ def compare(
 @app.command()
 def methods(
     name: Annotated[
-        str | None, typer.Argument(help="A method, such as detect.lof, or a package.", metavar="[NAME]")
+        str | None,
+        typer.Argument(help="A method, such as detect.lof; a package; or a word to look for.", metavar="[WORD]"),
     ] = None,
 ) -> None:
-    """List the methods, or show one's parameters and an example."""
+    """List or search the methods, or show one's parameters and an example."""
     printing.methods(name)

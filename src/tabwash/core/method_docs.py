@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+import tomllib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -33,6 +34,39 @@ class Entry:
 
 def summary(name: str) -> str:
     return _docstring(_find(*catalogue.METHODS[name])[1]).partition("\n")[0]
+
+
+def search(word: str) -> list[str]:
+    """The methods with this word in a name, another name or a variant; failing those, in their description."""
+    wanted = _letters(word)
+    named = [name for name in catalogue.METHODS if any(wanted in _letters(one) for one in _names(name))]
+    return named or [name for name in catalogue.METHODS if wanted in _letters(_prose(name))]
+
+
+def other_names(name: str) -> list[str]:
+    package, _, method = name.partition(".")
+    return [one for one in _other_names().get(package, {}).get(method, "").split(", ") if one]
+
+
+@cache
+def _other_names() -> dict[str, dict[str, str]]:
+    return tomllib.loads(Path(__file__).with_name("other_names.toml").read_text(encoding="utf-8"))
+
+
+def _names(name: str) -> list[str]:
+    fields = [
+        field for cls in _lineage(*catalogue.METHODS[name]) for field in cls.body if isinstance(field, ast.AnnAssign)
+    ]
+    variants = [node.value for field in fields for node in ast.walk(field.annotation) if isinstance(node, ast.Constant)]
+    return [name, summary(name), *other_names(name), *(one for one in variants if isinstance(one, str))]
+
+
+def _prose(name: str) -> str:
+    return _docstring(_find(*catalogue.METHODS[name])[1]).partition(">>>")[0]
+
+
+def _letters(words: str) -> str:
+    return re.sub(r"[\s_-]", "", words.casefold())
 
 
 def entry(name: str) -> Entry:

@@ -67,6 +67,8 @@ class Options:
             values["steps"] = [values["steps"]]
         parameters.check("clean", values, get_type_hints(cls, include_extras=True))
         options = cls(**values)
+        if options.scores and options.resample:
+            raise InputError("--scores gives each input row a score, but --resample replaces the rows. Leave one out.")
         if options.recipe and (clash := [name for name in PLANNING if getattr(options, name)]):
             raise InputError(f"--recipe is the whole plan, so it cannot go with {clash[0]}. Edit the recipe instead.")
         return options

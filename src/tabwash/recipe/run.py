@@ -18,7 +18,7 @@ from tabwash.core.frames import write_cells
 from tabwash.core.marks import MarkedFrame
 from tabwash.core.progress import doing
 from tabwash.io import Reading
-from tabwash.recipe import broken_columns, log, tidy_findings
+from tabwash.recipe import broken_columns, log, scores, tidy_findings
 from tabwash.recipe.build import build
 from tabwash.recipe.marking import CellMarks
 from tabwash.recipe.outcome import Fitted, RunResult, StepRun
@@ -177,6 +177,8 @@ class _Run:
 
     def finish(self, fitted: Fitted, learned_here: bool, language: Language) -> RunResult:
         self._settle(True)
+        if self.plan.scores:
+            self._take(scores.appended(self.frame, None if self.regridded else self.origin, self.passes), scores.SCORES)
         changes = log.joined(self.log)
         doubts = self.settling.by_rules(self.settling.undecided(tidy_findings.of_doubts(self.reading, changes)))
         assumptions = [*self.reading.assumptions, *self.plan.assumptions, *self.notes, *self.settling.notes()]

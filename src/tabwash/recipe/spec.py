@@ -25,6 +25,8 @@ class Plan:
     steps: list[StepSpec]
     outliers: "Action" = "flag"
     seed: int = 0
+    # Whether the table gets each detector's score.
+    scores: bool = field(default=False, kw_only=True)
     # Choices made in planning that a user should check.
     assumptions: list[str] = field(default_factory=list)
     # What to do about some findings in place of `outliers`. The first that fits counts.

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,16 +12,17 @@ import polars as pl
 from tabwash.base.imputer import Imputer
 from tabwash.core import text
 from tabwash.core.findings import LEVELS
-from tabwash.core.messages import msg
+from tabwash.core.messages import msg, plural, rendered
 from tabwash.recipe.outcome import RunResult
 
-ACTIONS = {
-    "missing": ("cell", "made missing"),
-    "filled": ("gap", "filled"),
-    "blanked": ("value", "blanked"),
-    "replaced": ("value", "replaced"),
-    "clipped": ("value", "clipped"),
-    "dropped": ("row", "dropped"),
+ACTIONS: dict[str, Callable[[int], str]] = {
+    "missing": lambda n: plural("{n:,} cell made missing", "{n:,} cells made missing", n),
+    "filled": lambda n: plural("{n:,} gap filled", "{n:,} gaps filled", n),
+    "blanked": lambda n: plural("{n:,} value blanked", "{n:,} values blanked", n),
+    "replaced": lambda n: plural("{n:,} value replaced", "{n:,} values replaced", n),
+    "clipped": lambda n: plural("{n:,} value clipped", "{n:,} values clipped", n),
+    "dropped": lambda n: plural("{n:,} row dropped", "{n:,} rows dropped", n),
+    "read": lambda n: plural("{n:,} conversion on reading", "{n:,} conversions on reading", n),
 }
 
 
@@ -74,9 +76,11 @@ def summarise(outcome: RunResult, tally: Tally, findings: pl.DataFrame) -> dict[
     by_action = {action: Counter[str]() for action in ACTIONS}
     for (action, _, name), cells in sorted(tally.changed.items()):
         by_action[action][name] += cells
-    # Cells, but rows for "dropped".
+    by_action["read"] = Counter(outcome.changes.filter(action="read")["column"].fill_null(""))
+    flagged = still_open(findings)
+    # Cells, but rows for "dropped" and conversions for "read".
     changes = {action: columns.total() for action, columns in by_action.items()} | {"dropped": totals["dropped"]}
-    return {
+    summary = {
         "input": {
             "name": reading.name,
             "sheet": reading.sheet,
@@ -92,40 +96,63 @@ def summarise(outcome: RunResult, tally: Tally, findings: pl.DataFrame) -> dict[
         "set_aside": [{"line": int(aside.line), "why": aside.why} for aside in reading.set_aside],
         "changes": changes,
         "what_changed": [*_cell_phrases(changes, by_action), *_table_phrases(outcome, tally)],
-        "findings": {level: int((findings["level"] == level).sum()) for level in LEVELS},
+        "findings": {level: int((flagged["level"] == level).sum()) for level in LEVELS},
+        "problems": {level: _worst_of_each(flagged).filter(level=level).height for level in LEVELS},
+        "settled": findings.height - flagged.height,
         "fills": _fills(outcome, tally),
         "gaps_left": [
             {"column": name, "cells": int(cells), "reason": why} for (name, why), cells in tally.left.items()
         ],
         "steps": list(outcome.fitted.steps),
         "lessons": [line for step in outcome.fitted.steps.values() for line in step.explanation()],
+        "language": outcome.language,
     }
+    return rendered(summary, outcome.language)
+
+
+def still_open(findings: pl.DataFrame) -> pl.DataFrame:
+    """The findings that nobody has decided on."""
+    return findings.filter(pl.col("verdict").is_null(), pl.col("action").is_null())
+
+
+def _worst_of_each(findings: pl.DataFrame) -> pl.DataFrame:
+    return findings.unique("problem", keep="first")
 
 
 def place(found: dict[str, Any], summary: dict[str, Any]) -> str:
     """Where a person finds one line of the findings."""
+    if found["line"] is None and found["row"] is None:
+        return msg("whole column") if found["column"] else msg("whole table")
     if found["line"] is None:
-        return "column" if found["row"] is None else f"row {found['row']}"
+        return msg("row {row}", row=found["row"])
     parts = [part["name"] for part in summary.get("parts", []) if part["first_row"] <= found["row"]]
-    return ", ".join([*parts[-1:], f"line {found['line']}"])
+    if file := found.get("file") or (parts[-1] if parts else None):
+        return msg("{file}, line {line}", file=file, line=found["line"])
+    return msg("line {line}", line=found["line"])
 
 
 def _cell_phrases(changes: dict[str, int], by_action: dict[str, Counter[str]]) -> list[str]:
     phrases = []
-    for action, (noun, done) in ACTIONS.items():
-        names = [name for name, _ in by_action[action].most_common()]
+    for action, phrase in ACTIONS.items():
+        names = [name for name, _ in by_action[action].most_common() if name]
         where = text.listing(names) if len(names) <= 3 else text.count(len(names), "column")
-        if changes[action]:
-            phrases.append(f"{text.count(changes[action], noun)} {done}" + (where and f" in {where}"))
+        if amount := changes[action]:
+            phrases.append(
+                msg("{change} in {columns}", change=phrase(amount), columns=where) if where else phrase(amount)
+            )
     return phrases
 
 
 def _table_phrases(outcome: RunResult, tally: Tally) -> list[str]:
     before, after = set(outcome.reading.table.columns), set(outcome.table.columns)
-    rewritten = set(outcome.changes.filter(pl.col("row").is_null())["column"]) & before & after
-    columns = {"transformed": rewritten, "added": after - before, "removed": before - after}
-    grid = [f"put on a time grid of {text.count(tally.totals['rows_out'], 'row')}"] if outcome.origin is None else []
-    return grid + [f"{text.count(len(names), 'column')} {done}" for done, names in columns.items() if names]
+    rewritten = set(outcome.changes.filter(pl.col("row").is_null(), pl.col("action") != "read")["column"])
+    phrases = [
+        plural("{n:,} column transformed", "{n:,} columns transformed", len(rewritten & before & after)),
+        plural("{n:,} column added", "{n:,} columns added", len(after - before)),
+        plural("{n:,} column removed", "{n:,} columns removed", len(before - after)),
+    ]
+    grid = msg("put on a time grid of {rows}", rows=text.count(tally.totals["rows_out"], "row"))
+    return [*([grid] if outcome.origin is None else []), *(phrase for phrase in phrases if phrase.values["n"])]
 
 
 def _fills(outcome: RunResult, tally: Tally) -> list[dict[str, Any]]:

@@ -87,7 +87,11 @@ class Batch(WholeTableFinder):
         return {**sketch, "rows": pl.DataFrame({"repeats": [int((_copies(sketch["rows"]) - 1).sum())]})}
 
     def _judge(self, sketch: Sketch, height: int) -> list[Finding]:
-        changes = [*self._of_table(sketch, height), *self._of_columns(self._comparisons(sketch, height)).items()]
+        of_columns = self._of_columns(self._comparisons(sketch, height))
+        changes = [*self._of_table(sketch, height), *of_columns.items()]
+        if any(change.key in ("blank", "constant", "zero") for change in of_columns.values()):
+            # Rows that lost what told them apart are bound to repeat.
+            changes = [(name, change) for name, change in changes if change.key != "repeated"]
         return [
             Finding(
                 np.empty(0, np.intp),
@@ -110,7 +114,7 @@ class Batch(WholeTableFinder):
             if f"c{at}" in sample and height:
                 column, kind = sample[f"c{at}"], self.kinds_[name]
                 now = ColumnStats.of(column, kind, list(then.labels.shares) if then.labels else ())
-                comparisons[name] = Comparison(name, then, now, known_values(column, kind), height)
+                comparisons[name] = Comparison(name, then, now, known_values(column, kind), height, self.rows_)
         return comparisons
 
     def _of_columns(self, comparisons: dict[str, Comparison]) -> dict[str, Change]:

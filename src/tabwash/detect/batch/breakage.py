@@ -41,6 +41,7 @@ class Comparison(NamedTuple):
     # The new table's values, without gaps, and its number of rows, of which they may be a sample.
     values: pl.Series
     height: int
+    fitted_height: int
 
 
 def rose(then: Mean, share: float, rows: int) -> bool:
@@ -97,7 +98,7 @@ def rescaled(one: Comparison, follows_seasons: bool) -> Change | None:
     in_part = _partly(one, then, magnitudes)
     shift = float(now.magnitudes[MEDIAN] - then.magnitudes[MEDIAN])
     in_nearly_all = _strangers(then, magnitudes, np.sign(shift)).mean() > 1 - 2 * NOTICEABLE
-    if _on_other_scale(then, now, follows_seasons) and (in_nearly_all or not in_part):
+    if _on_other_scale(then, now, one.height / one.fitted_height, follows_seasons) and (in_nearly_all or not in_part):
         reason = msg(
             "{column} seems to be in another unit: its values are about {factor} times those of the fitted file "
             "(typically {now}, against {then})",
@@ -120,14 +121,18 @@ def negated(one: Comparison) -> Change | None:
     return Change("sign", msg("{column} has changed its sign: it is negative throughout", column=one.name), score=2.0)
 
 
-def _on_other_scale(then: NumberStats, now: NumberStats, follows_seasons: bool) -> bool:
+def _on_other_scale(then: NumberStats, now: NumberStats, size_ratio: float, follows_seasons: bool) -> bool:
     shift = float(now.magnitude.value - then.magnitude.value)
     if then.whole == 1 and now.whole < 0.5 and -shift >= np.log10(OTHER_SCALE):
         return True
     if then.monotone:
-        # A counter or a period's number goes on as far as it likes, but does not leap by a round factor.
+        # A counter or a period's number goes on as far as it likes, but at about its former pace.
+        spans = np.ptp(then.quantiles) * size_ratio, np.ptp(now.quantiles)
+        if min(spans) and np.sign(shift) * np.log10(spans[1] / spans[0]) < np.log10(OTHER_SCALE):
+            return False
         leap = now.magnitudes[MEDIAN] - then.magnitudes[-1 if shift > 0 else 0]
-        return abs(leap) >= np.log10(5 * OTHER_SCALE) and leap * shift > 0
+        has_leapt = abs(leap) >= np.log10(5 * OTHER_SCALE) and leap * shift > 0
+        return bool(has_leapt and (spans[1] or not spans[0]))
     # Beyond the wander, which for a quantity that nears 0 can be great on a logarithmic scale.
     if abs(shift) < STANDARD_ERRORS * then.magnitude.standard_error(now.magnitude.rows):
         return False

@@ -27,7 +27,8 @@ def recipe_of(options: Options) -> Plan | None:
 
 
 def plan(reading: Reading, options: Options, recipe: Plan | None = None) -> Plan:
-    return replace(recipe, read=reading.settled) if recipe else _default(reading, options)
+    planned = replace(recipe, read=reading.settled) if recipe else _default(reading, options)
+    return replace(planned, scores=planned.scores or options.scores)
 
 
 def _default(reading: Reading, options: Options) -> Plan:

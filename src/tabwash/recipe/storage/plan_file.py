@@ -27,6 +27,7 @@ _KEYS = {
     "version": str,
     "outliers": Action,
     "seed": Seed,
+    "scores": bool,
     "read": Mapping[str, Any],
     "steps": list[Mapping[str, Any]],
     "findings": list[Mapping[str, Any]],
@@ -45,6 +46,7 @@ def to_toml(plan: Plan) -> str:
         _pair("version", __version__) + " # of the tabwash that wrote it",
         _pair("outliers", plan.outliers) + " # flag, blank, replace, clip or drop",
         _pair("seed", plan.seed),
+        _pair("scores", plan.scores),
         *([] if plan.steps else ["steps = []"]),
         "\n[read]",
         *_table("read", settings),
@@ -125,6 +127,7 @@ def _plan(document: dict[str, Any], comments: list[str]) -> Plan:
     steps = [_step(number, *step) for number, step in enumerate(zip(tables, whys, strict=True), start=1)]
     plan = Plan(ReadOptions(**read), steps, document.get("outliers", "flag"), document.get("seed", 0))
     plan = replace(plan, rules=[Rule.of(table) for table in document.get("findings", [])])
+    plan = replace(plan, scores=document.get("scores", False))
     return plans.upgraded(plan) if format == 1 else plan
 
 

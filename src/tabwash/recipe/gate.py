@@ -1,0 +1,33 @@
+"""`--fail-on`: whether a run's findings should stop a pipeline."""
+
+import re
+from collections.abc import Sequence
+from typing import get_args
+
+import polars as pl
+
+from tabwash.core.errors import InputError, suggest
+from tabwash.core.findings import Kind
+from tabwash.recipe.summary import still_open
+
+_LEVELS = ("error", "suspect")
+
+
+def criteria(typed: Sequence[str]) -> list[str]:
+    """Kinds and levels, from lists such as "batch,error". What fails on a suspect fails on an error too."""
+    names = [name.lower() for one in typed for name in re.split(r"[,，\s]+", one) if name]
+    known = [*_LEVELS, *get_args(Kind)]
+    if typed and not names:
+        raise InputError("--fail-on takes kinds or levels of findings, such as batch,error.")
+    for name in names:
+        if name == "unusual":
+            raise InputError("--fail-on: unusual findings never count, since sound files have them. Try suspect.")
+        if name not in known:
+            raise InputError(f"--fail-on: there is no kind or level {name!r}. {suggest(name, known)}")
+    return [*names, "error"] if "suspect" in names else names
+
+
+def failing(findings: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    """The open findings that meet any of the criteria."""
+    meets = pl.col("kind").is_in(list(names)) | pl.col("level").is_in(list(names))
+    return still_open(findings).filter(meets, pl.col("level") != "unusual")

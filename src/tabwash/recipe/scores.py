@@ -1,0 +1,42 @@
+"""`--scores`: each detector's score, and its cluster or class, as columns of the table."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from tabwash.core.effect import Effect
+from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
+from tabwash.recipe.outcome import Fitted, StepRun
+
+# The step that the log names.
+SCORES = "scores"
+
+
+def with_scores(fitted: Fitted) -> Fitted:
+    return replace(fitted, plan=replace(fitted.plan, scores=True))
+
+
+def appended(frame: pl.DataFrame, origin: np.ndarray | None, passes: Sequence[StepRun]) -> Effect:
+    """After the last step, so that no step takes a score for a measurement. `origin` is None on a new time grid."""
+    scoring = [done for done in passes if done.scores is not None]
+    if origin is None and scoring:
+        raise InputError("--scores gives each input row a score, but resampling replaces the rows. Leave one out.")
+    reasons: dict[str | None, str] = {}
+    for done in scoring:
+        assert done.origin is not None and done.scores is not None and origin is not None
+        places, stem = np.searchsorted(done.origin, origin), done.label.partition(".")[2].replace(" #", "_")
+        for fact, values in {"score": done.scores, **done.row_labels}.items():
+            name = f"{stem or done.label}_{fact}"
+            while name in frame:
+                name += "_"
+            column = pl.Series(name, values).gather(places)
+            frame = frame.with_columns(column.fill_nan(None) if column.dtype.is_float() else column)
+            reasons[name] = (
+                msg("the row's score by {step}; higher is worse", step=done.label)
+                if fact == "score"
+                else msg("where {step} puts the row", step=done.label)
+            )
+    return Effect(frame, reasons=reasons, notes=[] if scoring else [msg("No step of this recipe scores rows.")])

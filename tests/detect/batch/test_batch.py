@@ -1,0 +1,134 @@
+from datetime import datetime, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import tabwash
+from tabwash.base.whole_table import stacked
+from tabwash.detect import Batch
+
+
+def orders(first_day, rows=600, seed=0, growth=1.0):
+    rng = np.random.default_rng(seed)
+    return pl.DataFrame(
+        {
+            "day": [datetime(2024, 1, 1) + timedelta(days=first_day + 30 * row // rows) for row in range(rows)],
+            "order": np.arange(rows) + 1000 * first_day,
+            "amount": (growth * rng.lognormal(4, 0.8, rows)).round(2),
+            "kg": rng.normal(70, 5, rows).round(1),
+            "items": rng.integers(1, 6, rows),
+            "status": rng.choice(["paid", "open", "lost"], rows, p=[0.7, 0.2, 0.1]),
+            "town": [f"town {place}" for place in np.minimum(rng.zipf(1.4, rows), 500)],
+            "month": [f"2024-{1 + first_day // 30:02}x"] * rows,
+        }
+    )
+
+
+FITTED = Batch(time="day").fit(orders(0))
+FIRST_HALF, A_THIRD = pl.int_range(pl.len()) % 2 == 0, pl.int_range(pl.len()) % 3 == 0
+AMOUNT = pl.col("amount")
+
+
+def causes(table, fitted=FITTED, level="error"):
+    return {(found.column, found.cause.key) for found in fitted.run(table).findings if found.level == level}
+
+
+@given(st.integers(1, 900), st.integers(0, 1000), st.floats(0.7, 1.5))
+def test_a_sound_file_of_any_size_passes(rows, seed, growth):
+    assert not causes(orders(30, rows, seed, growth))
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ({"amount": None}, {("amount", "blank")}),
+        ({"status": pl.when(FIRST_HALF).then("status")}, {("status", "blank")}),
+        ({"amount": 9.5}, {("amount", "constant")}),
+        ({"amount": pl.when(FIRST_HALF).then(0).otherwise(AMOUNT)}, {("amount", "zero")}),
+        ({"amount": AMOUNT * 100}, {("amount", "scale")}),
+        ({"amount": -AMOUNT}, {("amount", "sign")}),
+        ({"kg": pl.col("kg") * 2.2046}, {("kg", "scale")}),
+        ({"amount": pl.when(A_THIRD).then(AMOUNT * 1000).otherwise(AMOUNT)}, {("amount", "mixed")}),
+        ({"amount": "items", "items": "amount"}, {("amount", "swapped"), ("items", "swapped")}),
+        ({"status": pl.col("status").replace("paid", "settled")}, {("status", "recoded")}),
+        ({"status": pl.col("status").str.to_uppercase()}, {("status", "recoded")}),
+        ({"town": pl.col("town").replace("town 1", "capital")}, {("town", "recoded")}),
+        ({"town": pl.col("town").str.to_titlecase()}, {("town", "recoded")}),
+        ({"day": pl.col("day") - timedelta(days=30)}, {(None, "seen")}),
+    ],
+)
+def test_each_break_is_one_finding_that_names_its_column(change, expected):
+    assert causes(orders(30, seed=1).with_columns(**change)) == expected
+
+
+def test_rows_that_come_twice():
+    table = orders(30, seed=1)
+    assert causes(pl.concat([table, table[:300]])) == {(None, "repeated")}
+
+
+def test_repeats_are_usual_among_few_coarse_columns():
+    fitted = Batch().fit(orders(0, 40)["items", "status"])
+    assert not causes(orders(30, 900, seed=1)["items", "status"], fitted)
+
+
+def test_drift_and_a_new_label_are_only_unusual():
+    table = orders(30, seed=1).with_columns(
+        pl.col("kg") + 6, status=pl.when(A_THIRD).then(pl.lit("held")).otherwise("status")
+    )
+    assert not causes(table)
+    assert causes(table, level="unusual") >= {("kg", "drift"), ("status", "new")}
+
+
+def test_min_rows_demands_a_size():
+    assert causes(orders(30, 50), Batch(min_rows=100).fit(orders(0))) == {(None, "size")}
+
+
+def stations(first_day, days):
+    hours = np.arange(24 * first_day, 24 * (first_day + days))
+    rng = np.random.default_rng(first_day)
+    time = np.datetime64("2024-06-01", "us") + hours.astype("timedelta64[h]")
+    return pl.concat(
+        pl.DataFrame(
+            {
+                "time": time,
+                "site": site,
+                "temp": (12 + 3 * np.sin(hours / 3.82) + rng.normal(0, 0.1, len(hours))).round(2),
+            }
+        )
+        for site in ("north", "south", "east", "west", "centre", "bay")
+    )
+
+
+def test_a_series_that_is_missing_dead_or_cut_short():
+    fitted, day = Batch(log=True, time="time", by="site").fit(stations(0, 20)), stations(20, 1)
+    north, late = pl.col("site") == "north", pl.col("time").dt.hour() > 5
+    assert not causes(day, fitted)
+    assert causes(day.filter(~north), fitted) == {(None, "missing")}
+    assert causes(day.with_columns(temp=pl.when(~north).then("temp")), fitted) == {("temp", "dead")}
+    assert causes(day.filter(~(north & late)), fitted) == causes(day.filter(~late), fitted) == {(None, "short")}
+    assert not causes(day.filter(late), fitted)
+
+
+def test_parts_give_the_answer_of_the_whole(monkeypatch):
+    monkeypatch.setattr("tabwash.detect.batch.batch.SAMPLE_ROWS", 200)
+    table = orders(30, seed=1).with_columns(AMOUNT * 100, status=pl.when(FIRST_HALF).then("status"))
+    table = pl.concat([table, table[:300]])
+    whole = FITTED._enter(table)[0]
+    parts = [FITTED._sketch(whole.take(rows), rows) for rows in np.array_split(np.arange(table.height), 7)[::-1]]
+    in_parts = FITTED._judge(FITTED._reduce(stacked(parts)), table.height)
+    assert [found.reason for found in in_parts] == [found.reason for found in FITTED.run(table).findings] != []
+
+
+def test_a_broken_column_is_neither_listed_by_cell_nor_filled_nor_acted_on():
+    recipe = tabwash.clean(orders(0), fill="estimate", outliers="replace").recipe
+    table = orders(30, seed=1).with_columns(
+        amount=pl.when(A_THIRD).then(AMOUNT * 1000).otherwise(AMOUNT), kg=pl.when(FIRST_HALF).then("kg")
+    )
+    result = recipe.apply(table)
+    flagged = result.findings.filter(pl.col("level") != "unusual")
+    assert sorted(flagged.filter(kind="batch")["column"]) == ["amount", "kg"]
+    assert flagged.height < 6
+    assert result.table["amount", "kg"].equals(table["amount", "kg"])
