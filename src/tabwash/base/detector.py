@@ -1,6 +1,6 @@
 """What all detectors share: scikit-learn's outlier interface around a score and a threshold."""
 
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -11,6 +11,13 @@ from tabwash.core.effect import Effect
 from tabwash.core.findings import Finding, findings_frame, problems_of, worst_first
 from tabwash.core.parameters import Within
 from tabwash.core.table import Table
+
+
+def without_bad(table: Table) -> Table:
+    """With gaps for the cells that are known to be wrong, which should neither be flagged again nor mislead."""
+    bad = {name: rows for name, rows in table.marks.bad.items() if name in table.kinds and len(rows)}
+    blanked = [table.frame[name].clone().scatter(rows, None) for name, rows in bad.items()]
+    return replace(table, frame=table.frame.with_columns(blanked)) if bad else table
 
 
 class Finder(Step):

@@ -59,7 +59,7 @@ class Step(BaseEstimator):
     # Whether the learned values include rows of the fitted table, which a user is told on saving.
     holds_rows: ClassVar[bool] = False
     # Whether they include labels that are rare, or those of a column with many. A user is told of that too.
-    # A step that can tell from the fitted table sets `holds_labels_`.
+    # A step that can tell from the fitted table sets `holds_labels_`, or `holds_rows_`.
     holds_labels: ClassVar[bool] = False
     # Whether the step is about rows as a whole, so that a recipe lets it see ids and the target too.
     whole_rows: ClassVar[bool] = False
@@ -134,7 +134,7 @@ class Step(BaseEstimator):
     def holds(self) -> tuple[bool, bool]:
         """Whether the fitted step, or one inside it, holds rows, and whether it holds rare or many labels."""
         inner = [step.holds() for step in _steps_in(list(vars(self).values()))]
-        own = (self.holds_rows, getattr(self, "holds_labels_", self.holds_labels))
+        own = (getattr(self, "holds_rows_", self.holds_rows), getattr(self, "holds_labels_", self.holds_labels))
         rows, labels = (any(held) for held in zip(own, *inner, strict=True))
         return rows, labels
 

@@ -1,6 +1,6 @@
 """Columns that are exact functions of others: sums, conversions, products and ratios.
 
-These formulas fill gaps, so they may have any coefficients. Those of cells/formulas.py accuse a cell, and are stricter.
+A formula that fills gaps may have any coefficients. One that accuses a cell, an `Equation`, must have whole ones.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,6 +19,15 @@ PROMISING, MOST_TERMS = 0.8, 16
 SPARE_ROWS = 6
 # A formula may miss by the rounding of the last digit, if that is at most this share of the column's spread.
 COARSEST = 0.05
+# An equation must hold in this share of the rows. Lower survives more errors, and takes more exceptions for errors.
+HOLDS = 0.92
+# Rounding may account for at most this share of its result's spread, or it could hold by chance.
+SHARP = 0.02
+# Rows in which the strict search looks. All of the sample then decides.
+SEARCH_ROWS = 400
+
+Columns = Mapping[str, np.ndarray]
+_POWERS = {1: "", 2: "²", 3: "³"}
 
 
 class Formula(Record):
@@ -32,40 +41,78 @@ class Formula(Record):
     def __post_init__(self) -> None:
         insist(self.coefficients.shape == (len(self.sources) + 1,), "a formula's terms")
 
-    def apply(self, columns: Mapping[str, np.ndarray]) -> np.ndarray:
-        terms = np.column_stack([columns[name] for name in self.sources])
-        result = (_logarithm(terms) if self.product else terms) @ self.coefficients[:-1] + self.coefficients[-1]
-        return np.exp(np.minimum(result, 700)) if self.product else result
+    @np.errstate(all="ignore")
+    def apply(self, columns: Columns) -> np.ndarray:
+        """NaN where the sources do not say, as in a division by zero."""
+        terms, powers = np.column_stack([columns[name] for name in self.sources]), self.coefficients[:-1]
+        if not self.product:
+            return terms @ powers + self.coefficients[-1]
+        result = np.exp(self.coefficients[-1]) * (terms**powers).prod(axis=1)
+        return np.where(np.abs(result) <= robust.LARGEST, result, np.nan)
+
+    def solved_for(self, result: str, source: str) -> "Formula":
+        """The formula of one of the sources, where this one gives `result`."""
+        place = self.sources.index(source)
+        coefficients = np.append(-1, np.delete(self.coefficients, place)) / -self.coefficients[place]
+        return Formula([result, *self.sources[:place], *self.sources[place + 1 :]], coefficients, self.product)
 
     def __str__(self) -> str:
         pairs, constant = zip(self.sources, self.coefficients, strict=False), self.coefficients[-1]
         if self.product:
-            factors = [("/" if a < 0 else "*", name if abs(a) == 1 else f"{name}^{abs(a):.6g}") for name, a in pairs]
-            words = " ".join(f"{sign} {factor}" for sign, factor in sorted(factors, key=lambda pair: pair[0]))
-            return f"{np.exp(constant):.6g} {words}".removeprefix("1 * ")
-        terms = [(a, name if abs(a) == 1 else f"{abs(a):.6g} * {name}") for name, a in pairs]
-        terms += [(constant, f"{abs(constant):.6g}")] if constant else []
+            terms = [(a, name + _POWERS.get(abs(a), f"^{abs(a):.6g}")) for name, a in pairs]
+            words = " ".join(f"{'×/'[int(a < 0)]} {term}" for a, term in sorted(terms, key=lambda pair: pair[0] < 0))
+            return f"{np.exp(constant):.6g} {words}".removeprefix("1 × ")
+        terms = [(a, name if abs(a) == 1 else f"{abs(a):.6g} × {name}") for name, a in pairs]
+        terms += [(constant, f"{abs(constant):.6g}")] if abs(constant) > 1e-9 else []
         words = " ".join(f"{'+-'[int(a < 0)]} {term}" for a, term in sorted(terms, key=lambda pair: pair[0] < 0))
         return words.removeprefix("+ ")
+
+
+class Equation(Record):
+    """A formula that tells a wrong row from a rounded one."""
+
+    result: str
+    formula: Formula
+    # How far rounding may have moved each member.
+    rounding: np.ndarray
+    # Whether a total may stand while all its parts are zero, as that of an unpaid order does.
+    may_be_open: bool = False
+
+    def __post_init__(self) -> None:
+        insist(self.rounding.shape == (len(self.members),), "an equation's rounding")
+
+    @property
+    def members(self) -> list[str]:
+        return [self.result, *self.formula.sources]
+
+    def solved(self, columns: Columns, member: str) -> np.ndarray:
+        """What one member must be, given the others; NaN where they do not say."""
+        formula = self.formula if member == self.result else self.formula.solved_for(self.result, member)
+        is_open = self.may_be_open and np.all([columns[name] == 0 for name in self.formula.sources], axis=0)
+        return np.where(is_open, np.nan, formula.apply(columns))
+
+    def misfit(self, columns: Columns) -> np.ndarray:
+        """Each row's departure, in tolerances; NaN where the row cannot be tested."""
+        result = self.solved(columns, self.result)
+        return np.abs(columns[self.result] - result) / self.tolerance(columns, result)
+
+    def tolerance(self, columns: Columns, result: np.ndarray) -> np.ndarray:
+        sizes = np.abs(np.column_stack([columns[name] for name in self.formula.sources]))
+        # Seven digits are all that some programs keep.
+        slack = (self.rounding[1:] + 1e-6 * sizes) * np.abs(self.formula.coefficients[:-1])
+        if self.formula.product:
+            slack *= np.abs(result[:, None]) / (sizes + 1e-100)
+        return slack.sum(axis=1) + self.rounding[0] + 1e-6 * np.abs(result) + 1e-100
+
+    def __str__(self) -> str:
+        return f"{self.result} = {self.formula}"
 
 
 def find_formulas(names: Sequence[str], sample: np.ndarray) -> dict[str, Formula]:
     """The formula of each column that has one. A Gaussian points to the likely terms; complete rows decide."""
     found: dict[str, Formula] = {}
     for product in (False, True):
-        points = _logarithm(sample) if product else sample
-        counts = (~np.isnan(points)).sum(axis=0)
-        usable = np.flatnonzero((counts > SPARE_ROWS) & (counts > 0.8 * (~np.isnan(sample)).sum(axis=0)))
-        if len(usable) < 2:
-            continue
-        gaussian = fit_gaussian(tamed := _tamed(points[:, usable]), rounds=5, shrink=1e-6)
-        weights = np.diag(gaussian.precision)
-        leads = []
-        for place in np.flatnonzero(1 - 1 / (weights * np.diag(gaussian.covariance)) > PROMISING):
-            ranked = np.argsort(-np.abs(gaussian.precision[place]) / np.sqrt(weights))
-            ranked = ranked[ranked != place][:MOST_TERMS]
-            if not _noisy(tamed[:, ranked], tamed[:, place]):
-                leads.append((usable[place], usable[ranked].tolist()))
+        leads = _leads(sample, product, strict=False)
         while leads:
             column, terms = leads.pop()
             if names[column] in found:
@@ -78,13 +125,117 @@ def find_formulas(names: Sequence[str], sample: np.ndarray) -> dict[str, Formula
     return found
 
 
-def _tamed(points: np.ndarray) -> np.ndarray:
+def find_equations(names: Sequence[str], sample: np.ndarray) -> list[Equation]:
+    """The strict search: sums with signs alone and products with small whole powers, each once, with its own result."""
+    found: list[Equation] = []
+    columns, few = dict(zip(names, sample.T, strict=True)), sample[:: 1 + len(sample) // SEARCH_ROWS]
+    for product in (False, True):
+        points, dependent = _logarithm(few) if product else few, set()
+        for column, ranked in _leads(few, product, strict=True):
+            # Of earlier columns that no equation gives, so that the terms are independent and the fit is unique.
+            terms = [term for term in ranked if term < column and term not in dependent]
+            for slopes in _whole_slopes(points[:, terms], points[:, column], product):
+                powers = {names[term]: slope for term, slope in sorted(zip(terms, slopes, strict=True)) if slope}
+                if equation := _equation(columns, powers | {names[column]: -1}, product, found):
+                    dependent.add(column)
+                    if all(set(equation.members) != set(known.members) for known in found):
+                        found.append(equation)
+                    break
+    return found
+
+
+def _leads(sample: np.ndarray, product: bool, strict: bool) -> list[tuple[int, list[int]]]:
+    """The columns that the others predict well, each with its likeliest terms."""
+    points = _logarithm(sample) if product else sample
+    counts = (~np.isnan(points)).sum(axis=0)
+    usable = np.flatnonzero((counts > SPARE_ROWS) & (counts > 0.8 * (~np.isnan(sample)).sum(axis=0)))
+    if len(usable) < 2:
+        return []
+    # A table that is searched for its errors must be expected to have more of them, and exceptions too.
+    tamed = _tamed(points[:, usable], 1.5 if strict else 10)
+    gaussian = fit_gaussian(tamed, rounds=2 if strict else 5, shrink=1e-6)
+    weights, leads = np.diag(gaussian.precision), []
+    for place in np.flatnonzero(1 - 1 / (weights * np.diag(gaussian.covariance)) > (0.3 if strict else PROMISING)):
+        ranked = np.argsort(-np.abs(gaussian.precision[place]) / np.sqrt(weights))
+        ranked = ranked[ranked != place][:MOST_TERMS]
+        if strict or not _noisy(tamed[:, ranked], tamed[:, place]):
+            leads.append((int(usable[place]), usable[ranked].tolist()))
+    return leads
+
+
+def _tamed(points: np.ndarray, reach: float) -> np.ndarray:
     """Standardised, with gaps for gross errors. Clipping them would bend an exact relation."""
-    points = points - np.array([robust.centre(column) for column in points.T])
+    points = points - robust.medians(points.T)
     sizes = np.sort(np.nan_to_num(np.abs(points)), axis=0)
     usual = sizes[-1 - len(sizes) // 50]
     usual = np.where(usual > 0, usual, sizes[-1] + 1e-300)
-    return np.where(np.abs(points) > 10 * usual, np.nan, points / usual)
+    return np.where(np.abs(points) > reach * usual, np.nan, points / usual)
+
+
+def _whole_slopes(terms: np.ndarray, target: np.ndarray, product: bool) -> Iterator[np.ndarray]:
+    """The rounded slopes of close fits: on all rows, and then without those in which a total may be open."""
+    size = _affordable(terms, target)
+    complete = ~np.isnan(terms[:, :size].sum(axis=1) + target)
+    parts = [] if product else [part for part in (target, *terms.T[:1]) if (part == 0).mean() > 1 - HOLDS]
+    for rows in [complete, *(complete & (part != 0) for part in parts)]:
+        if not size or rows.sum() < size + SPARE_ROWS:
+            continue
+        design, values = np.column_stack([terms[rows, :size], np.ones(rows.sum())]), target[rows]
+        close = SHARP * np.abs(values - np.median(values)).mean()
+        for turn, coefficients in enumerate(_fits(design, values, np.full(len(values), close / 100 + 1e-300), 0.8)):
+            miss = np.median(np.abs(design @ coefficients - values))
+            if turn and miss > close * 10 / turn:
+                break
+        slopes = np.round(coefficients[:-1])
+        if miss <= 2 * close and 0 < np.abs(slopes).max() <= (3 if product else 1):
+            yield np.pad(slopes, (0, terms.shape[1] - size))
+
+
+def _equation(columns: Columns, powers: dict[str, float], product: bool, known: list[Equation]) -> Equation | None:
+    """The equation in which the members, in table order and with these powers, are constant together."""
+    best = _verified(columns, powers, product, known)
+    # A part that is nearly always zero escapes the fit, but accounts for the exceptions.
+    for name in [name for name, values in columns.items() if best and not product and (values == 0).mean() > 0.5]:
+        for sign in () if name in powers or not best or not (best.misfit(columns) > 1).any() else (1, -1):
+            more = {one: powers.get(one, sign) for one in columns if one in powers or one == name}
+            other = _verified(columns, more, product, known)
+            if other and best and (other.misfit(columns) <= 1).sum() > (best.misfit(columns) <= 1).sum():
+                best, powers = other, more
+                break
+    return best
+
+
+def _verified(columns: Columns, powers: dict[str, float], product: bool, known: list[Equation]) -> Equation | None:
+    names, signs, taken = list(powers), np.sign(list(powers.values())), {equation.result for equation in known}
+    # A result stands last, unless it is a total in front of its parts.
+    order = names if len(names) > 2 and (signs[1:] != signs[0]).all() else names[::-1]
+    result = next((name for name in order if name not in taken and abs(powers[name]) == 1), None)
+    if result is None:
+        return None
+    sources = [name for name in names if name != result]
+    slopes = np.array([powers[name] for name in sources]) / -powers[result]
+    values = np.column_stack([columns[name] for name in (result, *sources)])
+    values = values[~np.isnan(values).any(axis=1)]
+    idle = ~values[:, 1:].any(axis=1)
+    may_be_open = bool(not product and len(sources) > 1 and (values[idle, 0] != 0).sum() > 0.02 * len(values) + 2)
+    values = values[~idle] if may_be_open else values
+    terms = _logarithm(values) if product else values
+    terms, complete = terms[(rows := ~np.isnan(terms).any(axis=1))], dict(zip(sources, values[rows, 1:].T, strict=True))
+    # Rows of the commonest value prove little: a column that is mostly zero would equal any other such.
+    if len(terms) < 2 * SPARE_ROWS or len(np.unique(terms[:, 0])) <= SPARE_ROWS + 1:
+        return None
+    constant, deviations = np.median(terms[:, 0] - terms[:, 1:] @ slopes), np.abs(terms[:, 0] - np.median(terms[:, 0]))
+    plain = np.log(float(f"{np.exp(np.clip(constant, -700, 700)):.3g}")) if product else np.round(constant) + 0.0
+    rounding = np.array([0.0 if (n := robust.decimals(column)) is None else 0.505 * 10.0**-n for column in values.T])
+    # Whole numbers are counts, and exact, if their rounding would blunt the equation.
+    for slack in (rounding, np.append(rounding[0], np.where(rounding[1:] > 0.5, 0, rounding[1:]))):
+        for offset in (plain, constant):
+            equation = Equation(result, Formula(sources, np.append(slopes, offset), product), slack, may_be_open)
+            blur = np.median(equation.tolerance(complete, values[rows, 0]) / (values[rows, 0] if product else 1))
+            broken = equation.misfit(dict(zip(equation.members, values.T, strict=True))) > 1
+            if blur < SHARP * robust.winsorized_sigma(deviations) and broken.mean() <= 1 - HOLDS:
+                return equation
+    return None
 
 
 def _formula(names: list[str], terms: np.ndarray, values: np.ndarray, product: bool) -> Formula | None:
@@ -177,8 +328,8 @@ def _exact_fit(terms: np.ndarray, target: np.ndarray, allowed: np.ndarray) -> tu
     return share, coefficients
 
 
-def _fits(design: np.ndarray, target: np.ndarray, allowed: np.ndarray) -> Iterator[np.ndarray]:
-    """Least squares on all rows, and then on those that agree."""
+def _fits(design: np.ndarray, target: np.ndarray, allowed: np.ndarray, kept: float = 0.9) -> Iterator[np.ndarray]:
+    """Least trimmed squares: on all rows, and then on that share of them that agrees best."""
     centre = np.append(np.median(design[:, :-1], axis=0), 0)
     scales = np.abs(design - centre).mean(axis=0) + 1e-300
     points = (design - centre) / scales
@@ -191,7 +342,7 @@ def _fits(design: np.ndarray, target: np.ndarray, allowed: np.ndarray) -> Iterat
         yield coefficients
         # A gross error pulls the first fit through itself, so far rows come in only once they agree.
         misses = np.abs(points @ solution - target) / allowed if turn else np.abs(points).max(axis=1)
-        inside = misses <= max(1.0, np.sort(misses)[int(0.9 * len(misses))])
+        inside = misses <= max(1.0, np.sort(misses)[int(kept * len(misses))])
     # A term that is zero in nearly all rows was trimmed away with them, and gets its coefficient from those alone.
     left, coefficients = target - design @ coefficients, coefficients.copy()
     for term in np.flatnonzero(~design[inside].any(axis=0) & design.any(axis=0)):

@@ -1,21 +1,26 @@
 """Detectors that judge single values. A run of flagged neighbours in time is one finding."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import lru_cache
+from typing import Any, ClassVar
 
 import numpy as np
 
 from tabwash.base.detector import Detector
 from tabwash.core import text
 from tabwash.core.effect import Effect
-from tabwash.core.findings import Finding, Kind, Level
+from tabwash.core.findings import Cause, Finding, Kind, Level
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.numerics import robust
 
 # Cells flagged for the very same fault are listed one by one up to this many.
 MOST_ALIKE = 20
+# A column's worst findings that get rows of evidence, each at the cost of a search.
+MOST_WITH_EVIDENCE = 25
 
 
 @dataclass(eq=False)
@@ -29,6 +34,8 @@ class Hit:
     value: str
     expected: str | None
     score: float
+    # The value with its decimal point put back, or NaN.
+    mended: float = math.nan
 
 
 @dataclass(eq=False)
@@ -46,8 +53,13 @@ class Cells:
     # Where they differ from the detector's `kind` and `_explain`.
     kind: Kind | None = None
     explain: Callable[[Hit], str] | None = None
-    # A better replacement than the expected value, where it is not NaN.
+    # The value with its decimal point put back, which is a better replacement than the expected one; or NaN.
     mended: np.ndarray | None = None
+    # A cause that the method knows better than the value's own, and other rows that show why.
+    cause: Callable[[Hit], Cause | None] | None = None
+    evidence: Callable[[Hit], np.ndarray | None] | None = None
+    # The rows that no action may change unasked, since their other cells agree with this one.
+    kept: np.ndarray | None = None
     # A code per row. Where many flagged cells share one, they are one finding, wherever they stand.
     alike: np.ndarray | None = None
 
@@ -70,10 +82,15 @@ class CellDetector(Detector):
 
     def _explain(self, table: Table, hit: Hit) -> str:
         """A sentence that a person can check."""
-        return f"{hit.column} is {hit.value}; about {hit.expected} is expected"
+        return msg(
+            "{column} is {value}; about {expected} is expected",
+            column=hit.column,
+            value=hit.value,
+            expected=hit.expected,
+        )
 
     def _explain_run(self, hit: Hit, reason: str) -> str:
-        return f"{text.count(len(hit.rows), 'reading')} in a row; at the worst, {reason}"
+        return msg("{n:,} readings in a row; at the worst, {reason}", n=len(hit.rows), reason=reason)
 
     def _fit(self, table: Table) -> None:
         self.threshold_ = self._fit_cells(table)
@@ -106,11 +123,15 @@ class CellDetector(Detector):
         worst = [int(rows[0] if len(rows) == 1 else rows[cells.score[rows].argmax()]) for rows in runs]
         replacements, bounds = self._offers(table, cells, np.concatenate(runs))
         expectations = [None] * len(runs) if cells.expected is None else cells.expected[worst].tolist()
-        facts = (table.frame[name].gather(worst).to_list(), expectations, cells.score[worst].tolist())
+        mended = [math.nan] * len(runs) if cells.mended is None else cells.mended[worst].tolist()
+        values, scores = table.frame[name].gather(worst).to_list(), cells.score[worst]
+        facts, repeats = (values, expectations, scores.tolist(), mended), Counter(values)
+        kept = set() if cells.kept is None else set(cells.kept.tolist())
+        shown = set(np.array(worst)[np.argsort(-scores)[:MOST_WITH_EVIDENCE]].tolist()) if cells.evidence else ()
         findings, stop = [], 0
-        for rows, row, value, expectation, score in zip(runs, worst, *facts, strict=True):
+        for rows, row, value, expectation, score, slip in zip(runs, worst, *facts, strict=True):
             own, stop = slice(stop, stop + len(rows)), stop + len(rows)
-            hit = Hit(name, row, rows, text.cell(value) or "", _expected_text(expectation, value, places), score)
+            hit = Hit(name, row, rows, text.cell(value) or "", _expected_text(expectation, value, places), score, slip)
             reason = cells.explain(hit) if cells.explain else self._explain(table, hit)
             if len(rows) > 1:
                 reason = self._explain_run(hit, reason) if cells.alike is None else f"In {len(rows):,} rows, {reason}"
@@ -126,7 +147,9 @@ class CellDetector(Detector):
                     expected=hit.expected,
                     replacements=None if replacements is None else replacements[own],
                     bounds=None if bounds is None else bounds[own],
-                    actionable=self.actionable,
+                    actionable=self.actionable and not (kept and kept.intersection(rows.tolist())),
+                    cause=_cause(cells, hit, value, repeats[value]) if self.actionable else None,
+                    evidence=cells.evidence(hit) if cells.evidence and row in shown else None,
                 )
             )
         return findings
@@ -151,6 +174,25 @@ def _gathered(flagged: np.ndarray, codes: np.ndarray) -> list[np.ndarray]:
     rows = rows[np.argsort(codes[rows], kind="stable")]
     sorts = np.split(rows, np.flatnonzero(np.diff(codes[rows])) + 1)
     return [run for sort in sorts for run in ([sort] if len(sort) > MOST_ALIKE else sort[:, None])]
+
+
+def _cause(cells: Cells, hit: Hit, value: Any, repeats: int) -> Cause:
+    """The method's own cause; or a slip, unless the very value keeps coming back, as a code does; or the value."""
+    if repeats < 3 and cells.cause and (cause := cells.cause(hit)):
+        return cause
+    if repeats < 3 and value and hit.mended and not math.isnan(hit.mended):
+        return _slip(hit.column, round(math.log10(abs(value / hit.mended))))
+    return Cause(hit.value, msg("{column} is {value} where that does not fit", column=hit.column, value=hit.value))
+
+
+@lru_cache
+def _slip(column: str, places: int) -> Cause:
+    said = {"column": column, "factor": 10 ** abs(places)}
+    if places > 0:
+        return Cause(
+            f"*1e{places}", msg("{column} seems {factor:,} times too large: a decimal point or a unit", **said)
+        )
+    return Cause(f"*1e{places}", msg("{column} seems {factor:,} times too small: a decimal point or a unit", **said))
 
 
 def _expected_text(expected: object, value: object, places: int | None) -> str | None:

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from tabwash.base.detector import without_bad
 from tabwash.base.step import Scope
 from tabwash.core import text, time_text
 from tabwash.core.parameters import Positive
@@ -35,7 +36,6 @@ class AutoCells(CellDetector):
     spelling: bool = True
 
     takes = frozenset({"number", "category"})
-    holds_rows = True
     asks_quantities = True
     local = True
     routine = True
@@ -43,18 +43,20 @@ class AutoCells(CellDetector):
 
     @property
     def scope(self) -> Scope:
-        return "group" if getattr(self, "time_", self.time) else "row"
+        among_peers = hasattr(self, "in_row_") and self.in_row_.peers
+        return "group" if among_peers or getattr(self, "time_", self.time) else "row"
 
     def _fit_cells(self, table: Table) -> float:
         rng = self._rng()
         self.in_time_ = fit_time_check(table, table.numbers, rng) if table.time else TimeCheck([], {}, {})
-        self.in_row_ = fit_row_check(table, [name for name in table.numbers if name not in self.in_time_.habits], rng)
+        others = [name for name in table.numbers if name not in self.in_time_.habits]
+        self.in_row_ = fit_row_check(without_bad(table), others, rng)
         spellings = {name: fit_spellings(table, name) for name in table.categories if self.spelling}
         self.spellings_ = {name: found for name, found in spellings.items() if found}
         return self.k
 
     def _judge(self, table: Table) -> Iterator[Cells]:
-        yield from self.in_row_.judge(table, self.threshold_, self.k, self.n_jobs)
+        yield from self.in_row_.judge(without_bad(table), self.threshold_, self.k, self.n_jobs)
         if self.in_time_.habits:
             yield from self.in_time_.judge(table, self.threshold_, self.n_jobs)
         for name, spellings in self.spellings_.items():
@@ -63,11 +65,11 @@ class AutoCells(CellDetector):
 
     def _learned(self) -> pl.DataFrame:
         checks = {name: ("spelling", text.count(len(found.labels), "label")) for name, found in self.spellings_.items()}
-        for names, panel in self.in_row_.panels:
-            witnesses = self.in_row_.witnesses(names, panel)
+        for names, model in self.in_row_.blocks:
+            witnesses = self.in_row_.witnesses(names, model)
             for column, name in enumerate(names):
-                checks[name] = "row", ", ".join(witnesses[other] for other in panel.predictors(column))
-        checks |= {name: ("formula", written) for name, written in self.in_row_.formulas.results().items()}
+                checks[name] = "row", ", ".join(witnesses[other] for other in model.predictors(column))
+        checks |= {equation.result: ("formula", str(equation)) for equation in self.in_row_.formulas.equations}
         for name, habits in self.in_time_.habits.items():
             cycle = [f"a cycle of {time_text.duration(habits.period)}"] if habits.period else []
             checks[name] = "time", ", ".join(["its neighbours", *cycle, *self.in_time_.partners[name]])

@@ -1,18 +1,17 @@
-"""A panel is a set of related columns that are judged together, each cell against the rest of its row."""
+"""Cellwise outlier detection in a block of related columns: each cell against the rest of its row."""
 
 from functools import cached_property
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
 from tabwash.core.records import Record
 from tabwash.detect.cells.category_embedding import CategoryEmbedding, fit_hints
 from tabwash.detect.cells.linear import Guess, RowModel, fit_row_model
-from tabwash.detect.cells.local_residuals import ResidualNeighbours, consensus, fit_precedents
+from tabwash.detect.cells.local_residuals import ResidualNeighbours, consensus, fit_neighbours
 from tabwash.detect.cells.robust_scaler import FEWEST_CASES, RobustPowerScaler, fit_axes
 from tabwash.detect.cells.scoring import mended_values, tail_lengths, weigh
-from tabwash.numerics import robust
 
 # Cells beyond this many linear deviations get a second look among similar rows. Lower is slower.
 SCREEN = 3.0
@@ -24,13 +23,16 @@ LOCAL_WEIGHT = 0.7
 CHANCE_CALM = 1.2
 # The least error scale, in steps of the resolution: a count that is two off is not flagged.
 LEAST_STEPS = 0.5
-# A part that adds up to its total is confirmed by it, unless a program did the adding.
-SUM_TRUST = 1.6
 # The share of a column's variance that another must account for to be named in a reason.
 WITNESS_SHARE = 0.08
 
-# Where 0 is a column's usual value, it is no surprise while less than this share of the largest is expected.
-NEXT_TO_NONE = 0.05
+
+class Hints(NamedTuple):
+    """What is known of some rows beyond their values."""
+
+    # By column, the median of each row's peers; and by category, each row's code.
+    medians: dict[int, np.ndarray]
+    codes: dict[int, np.ndarray]
 
 
 class Doubts(NamedTuple):
@@ -42,29 +44,31 @@ class Doubts(NamedTuple):
     high: np.ndarray
     # The value with its decimal point moved, where that fits; otherwise NaN.
     mended: np.ndarray
+    # Robust deviations from the middle of the whole column.
+    extremity: np.ndarray
     # (cells, 2): the columns that say most about the expected value, or -1.
     witnesses: np.ndarray
 
 
 class CellwiseModel(Record):
     axes: RobustPowerScaler
+    # The columns whose peers' medians are hints.
+    peers: list[int]
     hints: list[CategoryEmbedding]
     model: RowModel
-    precedents: ResidualNeighbours
+    neighbours: ResidualNeighbours
     tails: np.ndarray
     # A lower screen for each column that similar rows predict far better than a line does; otherwise infinite.
     screens: np.ndarray
     # Divides each column's scores: a large table has more extremes by chance, and a tiny one has uncertain scales.
     caution: np.ndarray
 
-    def judge(
-        self, values: np.ndarray, codes: dict[int, np.ndarray], threshold: float
-    ) -> tuple[np.ndarray, list[Doubts]]:
+    def judge(self, values: np.ndarray, hints: Hints, threshold: float) -> tuple[np.ndarray, list[Doubts]]:
         """Every cell's score, and for each column the cells above the threshold.
 
-        Witnesses count the panel's columns first and then its hints.
+        Witnesses count the block's columns, then its peers, then its categories.
         """
-        points, at_usual = _points(self.axes, self.hints, values, codes), values == self.axes.usual
+        points, at_usual = _points(self.axes, self.hints, values, hints), values == self.axes.usual
         guess = self.model.guess(points, at_usual, SCREEN * np.maximum(self.caution, 1))
         sizes = np.abs(points[:, : values.shape[1]] - guess.expected) / self.model.scale(guess.deviation, at_usual)
         chosen = guess.hidden
@@ -79,8 +83,8 @@ class CellwiseModel(Record):
                 self._columns[column], values[rows, column], expected, scale, self.tails[:, column]
             )
             score /= self.caution[column]
-            if self.axes.usual[column] == 0:
-                score[at_usual[rows, column] & (np.abs(middle) < NEXT_TO_NONE * self.axes.highest[column])] = 0
+            # Where many rows have none of an amount, any row may.
+            score[at_usual[rows, column] & (self.axes.usual[column] == 0)] = 0
             # Several cells that are about as far off make an odd row, in which none is likely to be the error.
             company = np.where(part.hidden, sizes[rows] / (sizes[rows, column, None] + 1e-9), 0).clip(max=1).sum(axis=1)
             scores[rows, column] = np.where(chosen[rows, column], score / company.clip(1) ** 0.5, scores[rows, column])
@@ -92,12 +96,12 @@ class CellwiseModel(Record):
             reach = np.abs(points[rows, column] - expected) * threshold / scores[rows, column]
             low, high = (self._in_units(column, expected + side * reach) for side in (-1, 1))
             witnesses = self._witnesses(column, np.isnan(points[rows]), guess.hidden[rows])
-            doubts.append(Doubts(rows, middle, low, high, mended, witnesses))
+            doubts.append(Doubts(rows, middle, low, high, mended, np.abs(points[rows, column]), witnesses))
         return scores, doubts
 
-    def surprise(self, values: np.ndarray, codes: dict[int, np.ndarray]) -> np.ndarray:
+    def surprise(self, values: np.ndarray, hints: Hints) -> np.ndarray:
         """Twice the negative log density of each row, up to a constant."""
-        points = _points(self.axes, self.hints, values, codes)
+        points = _points(self.axes, self.hints, values, hints)
         slopes = np.nan_to_num(self.axes.forward(values + 1e-3 * self.axes.spread) - points[:, : values.shape[1]])
         stretch = np.log(np.maximum(slopes, 1e-12)).sum(axis=1)
         gaussian = self.model.folds[0]
@@ -107,13 +111,14 @@ class CellwiseModel(Record):
         self, column: int, values: np.ndarray, points: np.ndarray, guess: Guess
     ) -> tuple[np.ndarray, np.ndarray]:
         """The linear expectation and error scale, corrected by the errors that they make in similar rows."""
-        at_usual, hashes = values == self.axes.usual, robust.row_hashes(values)
+        at_usual = values == self.axes.usual
         expected, scale = guess.expected[:, column].copy(), self.model.scale(guess.deviation, at_usual)[:, column]
         for kind in np.unique(at_usual[:, column]):
             part = at_usual[:, column] == kind
-            near = self.precedents.errors_near(column, kind, guess.filled[part], expected[part], hashes[part])
+            own = points[part] - expected[part]
+            near = self.neighbours.errors_near(column, kind, guess.filled[part], expected[part], own)
             if near.shape[1] >= FEWEST_CASES:
-                shift, local = consensus(near, points[part] - expected[part])
+                shift, local = consensus(near, own)
                 expected[part] += shift
                 ratio = np.maximum(local / scale[part], 0.02)
                 scale[part] *= np.maximum(ratio, np.minimum(CHANCE_CALM * ratio, 1)) ** LOCAL_WEIGHT
@@ -130,7 +135,7 @@ class CellwiseModel(Record):
     @cached_property
     def _starts(self) -> np.ndarray:
         """Where each column and hint begins in a point."""
-        sizes = [1] * len(self.axes.unit) + [hint.places.shape[1] for hint in self.hints]
+        sizes = [1] * (len(self.axes.unit) + len(self.peers)) + [hint.places.shape[1] for hint in self.hints]
         return np.cumsum([0, *sizes[:-1]])
 
     def _in_units(self, column: int, points: np.ndarray) -> np.ndarray:
@@ -158,27 +163,22 @@ class CellwiseModel(Record):
         return np.where(np.take_along_axis(shares, best, axis=1) > WITNESS_SHARE, best, -1)
 
 
-def fit_panel(
-    values: np.ndarray, codes: list[np.ndarray], sizes: list[int], cells: int, summed: np.ndarray
-) -> CellwiseModel:
-    """From a sample of the rows of a table with so many number cells.
-
-    `codes` and `sizes` describe its categories, and `summed` marks the columns that are parts of a total.
-    """
+def fit_cellwise_model(values: np.ndarray, hints: Hints, sizes: list[int], cells: int) -> CellwiseModel:
+    """From a sample of the rows of a table with so many number cells. `sizes` counts each category's labels."""
     axes = fit_axes(values)
-    hints = fit_hints(axes.forward(values), codes, sizes)
-    points, at_usual = _points(axes, hints, values, dict(enumerate(codes))), values == axes.usual
+    embeddings = fit_hints(axes.forward(values), list(hints.codes.values()), sizes)
+    points, at_usual = _points(axes, embeddings, values, hints), values == axes.usual
     model = fit_row_model(points, at_usual, axes.grain(np.zeros((1, values.shape[1])))[0], _leaning(axes))
     guess = model.guess(points, at_usual, SCREEN)
     errors, scale = points[:, : values.shape[1]] - guess.expected, model.scale(guess.deviation, at_usual)
     # However many decimal points slipped, they are no precedent.
     slipped = guess.hidden & ~np.isnan(mended_values(axes, values, guess.expected, scale))
     errors[slipped] = np.nan
-    precedents = fit_precedents(robust.row_hashes(values), guess.filled, guess.expected, errors, at_usual)
+    neighbours, unexplained = fit_neighbours(guess.filled, guess.expected, errors, at_usual)
     caution = np.clip((cells / 20_000) ** 0.04, 0.92, 1.25) * (1 + 5 / len(values))
     tails = tail_lengths(errors / scale)
-    screens = _screens(precedents, cells)
-    return CellwiseModel(axes, hints, model, precedents, tails, screens, caution * np.where(summed, SUM_TRUST, 1))
+    screens, caution = _screens(unexplained, cells), np.full(values.shape[1], caution)
+    return CellwiseModel(axes, list(hints.medians), embeddings, model, neighbours, tails, screens, caution)
 
 
 def _leaning(axes: RobustPowerScaler) -> np.ndarray:
@@ -187,9 +187,8 @@ def _leaning(axes: RobustPowerScaler) -> np.ndarray:
     return 3 * np.log(np.clip((above - middle) / np.maximum(np.abs(middle), 1e-100), 0.03, 0.2))
 
 
-def _screens(precedents: ResidualNeighbours, cells: int) -> np.ndarray:
-    shares = precedents.unexplained()
-    affordable = -ndtri(min(SECOND_LOOKS / cells, 1) / 2)
+def _screens(shares: np.ndarray, cells: int) -> np.ndarray:
+    affordable = -NormalDist().inv_cdf(min(SECOND_LOOKS / cells, 1) / 2)
     screens = np.maximum(SCREEN * shares, affordable)
     return np.where((shares < CURVED) & (screens < SCREEN), screens, np.inf)
 
@@ -201,6 +200,8 @@ def _keep_worst(scores: np.ndarray, rows: np.ndarray) -> None:
 
 
 def _points(
-    axes: RobustPowerScaler, hints: list[CategoryEmbedding], values: np.ndarray, codes: dict[int, np.ndarray]
+    axes: RobustPowerScaler, embeddings: list[CategoryEmbedding], values: np.ndarray, hints: Hints
 ) -> np.ndarray:
-    return np.column_stack([axes.forward(values), *(hint.places[codes[hint.source]] for hint in hints)])
+    more = [axes.take([column]).forward(medians[:, None]) for column, medians in hints.medians.items()]
+    more += [embedding.places[hints.codes[embedding.source]] for embedding in embeddings]
+    return np.column_stack([axes.forward(values), *more]) if more else axes.forward(values)

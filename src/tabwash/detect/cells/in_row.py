@@ -2,132 +2,203 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import polars as pl
 
-from tabwash.core import text
+from tabwash.base.levels import storable_labels
 from tabwash.core.findings import Kind
 from tabwash.core.progress import track
 from tabwash.core.records import Record
 from tabwash.core.table import Table
-from tabwash.detect.bases.cell_detector import Cells, Hit
-from tabwash.detect.cells.cellwise_model import CellwiseModel, Doubts, fit_panel
+from tabwash.detect.bases.cell_detector import Cells
+from tabwash.detect.bases.directions import Direction, fit_directions, unrolled, with_values
+from tabwash.detect.bases.peers import Peers, fit_peers, key_columns
+from tabwash.detect.cells.cellwise_model import CellwiseModel, Doubts, Hints, fit_cellwise_model
 from tabwash.detect.cells.in_formula import Breach, FormulaCheck, fit_formula_check
 from tabwash.detect.cells.related import related_columns, with_predictors
 from tabwash.detect.cells.robust_scaler import FEWEST_CASES
-from tabwash.detect.cells.wording import slip_remark
+from tabwash.detect.cells.row_reasons import RowReasons
 from tabwash.numerics.compiled import in_chunks
+from tabwash.numerics.exact_relations import Columns
 from tabwash.numerics.robust import bounded
 
 # The rows that are learned from: as many as fit in so many cells, within these bounds.
 SAMPLE_CELLS, FEWEST_ROWS, MOST_ROWS = 400_000, 750, 3_000
-# A category's commonest labels, which may serve as hints. The rest count as one.
+# The commonest names of series, which may serve as hints. The rest count as one.
 MOST_LEVELS = 500
 # Rows in one thread's turn. More saves Python calls, and costs memory.
-CHUNK_ROWS = 49_152
+CHUNK_ROWS = 32_768
+
+# By column, the median of each row's peers.
+Medians = dict[str, np.ndarray]
 
 
 class RowCheck(Record):
     judged: list[str]
     formulas: FormulaCheck
-    # The results of formulas are in no panel: they would vouch for their own inputs.
-    panels: list[tuple[list[str], CellwiseModel]]
+    # The results of formulas are in no block: they would vouch for their own inputs.
+    blocks: list[tuple[list[str], CellwiseModel]]
     # Where its formula cannot be worked out, a result is held against its own column.
     results: dict[str, CellwiseModel]
-    # The categories that panels take hints from, by their position among those offered, with their labels.
+    # The categories that blocks take hints from, by their position among those offered, with their labels.
     categories: dict[int, tuple[str, list[str]]]
+    peers: dict[str, Peers]
+    directions: tuple[Direction, ...]
 
     def judge(self, table: Table, threshold: float, limit: float, n_jobs: int | None) -> Iterator[Cells]:
         """`limit` is the usual threshold, by which the breach of a formula is scored."""
-        breaches = self._breaches(table)
+        lined = unrolled(table, self.directions)
+        medians = {name: peers.medians(lined) for name, peers in self.peers.items()}
+        breaches = self._breaches(lined, medians)
         # A cell that broke a formula is judged once, and misleads no other.
-        mended = [
-            table.frame[name].cast(pl.Float64).scatter([one.row for one in own], [one.expected for one in own])
-            for name, own in breaches.items()
-        ]
-        table, judged = replace(table, frame=table.frame.with_columns(mended)), set(self.judged)
-        for names, panel in track(self.panels, "Checking values against their rows"):
-            for cells in self._judge_panel(table, names, panel, threshold, n_jobs):
-                if cells.column in judged:
-                    yield _with_breaches(cells, breaches.get(cells.column, []), limit)
-        for name, panel in self.results.items():
-            alone = np.full(table.height, np.nan)
-            rows = self.formulas.untestable(table, name)
-            alone[rows] = table.values(name)[rows]
-            untested = replace(table, frame=table.frame.with_columns(pl.Series(name, alone)))
-            (cells,) = self._judge_panel(untested, [name], panel, threshold, n_jobs)
-            yield _with_breaches(cells, breaches.get(name, []), limit)
+        mended = {name: np.array(lined.values(name)) for name in breaches}
+        for name, own in breaches.items():
+            mended[name][list(own)] = [breach.expected for breach in own.values()]
+        lined, wanted = with_values(lined, mended), set(self.judged)
+        jobs = [(lined, names, model) for names, model in self.blocks if wanted.intersection(names)]
+        for equation in (one for one in self.formulas.equations if one.result in self.results):
+            name, untested = equation.result, np.isnan(equation.misfit(_columns(lined, equation.members)))
+            alone = with_values(lined, {name: np.where(untested, lined.values(name), np.nan)})
+            jobs.append((alone, [name], self.results[name]))
+        for seen, names, model in track(jobs, "Checking values against their rows"):
+            verdicts = self._judge_block(seen, names, model, medians, threshold, n_jobs)
+            for column, (scores, doubts) in enumerate(verdicts):
+                if (name := names[column]) not in wanted:
+                    continue
+                balanced = self._excuse(lined, name, scores, doubts, medians, threshold)
+                own = breaches.get(name, {})
+                scores[list(own)] = [limit * breach.score for breach in own.values()]
+                reasons = RowReasons(table, name, scores, threshold, doubts, self.witnesses(names, model), own)
+                # In a series, a value that nothing but its own column predicts is a spike.
+                kind: Kind = "spike" if table.time and not own and not model.predictors(column) else "value"
+                yield self._cells(reasons, kind, np.setdiff1d(balanced, list(own)))
 
-    def witnesses(self, names: list[str], panel: CellwiseModel) -> list[str]:
-        return [*names, *(self.categories[hint.source][0] for hint in panel.hints)]
+    def witnesses(self, names: list[str], model: CellwiseModel) -> list[str]:
+        keys = [self.peers[names[column]].key for column in model.peers]
+        return [*names, *keys, *(self.categories[hint.source][0] for hint in model.hints)]
 
-    def _codes(self, table: Table, panel: CellwiseModel) -> dict[int, np.ndarray]:
-        return {hint.source: table.codes(*self.categories[hint.source]) for hint in panel.hints}
+    def _hints(self, table: Table, names: list[str], model: CellwiseModel, medians: Medians) -> Hints:
+        codes = {hint.source: table.codes(*self.categories[hint.source]) for hint in model.hints}
+        return Hints({column: bounded(medians[names[column]]) for column in model.peers}, codes)
 
-    def _breaches(self, table: Table) -> dict[str, list[Breach]]:
-        found = defaultdict(list)
-        for start in range(0, table.height if self.formulas.formulas else 0, CHUNK_ROWS):
-            part = table.slice(start, CHUNK_ROWS)
-            values = bounded(part.matrix(self.formulas.names))
-            if len(rows := self.formulas.broken_rows(values)):
-                for breach in self.formulas.repair(values[rows], partial(self._surprise, part.take(rows))):
-                    found[breach.column].append(breach._replace(row=start + int(rows[breach.row])))
-        return {name: sorted(own) for name, own in found.items()}
+    def _breaches(self, table: Table, medians: Medians) -> dict[str, dict[int, Breach]]:
+        found: dict[str, dict[int, Breach]] = defaultdict(dict)
+        names = list(dict.fromkeys(self.formulas.members + [name for names, _ in self.blocks for name in names]))
+        for start in range(0, table.height if self.formulas.equations else 0, CHUNK_ROWS):
+            broken = self.formulas.broken(_columns(table.slice(start, CHUNK_ROWS), self.formulas.members))
+            if len(rows := start + np.flatnonzero(broken)):
+                part, theirs = table.take(rows), {name: values[rows] for name, values in medians.items()}
+                hints = [self._hints(part, *block, theirs) for block in self.blocks]
+                for breach in self.formulas.repair(_columns(part, names), partial(self._surprise, hints)):
+                    found[breach.column][int(rows[breach.row])] = breach
+        return found
 
-    def _surprise(self, table: Table, values: np.ndarray) -> np.ndarray:
-        total = np.zeros(table.height)
-        for names, panel in self.panels:
-            columns = [self.formulas.names.index(name) for name in names]
-            total += panel.surprise(values[:, columns], self._codes(table, panel))
-        return total
+    def _surprise(self, hints: list[Hints], columns: Columns) -> np.ndarray:
+        members = set(self.formulas.members)
+        return sum(
+            model.surprise(np.column_stack([columns[name] for name in names]), theirs)
+            for (names, model), theirs in zip(self.blocks, hints, strict=True)
+            if members.intersection(names)
+        ) + np.zeros(len(columns[self.formulas.members[0]]))
 
-    def _judge_panel(
-        self, table: Table, names: list[str], panel: CellwiseModel, threshold: float, n_jobs: int | None
-    ) -> Iterator[Cells]:
+    def _judge_block(
+        self, table: Table, names: list[str], model: CellwiseModel, medians: Medians, threshold: float, jobs: int | None
+    ) -> Iterator[tuple[np.ndarray, Doubts]]:
         scores = np.empty((len(names), table.height), dtype=np.float32)
 
         def judge(start: int, stop: int) -> list[Doubts]:
-            part = table.slice(start, stop - start)
-            found, doubts = panel.judge(bounded(part.matrix(names)), self._codes(part, panel), threshold)
+            part, theirs = table.slice(start, stop - start), {name: one[start:stop] for name, one in medians.items()}
+            found, doubts = model.judge(bounded(part.matrix(names)), self._hints(part, names, model, theirs), threshold)
             scores[:, start:stop] = found.T
             return [some._replace(rows=some.rows + start) for some in doubts]
 
-        chunks = in_chunks(judge, table.height, CHUNK_ROWS, n_jobs)
+        chunks = in_chunks(judge, table.height, CHUNK_ROWS, jobs)
         for column, parts in enumerate(zip(*chunks, strict=True)):
-            doubts = Doubts(*map(np.concatenate, zip(*parts, strict=True)))
-            # In a series, a value that nothing but its own column predicts is a spike.
-            kind: Kind = "spike" if table.time and not panel.predictors(column) else "value"
-            yield _cells(table, names[column], kind, scores[column], doubts, self.witnesses(names, panel))
+            yield scores[column], Doubts(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _excuse(
+        self, table: Table, name: str, scores: np.ndarray, doubts: Doubts, medians: Medians, threshold: float
+    ) -> np.ndarray:
+        """Lower the scores of doubts that have an innocent reading. Gives the rows that a change would unbalance."""
+        rows = doubts.rows
+        if not len(rows):
+            return rows
+        part, balanced = table.take(rows), np.zeros(len(rows), dtype=bool)
+        values, innocent = part.values(name), np.zeros(len(rows), dtype=bool)
+        for equation in (one for one in self.formulas.equations if name in one.members):
+            holds = equation.misfit(_columns(part, equation.members)) <= 1
+            balanced |= holds
+            # A total confirms its parts, unless a program did the adding and one is absurd for its column.
+            innocent |= holds & (not equation.formula.product) & (doubts.extremity < threshold)
+        if (peers := self.peers.get(name)) and peers.key in table.frame:
+            # A key with few rows in this file may be any of the fitted ones, and one may have a second usual value.
+            innocent |= np.isnan(medians[name][rows]) & (peers.low <= values) & (values <= peers.high)
+            alike = np.unique([part.frame[peers.key].rank("dense").fill_null(0), values], axis=1, return_inverse=True)[
+                1
+            ]
+            innocent |= (np.bincount(alike.ravel())[alike.ravel()] >= FEWEST_CASES) & np.isnan(doubts.mended)
+        for direction in (one for one in self.directions if one.name == name):
+            nearest = direction.near(values, doubts.expected)
+            innocent |= (doubts.low <= nearest) & (nearest <= doubts.high)
+        scores[rows[innocent]] = 0.99 * threshold
+        return rows[balanced]
+
+    def _cells(self, reasons: RowReasons, kind: Kind, balanced: np.ndarray) -> Cells:
+        name, doubts, breaches = reasons.name, reasons.doubts, reasons.breaches
+        if not (len(doubts.rows) or breaches):
+            return Cells(name, reasons.scores)
+        # Only the flagged rows are ever read, so the rest of this takes no memory.
+        expected, low, high, mended = dense = np.zeros((4, len(reasons.scores)))
+        dense[:, doubts.rows] = doubts.expected, doubts.low, doubts.high, doubts.mended
+        for direction in (one for one in self.directions if one.name == name):
+            dense[:3, doubts.rows], mended[doubts.rows] = direction.wrapped(doubts.expected), np.nan
+        dense[:3, list(breaches)] = [breach.expected for breach in breaches.values()]
+        mended[list(breaches)] = [breach.mended for breach in breaches.values()]
+        why = {"explain": reasons.explain, "cause": reasons.cause, "evidence": reasons.evidence}
+        return Cells(name, reasons.scores, expected, low, high, kind, mended=mended, kept=balanced, **why)  # type: ignore[arg-type]
 
 
 def fit_row_check(table: Table, judged: list[str], rng: np.random.Generator) -> RowCheck:
     """Other number columns take part only where they predict the judged ones."""
-    sample = _sample(table, rng) if judged else table
-    names = [name for name in table.numbers if judged and sample.frame[name].count() >= FEWEST_CASES]
+    # No arithmetic applies to a code, and tomorrow a counter stands beyond all that it showed today.
+    numbers = [name for name in table.numbers if table.quantity(name).sort not in ("code", "counter")]
+    judged = [name for name in judged if name in numbers and not table.quantity(name).is_discrete]
+    if not judged:
+        return RowCheck([], FormulaCheck([], []), [], {}, {}, {}, ())
+    directions = fit_directions(table, numbers)
+    table = unrolled(table, directions)
+    sample = table.take(rows := _sample(table, rng))
+    names = [name for name in numbers if sample.frame[name].count() >= FEWEST_CASES]
     values = bounded(sample.matrix(names))
     used = with_predictors(values, np.isin(names, judged))
     formulas = fit_formula_check([names[column] for column in used], values[:, used])
-    results, wanted = formulas.results(), set(judged)
+    results = [equation.result for equation in formulas.equations]
     used = np.array([column for column in used if names[column] not in results], dtype=np.intp)
-    labelled = dict.fromkeys(table.categories + table.by) if judged else {}
-    categories = [(name, sample.levels(name)[:MOST_LEVELS]) for name in labelled]
+    categories = [(name, storable_labels(table, name)) for name in table.categories]
+    categories += [(name, sample.levels(name)[:MOST_LEVELS]) for name in table.by if name not in table.kinds]
     codes, sizes = [sample.codes(*category) for category in categories], [len(levels) for _, levels in categories]
-    panels, cells = [], table.height * len(judged)
+    listed = {name for (name, _), own, size in zip(categories, codes, sizes, strict=True) if (own == size).mean() < 0.1}
+    keys = [key for key in key_columns(table) if key not in listed]
+    peers = {one.column: one for one in fit_peers(table, [names[at] for at in used if names[at] in judged], keys, rng)}
+    blocks, cells = [], table.height * len(judged)
     for columns in track(related_columns(values[:, used]), "Learning how the columns relate"):
         own = [names[column] for column in used[columns]]
-        if results or wanted.intersection(own):
-            summed = np.isin(own, formulas.summed())
-            panels.append((own, fit_panel(values[:, used[columns]], codes, sizes, cells, summed)))
-    sources = sorted({hint.source for _, panel in panels for hint in panel.hints})
-    alone = {name: values[:, [names.index(name)]] for name in results if name in wanted}
-    lone_panels = {name: fit_panel(column, [], [], cells, np.array([False])) for name, column in alone.items()}
-    return RowCheck(judged, formulas, panels, lone_panels, {source: categories[source] for source in sources})
+        if set(own).intersection(judged + formulas.members):
+            medians = {at: bounded(peers[name].medians(table)[rows]) for at, name in enumerate(own) if name in peers}
+            hints = Hints(medians, dict(enumerate(codes)))
+            blocks.append((own, fit_cellwise_model(values[:, used[columns]], hints, sizes, cells)))
+    alone = {name: values[:, [names.index(name)]] for name in results if name in judged}
+    lone_models = {name: fit_cellwise_model(column, Hints({}, {}), [], cells) for name, column in alone.items()}
+    sources = {hint.source: categories[hint.source] for _, model in blocks for hint in model.hints}
+    return RowCheck(judged, formulas, blocks, lone_models, sources, peers, directions)
 
 
-def _sample(table: Table, rng: np.random.Generator) -> Table:
+def _columns(table: Table, names: list[str]) -> Columns:
+    return {name: bounded(table.values(name)) for name in names}
+
+
+def _sample(table: Table, rng: np.random.Generator) -> np.ndarray:
     size = int(np.clip(SAMPLE_CELLS // len(table.numbers), FEWEST_ROWS, MOST_ROWS))
     rows = [rng.choice(table.height, min(size, table.height), replace=False)]
     # A column that is nearly all gaps gets rows of its own, or it would not be learned at all.
@@ -137,43 +208,4 @@ def _sample(table: Table, rng: np.random.Generator) -> Table:
             known = column.is_not_null().arg_true().to_numpy()
             rows.append(rng.permutation(known)[:60].astype(np.intp))
     # Shuffled, so that ties among similar rows do not favour the top of a sorted file.
-    return table.take(rng.permutation(np.unique(np.concatenate(rows))))
-
-
-def _cells(table: Table, name: str, kind: Kind, score: np.ndarray, doubts: Doubts, columns: list[str]) -> Cells:
-    if not len(doubts.rows):
-        return Cells(name, score)
-    expected, low, high, mended = dense = np.full((4, table.height), np.nan)
-    dense[:, doubts.rows] = doubts.expected, doubts.low, doubts.high, doubts.mended
-    facts: dict[int, list[str]] = {row: [] for row in doubts.rows.tolist()}
-    for witnesses in doubts.witnesses.T:
-        for witness in np.unique(witnesses[witnesses >= 0]):
-            rows = doubts.rows[witnesses == witness]
-            for row, value in zip(rows.tolist(), table.frame[columns[witness]].gather(rows), strict=True):
-                facts[row].append(f"{columns[witness]} {text.cell(value) or 'blank'}")
-
-    def explain(hit: Hit) -> str:
-        given = " and ".join(facts[hit.row])
-        reason = f"{name} is {hit.value}; about {hit.expected} is expected" + (given and f" at {given}")
-        return reason + slip_remark(mended[hit.row])
-
-    return Cells(name, score, expected, low, high, kind=kind, explain=explain, mended=mended)
-
-
-def _with_breaches(cells: Cells, breaches: list[Breach], limit: float) -> Cells:
-    if not breaches:
-        return cells
-    by_row, rows = {breach.row: breach for breach in breaches}, [breach.row for breach in breaches]
-    parts = (cells.expected, cells.low, cells.high, cells.mended)
-    expected, low, high, mended = (np.full(len(cells.score), np.nan) if part is None else part for part in parts)
-    expected[rows] = low[rows] = high[rows] = mended[rows] = [breach.expected for breach in breaches]
-    cells.score[rows] = [limit * breach.score for breach in breaches]
-
-    def explain(hit: Hit) -> str:
-        if hit.row not in by_row and cells.explain:
-            return cells.explain(hit)
-        reason = f"{hit.column} is {hit.value}; about {hit.expected} is expected"
-        breach = by_row.get(hit.row)
-        return f"{reason}, as {breach.formula} in other rows{slip_remark(breach.mended)}" if breach else reason
-
-    return replace(cells, expected=expected, low=low, high=high, mended=mended, kind="value", explain=explain)
+    return rng.permutation(np.unique(np.concatenate(rows)))

@@ -1,9 +1,9 @@
 """From a cell's error and its scale to a score: how likely the cell is to be wrong, rather than merely rare."""
 
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
 from tabwash.detect.cells.decimal_shift import mend_slips
 from tabwash.detect.cells.robust_scaler import RobustPowerScaler
@@ -12,7 +12,7 @@ from tabwash.detect.cells.robust_scaler import RobustPowerScaler
 TAIL, LONGEST_TAIL = 0.04, 1.8
 # Errors are large for their column, not only for their row, while a tight relation has real exceptions.
 # So the scale counts at this power only, within the limits on the score in error scales.
-SCALE_POWER, LEAST_CREDIT, MOST_CREDIT = 0.6, 0.45, 1.2
+SCALE_POWER, LEAST_CREDIT, MOST_CREDIT = 0.6, 0.45, 1.25
 # The weight of an error's size in the column's own units, beside its size once unskewed.
 RAW_WEIGHT = 1 / 3
 # Puts the score of a typical cell, in a column that its row predicts fairly well, at its error scales.
@@ -58,4 +58,6 @@ def tail_lengths(errors: np.ndarray) -> np.ndarray:
     ordered, count = np.sort(errors, axis=0), np.maximum((~np.isnan(errors)).sum(axis=0), 2)
     skipped = np.minimum(np.maximum((TAIL * count).astype(int), 2), count // 2 - 1)
     reached = np.abs(np.take_along_axis(ordered, np.array([skipped, count - 1 - skipped]), axis=0))
-    return np.clip(np.nan_to_num(reached) / -ndtri((skipped + 0.7) / count), 1, LONGEST_TAIL)
+    return np.clip(
+        np.nan_to_num(reached) / -np.vectorize(NormalDist().inv_cdf)((skipped + 0.7) / count), 1, LONGEST_TAIL
+    )

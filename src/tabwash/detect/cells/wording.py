@@ -3,7 +3,10 @@
 import math
 
 from tabwash.core import text
+from tabwash.core.messages import msg
 
 
-def slip_remark(mended: float) -> str:
-    return "" if math.isnan(mended) else f"; {text.number(mended)} would fit, so the decimal point may have slipped"
+def slip_remark(mended: float) -> str | None:
+    if math.isnan(mended):
+        return None
+    return msg("{mended} would fit, so the decimal point may have slipped", mended=text.number(mended))

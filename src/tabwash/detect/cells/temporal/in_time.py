@@ -70,7 +70,7 @@ class TimeCheck(Record):
             source = "the fitted readings" if hit.row in alone else source
             group = text.listing([f"{key} {table.frame[key][hit.row]}" for key in table.by])
             reason = f"{name} is {hit.value}; about {hit.expected} is expected from {source}"
-            return reason + (group and f", for {group}") + slip_remark(mended[hit.row])
+            return text.clauses(reason + (group and f", for {group}"), slip_remark(hit.mended))
 
         return Cells(name, score, expected, low, high, kind="spike", explain=explain, mended=mended)
 
