@@ -12,6 +12,7 @@ from polars.testing import assert_frame_equal
 import tabwash
 from tabwash import InputError
 from tabwash.partitioned import batches, sampling
+from tabwash.partitioned import parts as finding
 from tabwash.partitioned.workers import local_cluster
 
 
@@ -39,8 +40,8 @@ def write_parts(table, folder, count=12):
 
 def assert_same(parted, whole):
     assert_frame_equal(parted.table, whole.table, check_dtypes=False)
-    assert_frame_equal(parted.changes.drop("line"), whole.changes.drop("line"))
-    assert_frame_equal(parted.findings.drop("line"), whole.findings.drop("line"))
+    assert_frame_equal(parted.changes.drop("line", "file"), whole.changes.drop("line"))
+    assert_frame_equal(parted.findings.drop("line", "file"), whole.findings.drop("line"))
     for key in ("changes", "output", "fills", "findings"):
         assert parted.summary[key] == whole.summary[key]
 
@@ -48,6 +49,7 @@ def assert_same(parted, whole):
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
     monkeypatch.setattr(batches, "BATCH_CELLS", 2_000)
+    monkeypatch.setattr(finding, "SMALL_BYTES", 0)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +86,7 @@ def test_the_command_writes_parts_in_order_with_one_log(command):
 def test_the_fit_uses_stretches_from_every_part_and_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr(sampling, "MOST_ROWS", 120)
     result = tabwash.clean(write_parts(log(stations=1), tmp_path / "parts", 4), steps=["scale.standard"])
-    hours = result.sampled.reading.table["time"].dt.epoch("s") // 3600
+    hours = result.outcome.reading.table["time"].dt.epoch("s") // 3600
     assert (hours.diff().drop_nulls() != 1).sum() == 3
     assert any("sample of 121 rows" in sentence for sentence in result.assumptions)
     assert result.table.height == 1201
@@ -118,7 +120,7 @@ def test_what_cannot_be_split_is_refused_by_name(tmp_path):
     with pytest.raises(InputError, match=r"rows\.deduplicate must see the whole table"):
         tabwash.clean(parts, steps=["rows.deduplicate"])
     log().drop("b").write_csv(parts / "9.csv")
-    with pytest.raises(InputError, match=r"9\.csv and 0\.csv differ in the columns b"):
+    with pytest.raises(InputError, match=r"9\.csv and 0\.csv differ in their columns: only 0\.csv has b"):
         tabwash.clean(parts)
 
 

@@ -82,15 +82,6 @@ def _findings_sheet(path: Path) -> pl.DataFrame:
     return SCHEMA.to_frame()
 
 
-def holds_work(path: Path) -> bool:
-    """Whether a findings.csv has a person's verdicts or notes in it."""
-    try:
-        findings = read_findings(path)[0]
-    except InputError:
-        return True
-    return bool("verdict" not in findings.columns or findings["verdict"].count() or own_columns(findings))
-
-
 def own_columns(findings: pl.DataFrame) -> list[str]:
     """Those that the user has added."""
     return [name for name in findings.columns if name not in SCHEMA and name != "file"]

@@ -1,73 +1,120 @@
-"""Output folders: results appear whole or not at all, and nothing is overwritten unasked."""
+"""Output folders: results appear whole or not at all, and replace only unchanged files that tabwash wrote."""
 
+import re
 import shutil
-import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
 
+from tabwash.api.manifest import (
+    ACCOUNT,
+    CHANGES,
+    FINDINGS,
+    FITTED,
+    PARTS,
+    RECIPE,
+    REPORT,
+    SUMMARY,
+    TABLES,
+    earlier_files,
+    files_in,
+    own_summary,
+)
+from tabwash.api.transaction import NEW, Exchange, as_input_error, commit, digest, locked, prune
 from tabwash.core.errors import InputError
 
-FINDINGS, SUMMARY, CHANGES, FITTED = "findings.csv", "summary.json", "changes.csv", "fitted.zip"
-REPORT, RECIPE, PARTS = "report.html", "recipe.toml", "clean"
-TABLES = ("clean.csv", "clean.xlsx", "clean.parquet")
+__all__ = ["CHANGES", "FINDINGS", "FITTED", "PARTS", "RECIPE", "REPORT", "SUMMARY", "TABLES", "digest", "locked"]
 
 
-def earlier_results(out: Path) -> list[Path]:
-    """The files of an earlier run in this folder."""
-    found = [out / name for name in (*TABLES, CHANGES, FINDINGS, REPORT, RECIPE, FITTED, SUMMARY, "decisions.jsonl")]
-    return [path for path in [*found, *sorted((out / PARTS).glob("part-*"))] if path.exists()]
+def is_table(name: str) -> bool:
+    """Whether this is the name of a clean table, or of one of its parts."""
+    return name in TABLES or re.fullmatch(rf"{PARTS}/part-\d+\.(csv|xlsx|parquet)", name) is not None
 
 
-def check_free(out: Path, force: bool, inputs: Iterable[Path | None] = ()) -> None:
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file, but results go into a folder. Choose another with --out.")
-    earlier = earlier_results(out)
-    for path in (path for path in inputs if path and path.exists()):
-        if any(path.samefile(result) for result in earlier):
+def subfolders(sheets: Sequence[str | None]) -> list[str]:
+    """A folder name for each sheet that is safe on every system. A lone table needs none."""
+    names: list[str] = []
+    for name in map(_safe, sheets):
+        while name.lower() in map(str.lower, names) or re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\d", name):
+            name += "_"
+        names.append(name)
+    return names if len(names) > 1 else [""]
+
+
+def _safe(sheet: str | None) -> str:
+    return re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", str(sheet)).strip(" .")[:80] or "sheet"
+
+
+def sheet_folders(out: Path) -> list[str]:
+    """Those of a workbook's earlier results: two or more from one file, each named after its sheet."""
+    by_workbook = defaultdict(list)
+    for place in sorted(path.parent for path in out.glob(f"*/{SUMMARY}")):
+        source = (own_summary(place) or {}).get("input", {})
+        if source.get("sheet") is not None and place.name.rstrip("_") == _safe(source["sheet"]).rstrip("_"):
+            by_workbook[str(source["name"])].append(place.name)
+    return [name for names in by_workbook.values() if len(names) > 1 for name in names]
+
+
+def _earlier(out: Path, places: Iterable[str]) -> dict[str, str | None]:
+    return {
+        str(PurePosixPath(place, name)): written
+        for place in dict.fromkeys(["", *places, *sheet_folders(out)])
+        for name, written in earlier_files(out / place).items()
+    }
+
+
+def check_free(out: Path, force: bool, inputs: Sequence[Path] = (), places: Sequence[str] = ("",)) -> None:
+    """What can be refused before the long work. `places` are the subfolders that get results."""
+    names = [*_earlier(out, places), *(str(PurePosixPath(place, name)) for place in places for name in ACCOUNT)]
+    _check_names(out, names, force, inputs)
+
+
+def _check_names(out: Path, names: list[str], force: bool, inputs: Sequence[Path]) -> None:
+    taken = [out / name for name in names if (out / name).exists()]
+    identities = set(map(_identity, taken))
+    for path in inputs:
+        if path.exists() and _identity(path) in identities:
             raise InputError(f"Results in {out} would overwrite the input, {path}. Choose another folder with --out.")
-    if earlier and not force:
-        raise InputError(f"{earlier[0]} is already there. Use --force to replace it, or --out for another folder.")
+    if taken and not force:
+        raise InputError(f"{taken[0]} is already there. Use --force to replace it, or --out for another folder.")
 
 
-def nearest_existing(out: Path) -> Path:
-    """The folder, or the one that it will be made in: on the same disk, so that files move there by renaming."""
-    return next(folder for folder in (out.absolute(), *out.absolute().parents) if folder.exists())
+def _identity(path: Path) -> tuple[int, int]:
+    facts = path.stat()
+    return facts.st_dev, facts.st_ino
+
+
+@dataclass
+class Stage:
+    # Where the new files are written.
+    scratch: Path
+    # Afterwards: each file that stood in the way and could not be deleted, with its new name.
+    kept: dict[Path, Path] = field(default_factory=dict)
 
 
 @contextmanager
-def staged(out: Path, replacing: Iterable[Path] = ()) -> Iterator[Path]:
-    """A scratch folder whose files move into `out` when the block ends well. Those in `replacing` then go."""
-    scratch = nearest_existing(out) / f".tabwash-{uuid.uuid4().hex[:8]}"
-    try:
-        (scratch / "new").mkdir(parents=True)
-        yield scratch / "new"
-        if out.exists():
-            _swap(scratch, out, list(replacing))
-        else:
-            out.parent.mkdir(parents=True, exist_ok=True)
-            (scratch / "new").rename(out)
-    except OSError as error:
-        advice = " If it is open in another program, close it." if isinstance(error, PermissionError) else ""
-        raise InputError(f"Nothing was written to {out}: {error.strerror or error}.{advice}") from None
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+def staged(
+    out: Path, force: bool, inputs: Sequence[Path], places: Sequence[str], absorbed: Mapping[str, str]
+) -> Iterator[Stage]:
+    """The files of the block take the place of the earlier results if it ends well.
 
-
-def _swap(scratch: Path, out: Path, replacing: list[Path]) -> None:
-    """Renames alone, which need no disk space and are taken back if one fails or is interrupted."""
-    new = [(path, out / path.relative_to(scratch / "new")) for path in sorted((scratch / "new").rglob("*"))]
-    arrivals = [(path, place) for path, place in new if path.is_file()]
-    old = dict.fromkeys(path for path in [*replacing, *(place for _, place in arrivals)] if path.exists())
-    moves = [(path, scratch / f"old-{number}") for number, path in enumerate(old)] + arrivals
-    begun = []
-    try:
-        for origin, place in moves:
-            place.parent.mkdir(parents=True, exist_ok=True)
-            begun.append((origin, place))
-            origin.rename(place)
-    except BaseException:
-        for origin, place in reversed(begun):
-            with suppress(FileNotFoundError):
-                place.rename(origin)
-        raise
+    `absorbed` holds the digests of edited files whose content the new ones carry on, so that they too may go.
+    """
+    with locked(out):
+        check_free(out, force, inputs, places)
+        with ExitStack() as locks, as_input_error(out):
+            for place in {*places, *sheet_folders(out)}:
+                if (out / place).exists():
+                    locks.enter_context(locked(out / place))
+            stage = Stage(out / NEW)
+            shutil.rmtree(stage.scratch, ignore_errors=True)
+            stage.scratch.mkdir(parents=True)
+            yield stage
+            # A summary says that its results are whole, so it comes last.
+            arriving = sorted(files_in(stage.scratch), key=lambda name: PurePosixPath(name).name == SUMMARY)
+            _check_names(out, arriving, force, inputs)
+            leaving = _earlier(out, places) | dict(absorbed)
+            stage.kept = commit(out, Exchange(leaving, arriving))
+        prune([out / folder for name in leaving for folder in Path(name).parents[:-1]])

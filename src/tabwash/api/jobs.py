@@ -1,22 +1,26 @@
 """The commands' work, from a file to a folder. Whatever can be refused is refused before the long part."""
 
+import os
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from tabwash.api import cleaning, folder, partitioned, reviewing
-from tabwash.api.recipe import load
-from tabwash.api.result import Result, one_or_several, subfolders
+from tabwash.api import folder, recipe, reviewing
+from tabwash.api.result import Result, one_or_several
 from tabwash.api.source import Source
+from tabwash.api.transaction import WORK
+from tabwash.api.venue import Recalled, Venue
 from tabwash.core.choices import Action
-from tabwash.io import check_writable
-from tabwash.partitioned.parts import find_parts, in_parts
+from tabwash.core.progress import doing
+from tabwash.io import Reading, check_writable
+from tabwash.partitioned.workers import workers_for
 from tabwash.recipe import run
 from tabwash.recipe.options import Options
-from tabwash.recipe.outcome import Fitted
+from tabwash.recipe.planning import default
 
 
 @dataclass(frozen=True)
@@ -33,63 +37,77 @@ class Written(NamedTuple):
     findings: pl.DataFrame
 
 
-def out_folder(file: str, out: Path | None) -> Path:
-    """By default NAME-clean, here."""
-    path = Path(file).absolute()
-    while re.search(r"[*?]", path.name):
+def out_folder(files: Sequence[str], out: Path | None) -> Path:
+    """By default NAME-clean, here, after the first file or its folder."""
+    path = Path(os.path.abspath(files[0]))  # noqa: PTH100
+    while not path.exists() and re.search(r"[*?]|\[.+\]", str(path)):
         path = path.parent
-    return out or Path(f"{path.name if path.is_dir() else path.stem}-clean")
+    return out or Path(f"{path.name if path.is_dir() else Path(path.name.removesuffix('.gz')).stem}-clean")
 
 
-def clean(file: str, options: dict[str, Any], output: Output, cluster: str | None) -> list[Written]:
-    if cluster or in_parts(file):
-        return _in_parts(file, Options.of(options), output, cluster)
-    source = Source.of(file)
-    folder.check_free(output.folder, output.force, [source.path])
-    planned = cleaning.plans(source, Options.of(options))
-    results = []
-    for (plan, reading), name in zip(planned, subfolders([reading.sheet for _, reading in planned]), strict=True):
-        folder.check_free(output.folder / name, output.force, [source.path])
-        if not (options.get("resample") or options.get("features")):
+def clean(files: Sequence[str], options: dict[str, Any], output: Output, cluster: str | None) -> list[Written]:
+    asked = Options.of(options)
+    reshaped = bool(asked.resample or asked.features)
+    return _into(output, files, cluster, reshaped, lambda source, venue: recipe.fit(source, asked, venue))
+
+
+def apply(
+    fitted: Path, files: Sequence[str], options: dict[str, Any], output: Output, cluster: str | None
+) -> list[Written]:
+    learned, asked = recipe.load(fitted).fitted, Options.of(options)
+    return _into(output, files, cluster, True, lambda source, venue: recipe.replay(source, learned, asked, venue))
+
+
+def _into(
+    output: Output,
+    files: Sequence[str],
+    cluster: str | None,
+    reshaped: bool,
+    work: Callable[[Source, Venue], list[Result]],
+) -> list[Written]:
+    """The folder is taken before the work starts, so that a second run into it is refused at once."""
+    out, source = output.folder, Venue(cluster).source(files)
+
+    def places(readings: list[Reading]) -> list[str]:
+        return folder.subfolders([reading.sheet for reading in readings])
+
+    def check(readings: list[Reading]) -> None:
+        folder.check_free(out, output.force, source.paths, places(readings))
+        for reading in [] if reshaped else readings:
             check_writable(reading.table, output.format or reading.format)
-        verdicts = reviewing.verdicts_on(source, reading, output.folder / name)
-        results.append(Result(run.fit(plan, reading, verdicts, language=options["lang"]), source, verdicts))
-    return _save(one_or_several(results), output)
 
+    def recall(source: Source, readings: list[Reading]) -> list[Recalled]:
+        return [
+            reviewing.verdicts_on(source, *one)
+            for one in zip(readings, (out / at for at in places(readings)), strict=True)
+        ]
 
-def apply(fitted: Path, file: str, reading: dict[str, Any], output: Output, cluster: str | None) -> list[Written]:
-    recipe = load(fitted)
-    if cluster or in_parts(file):
-        return _in_parts(file, recipe.fitted.reading(**reading), output, cluster)
-    folder.check_free(output.folder, output.force, [Path(file)])
-    return _save(recipe.apply(file, **reading), output)
-
-
-def _in_parts(file: str, recipe: Options | Fitted, output: Output, cluster: str | None) -> list[Written]:
-    folder.check_free(output.folder, output.force, find_parts(file).paths)
-    # Beside the output, since that is where every worker must be able to write.
-    scratch = partitioned.Scratch(folder.nearest_existing(output.folder))
-    try:
-        with partitioned.running(file, recipe, cluster, scratch) as (result, workers):
-            result.save(
-                output.folder, format=output.format, force=output.force, verbatim=output.verbatim, workers=workers
-            )
-    finally:
-        scratch.remove()
-    return [Written(output.folder, result.summary, result.findings_table)]
+    with folder.locked(out):
+        folder.check_free(out, output.force, source.paths)
+        with workers_for(cluster) as workers:
+            # Scratch files lie in the output folder, since that is where every worker must be able to write.
+            results = one_or_several(work(source, Venue(workers if cluster else None, out / WORK, check, recall)))
+            results.save(out, format=output.format, force=output.force, verbatim=output.verbatim)
+    return [_written(out / place, result) for place, result in results.by_folder().items()]
 
 
 def review(out: Path, outliers: Action | None, input: Path | None) -> list[Written]:
     """The folder's own results, or else those of each sheet in it."""
-    sheets = [] if (out / folder.SUMMARY).exists() else sorted(path.parent for path in out.glob(f"*/{folder.SUMMARY}"))
-    return [_written(place, reviewing.review(place, outliers=outliers, input=input)) for place in sheets or [out]]
+    with folder.locked(out):
+        sheets = (
+            [] if (out / folder.SUMMARY).exists() else sorted(path.parent for path in out.glob(f"*/{folder.SUMMARY}"))
+        )
+        return [_written(place, reviewing.review(place, outliers=outliers, input=input)) for place in sheets or [out]]
 
 
 def compare(file: str, options: dict[str, Any]) -> dict[str, pl.DataFrame]:
     from tabwash.impute.backtest import compare
 
-    scores = {}
-    for plan, reading in cleaning.plans(Source.of(file), Options.of({**options, "steps": []})):
+    scores, asked = {}, Options.of({**options, "steps": []})
+    with doing("Reading"):
+        readings = Source.of(file).read(asked.reading())
+    for reading in readings:
+        plan = default.plan(reading, asked)
         profile = reading.profile
         keys = {*profile.time, *profile.by, plan.read.target}
         columns = [name for name, kind in profile.kinds.items() if kind in ("number", "category") and name not in keys]
@@ -99,13 +117,5 @@ def compare(file: str, options: dict[str, Any]) -> dict[str, pl.DataFrame]:
     return scores
 
 
-def _save(results: Any, output: Output) -> list[Written]:
-    results.save(output.folder, format=output.format, force=output.force, verbatim=output.verbatim)
-    if isinstance(results, Result):
-        return [_written(output.folder, results)]
-    named = zip(subfolders(list(results)), results.values(), strict=True)
-    return [_written(output.folder / name, result) for name, result in named]
-
-
 def _written(out: Path, result: Result) -> Written:
-    return Written(out, result.summary, result.findings)
+    return Written(out, result.summary | ({"kept": list(result.kept)} if result.kept else {}), result.findings)

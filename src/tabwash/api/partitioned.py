@@ -1,183 +1,186 @@
-"""Cleaning a table that comes in parts, and its result."""
+"""Cleaning a table that stays on disk in parts, and its result."""
 
-import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
-from tabwash.api import folder, writing
-from tabwash.core import text
+from tabwash.api import writing
+from tabwash.api.result import Result
+from tabwash.api.source import Source
+from tabwash.api.venue import Venue
+from tabwash.core.choices import Language
 from tabwash.core.errors import InputError
-from tabwash.io import check_writable, write_table
+from tabwash.core.forks import fork_safe
+from tabwash.core.messages import msg
+from tabwash.io import Reading, ReadOptions, write_table
 from tabwash.partitioned import cross_fitting
 from tabwash.partitioned.batches import check_splittable, plan_batches
 from tabwash.partitioned.loading import load
-from tabwash.partitioned.parts import Parts, find_parts, is_dask_frame
+from tabwash.partitioned.parts import Parts
 from tabwash.partitioned.running import Output, run_batches
 from tabwash.partitioned.sampling import sample
 from tabwash.partitioned.workers import Workers, workers_for
 from tabwash.recipe import log, run, tidy_findings
-from tabwash.recipe.options import Options
 from tabwash.recipe.outcome import Fitted, RunResult
-from tabwash.recipe.planning.default import plan, recipe_of
-from tabwash.recipe.summary import summarise
+from tabwash.recipe.spec import Plan
+from tabwash.recipe.summary import Tally
 
 if TYPE_CHECKING:
     from tabwash.api.recipe import Recipe
+
+
+class Job(NamedTuple):
+    read: ReadOptions
+    # Of a workbook's several filled sheets, the one that is meant.
+    sheet: str | None
+    seed: int
+    language: Language
+    # What to replay, or how to plan for the sample.
+    recipe: Fitted | Callable[[Reading], Plan]
 
 
 class Scratch:
     """A temporary folder that lasts as long as anything refers to it."""
 
     def __init__(self, inside: Path | None = None) -> None:
+        if inside:
+            inside.mkdir(exist_ok=True)
         self.path = Path(tempfile.mkdtemp(prefix=".tabwash-", dir=inside)).absolute()
         self.remove = weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
 
-@dataclass(eq=False, repr=False)
-class PartedResult:
-    """Like Result, but the table and the log stay on disk until they are asked for or saved."""
+# The scratch folders of Dask frames, which may outlive their results: they stay until the program ends.
+_OUTLIVED: list[Scratch] = []
 
-    parts: Parts
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class PartedResult(Result):
+    """The table and the log stay on disk until they are asked for or saved. `outcome` is the run on the sample."""
+
     output: Output
-    # The run on the sample, which the report draws.
-    sampled: RunResult
-    findings_table: pl.DataFrame
-    summary: dict[str, Any]
+    tally: Tally
+    all_findings: pl.DataFrame
     scratch: Scratch
+    # Who writes the parts.
+    workers: Workers = field(default_factory=Workers)
 
     @cached_property
     def table(self) -> Any:
         """A Dask frame for a Dask frame; otherwise all parts as one Polars frame."""
-        if self.parts.paths:
+        if self.source.paths:
             return pl.concat([self.output.table(number) for number in range(self.output.count)])
         import dask.dataframe as dd
 
-        # The frame may outlive this result, so its files stay until the program ends.
         _OUTLIVED.append(self.scratch)
-        meta = self.output.schema.to_frame().to_pandas(use_pyarrow_extension_array=True)
-        return dd.from_map(_Partition(self.output), range(self.output.count), meta=meta)
+        partition = _Partition(self.output, self.source.parts.index if self.source.parts else None)
+        return dd.from_map(
+            partition, range(self.output.count), meta=partition.like_input(self.output.schema.to_frame())
+        )
 
     @cached_property
-    def changes(self) -> Any:
-        parts = [self.output.changes(number) for number in self.output.stored.numbers]
-        return self._like_input(log.joined([*parts, self.output.whole_changes]))
+    @fork_safe
+    def findings_table(self) -> pl.DataFrame:
+        return self._with_files(self.all_findings)
 
-    @cached_property
-    def findings(self) -> Any:
-        return self._like_input(self.findings_table)
+    def write_table(self, scratch: Path, format: str, verbatim: bool) -> Path:
+        paths = writing.part_paths(scratch.absolute(), self.output.count, format)
+        jobs = [(number, self.output, path, format, verbatim) for number, path in enumerate(paths)]
+        self.workers.map(_write_part, jobs, "Writing")
+        return paths[0]
 
-    @property
-    def assumptions(self) -> list[str]:
-        return self.summary["assumptions"]
-
-    @property
-    def recipe(self) -> "Recipe":
-        from tabwash.api.recipe import Recipe
-
-        return Recipe.of(self.sampled.fitted)
-
-    def save(
-        self,
-        out: str | os.PathLike[str],
-        *,
-        format: str | None = None,
-        force: bool = False,
-        verbatim: bool = False,
-        workers: Workers | None = None,
-    ) -> Path:
-        """Write the table as clean/part-00000.csv and so on, with one log, list of findings and report."""
-        out, output, workers = Path(out), self.output, workers or Workers()
-        format = format or self.sampled.reading.format
-        check_writable(output.schema.to_frame(), format)
-        folder.check_free(out, force, self.parts.paths)
-        with folder.staged(out, folder.earlier_results(out)) as scratch:
-            (scratch / folder.PARTS).mkdir()
-            digits = max(5, len(str(output.count)))
-            names = [scratch / folder.PARTS / f"part-{number:0{digits}}.{format}" for number in range(output.count)]
-            workers.map(_write_part, [(at, output, path, format, verbatim) for at, path in enumerate(names)], "Writing")
-            self._write_log(scratch, verbatim)
-            writing.write_account(self.sampled, self.summary, self.findings_table, scratch, out, verbatim)
-            writing.write_summary(self.summary | {"review": None}, scratch)
-        return out
-
-    def _write_log(self, scratch: Path, verbatim: bool) -> None:
-        piece = scratch / "piece.csv"
-        with (scratch / folder.CHANGES).open("wb") as whole:
-            for number in [*self.output.stored.numbers, None]:
-                changes = self.output.whole_changes if number is None else self.output.changes(number)
-                write_table(changes, piece, format="csv", verbatim=verbatim)
+    def write_log(self, path: Path, verbatim: bool) -> None:
+        piece = path.with_name("piece.csv")
+        with path.open("wb") as whole:
+            for changes in self.output.logs():
+                write_table(self._with_files(changes), piece, format="csv", verbatim=verbatim)
                 with piece.open("rb") as file:
                     header = file.readline()
                     whole.write(b"" if whole.tell() else header)
                     shutil.copyfileobj(file, whole)
         piece.unlink()
 
+    def review_notes(self, table: Path, scratch: Path, out: Path, verbatim: bool) -> None:
+        return None
+
+    def _changes_table(self) -> pl.DataFrame:
+        return self._with_files(log.joined(list(self.output.logs())))
+
+    def _tally(self) -> Tally:
+        return self.tally
+
+    def _head(self, rows: int) -> pl.DataFrame:
+        return self.output.table(0).head(rows)
+
     def _like_input(self, frame: pl.DataFrame) -> Any:
-        return frame if self.parts.paths else frame.to_pandas()
-
-
-_OUTLIVED: list[Scratch] = []
+        return frame if self.source.paths else frame.to_pandas()
 
 
 class _Partition:
-    def __init__(self, output: Output) -> None:
-        self.output = output
+    def __init__(self, output: Output, index: str | None) -> None:
+        self.output, self.index = output, index
 
     def __call__(self, number: int) -> Any:
-        return self.output.table(number).to_pandas(use_pyarrow_extension_array=True)
+        return self.like_input(self.output.table(number))
+
+    def like_input(self, table: pl.DataFrame) -> Any:
+        frame = table.to_pandas(use_pyarrow_extension_array=True)
+        return frame.set_index(self.index) if self.index in table.columns else frame
 
 
 def _write_part(number: int, output: Output, path: Path, format: str, verbatim: bool) -> None:
-    write_table(output.table(number), path, format=format, verbatim=verbatim)
+    table, looks = output.table_and_appearance(number)
+    write_table(
+        table, path, format=format, appearance=writing.appearance(looks, output.whole_changes), verbatim=verbatim
+    )
 
 
-@contextmanager
-def running(
-    data: Any, recipe: Options | Fitted, cluster: Any, scratch: Scratch | None = None
-) -> Iterator[tuple[PartedResult, Workers]]:
-    """Fit by the options or replay what is fitted. The workers stay until the block ends."""
-    parts = find_parts(data)
-    if isinstance(recipe, Fitted):
-        check_splittable(recipe.steps)
-    scratch = scratch or Scratch()
+def run_parts(source: Source, job: Job, venue: Venue, recipe_of: Callable[[Fitted], "Recipe"]) -> PartedResult:
+    assert source.parts is not None
+    if isinstance(job.recipe, Fitted):
+        check_splittable(job.recipe.steps)
+    scratch = Scratch(venue.scratch)
     try:
-        with workers_for(cluster, dask_default=is_dask_frame(data)) as workers:
-            yield _run(parts, recipe, workers, scratch), workers
+        with workers_for(venue.cluster, dask_default=not source.paths) as workers:
+            sampled, output, tally, findings = _run(source.parts, job, workers, scratch.path)
     except OSError as error:
         raise InputError(f"Cannot work in {scratch.path}: {error.strerror or error}.") from None
+    # The command keeps its cluster until all is written. A caller's own may be gone by the time of saving.
+    writers = venue.cluster if isinstance(venue.cluster, Workers) else Workers()
+    return PartedResult(
+        sampled, source, recipe_of, output=output, tally=tally, all_findings=findings, scratch=scratch, workers=writers
+    )
 
 
-def _run(parts: Parts, recipe: Options | Fitted, workers: Workers, scratch: Scratch) -> PartedResult:
-    given = recipe.plan if isinstance(recipe, Fitted) else recipe_of(recipe)
-    asked = recipe.plan.read if isinstance(recipe, Fitted) else recipe.reading(given.read if given else None)
-    seed = given.seed if given else getattr(recipe, "seed", 0) or 0
-    stored, bare = load(parts, asked, workers, scratch.path)
-    reading, rows, drawn = sample(stored, bare, asked, workers, seed)
-    if isinstance(recipe, Fitted):
-        sampled, learning = run.replay(recipe, reading), "The report's charts show"
+def _run(parts: Parts, job: Job, workers: Workers, scratch: Path) -> tuple[RunResult, Output, Tally, pl.DataFrame]:
+    stored, bare = load(parts, job.read, job.sheet, workers, scratch)
+    reading, rows, drawn = sample(stored, bare, job.read, workers, job.seed)
+    if isinstance(job.recipe, Fitted):
+        sampled = run.replay(job.recipe, reading, language=job.language)
+        told = [msg("The report's charts show {sample}.", sample=drawn)]
     else:
-        sampled, learning = run.fit(plan(reading, recipe, given), reading), "The fit and the report's charts use"
+        sampled = run.fit(job.recipe(reading), reading, language=job.language)
+        told = [msg("The fit and the report's charts use {sample}.", sample=drawn)]
         cross_fitting.remember(sampled, rows, stored)
-    batches = plan_batches(stored, sampled.fitted, workers)
+    # A table is not compared with its own sample.
+    steps = {
+        label: step
+        for label, step in sampled.fitted.steps.items()
+        if not (sampled.learned_here and step.judges_new_tables)
+    }
+    fitted = replace(sampled.fitted, steps=steps)
+    batches = plan_batches(stored, fitted, workers)
+    if batches.cut:
+        told.append(msg("Series too long for one worker were judged in overlapping pieces."))
     doubts = [replace(found, rows=rows[found.rows]) for found in sampled.findings if found.kind == tidy_findings.CODE]
     # The sample has spoken of doubtful codes, so that each batch need not.
     profile = replace(reading.profile, doubts=[], sentinels={})
     bare = replace(bare, profile=profile, settled=reading.settled, set_aside=[])
-    output, tally, findings = run_batches(stored, sampled.fitted, bare, batches, doubts, workers)
-    sampled.assumptions[:0] = [
-        f"{text.count(len(parts.items), 'part')} make one table: row counts across them, line within each.",
-        f"{learning} {drawn}.",
-        *(["Series too long for one worker were judged in overlapping pieces."] if batches.cut else []),
-    ]
-    summary = summarise(sampled, tally, findings)
-    summary["parts"] = [{"name": parts.label(number), "first_row": stored.starts[number]} for number in stored.numbers]
-    return PartedResult(parts, output, sampled, findings, summary, scratch)
+    sampled.assumptions[:0] = told
+    return sampled, *run_batches(stored, fitted, bare, batches, doubts, workers, job.language)

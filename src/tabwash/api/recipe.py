@@ -1,22 +1,31 @@
 """A recipe as an object: fit it once, apply it to any number of tables."""
 
 import os
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from tabwash.api import cleaning, partitioned
-from tabwash.api.folder import FITTED, staged
+from tabwash.api import partitioned
+from tabwash.api.manifest import FITTED
 from tabwash.api.result import Result, Sheets, one_or_several
 from tabwash.api.source import Source
+from tabwash.api.transaction import as_input_error
+from tabwash.api.venue import Venue
 from tabwash.base.step import Step
+from tabwash.core.choices import Fill, Language
 from tabwash.core.errors import InputError
 from tabwash.core.forks import fork_safe
 from tabwash.core.progress import doing
-from tabwash.partitioned.parts import in_parts
+from tabwash.io import Reading
 from tabwash.recipe import run
 from tabwash.recipe.options import Options
-from tabwash.recipe.outcome import Fitted
+from tabwash.recipe.outcome import Fitted, RunResult
+from tabwash.recipe.planning.default import plan, recipe_of
+from tabwash.recipe.review.decisions import Decisions
+from tabwash.recipe.scores import with_scores
+from tabwash.recipe.spec import Plan
 from tabwash.recipe.storage import archive
 
 if TYPE_CHECKING:
@@ -38,11 +47,14 @@ class Recipe:
     def __init__(self, steps: Sequence[Any] | None = None, **options: Any) -> None:
         self._options = Options.of({"steps": steps, **options})
         self._fitted: Fitted | None = None
+        # Of a recipe that came fitted: what it learned from, and would learn from again.
+        self._original: Fitted | None = None
 
     @classmethod
     def of(cls, fitted: Fitted) -> Self:
-        recipe = cls(fitted.plan.steps, outliers=fitted.plan.outliers, target=fitted.plan.read.target)
-        recipe._fitted = fitted
+        """Fitting it again follows the same plan, with its kinds, roles and seed."""
+        recipe = cls()
+        recipe._fitted = recipe._original = fitted
         return recipe
 
     @property
@@ -56,44 +68,50 @@ class Recipe:
         """The fitted estimators, by the names that the log gives them."""
         return self.fitted.steps
 
-    def fit(self, data: Any) -> Self:
-        self.fit_apply(data)
+    def fit(self, data: Any, *, cluster: Any = None) -> Self:
+        self.fit_apply(data, cluster=cluster)
         return self
 
     @fork_safe
-    def fit_apply(self, data: Any) -> Result:
-        source = Source.of(data)
-        (plan, reading), *others = cleaning.plans(source, self._options)
-        if others:
-            raise InputError(f"{reading.name} has several filled sheets. Choose one, as in sheet={reading.sheet!r}.")
-        outcome = run.fit(plan, reading)
-        self._fitted = outcome.fitted
-        return Result(outcome, source)
+    def fit_apply(self, data: Any, *, cluster: Any = None) -> Result:
+        venue = Venue(cluster, check=_check_one_sheet)
+        (result,) = fit(venue.source(data), self._options, venue, self._original)
+        self._fitted = result.outcome.fitted
+        return result
 
     @fork_safe
     def apply(
-        self, data: Any, *, sheet: str | None = None, encoding: str | None = None, cluster: Any = None
-    ) -> Result | Sheets | partitioned.PartedResult:
-        """Replay the recipe on a raw file, parts or frame. Nothing is learned from it."""
-        fitted = self.fitted.reading(sheet, encoding)
-        if cluster is not None or in_parts(data):
-            with partitioned.running(data, fitted, cluster) as (result, _):
-                return result
-        source = Source.of(data)
-        with doing("Reading"):
-            readings = source.read(fitted.plan.read)
-        # Of several sheets, the one named like the fitted sheet is meant.
-        readings = [reading for reading in readings if reading.sheet == fitted.sheet] or readings
-        return one_or_several([Result(run.replay(fitted, reading), source) for reading in readings])
+        self,
+        data: Any,
+        *,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        fill: Fill | None = None,
+        max_gap: str | int | None = None,
+        scores: bool = False,
+        join: bool = False,
+        lang: Language = "en",
+        cluster: Any = None,
+    ) -> Result | Sheets:
+        """Replay the recipe on a raw file, several files, parts or a frame. Nothing is learned from it.
+
+        `fill` and `max_gap` set another policy for this run, and `scores` adds each detector's score to the table.
+        """
+        asked = {"sheet": sheet, "encoding": encoding, "fill": fill, "max_gap": max_gap, "scores": scores}
+        options, venue = Options.of(asked | {"join": join, "lang": lang}), Venue(cluster)
+        return one_or_several(replay(venue.source(data), self.fitted, options, venue))
 
     @fork_safe
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the fitted file that `tabwash.load` and `tabwash apply` read."""
-        path = Path(path)
+        path, fitted = Path(path), self.fitted
         if path.exists() and not force:
             raise InputError(f"{path} is already there. Pass force=True to replace it.")
-        with staged(path.parent) as folder:
-            archive.save(self.fitted, folder / path.name)
+        with as_input_error(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".tabwash-", dir=path.parent) as scratch:
+                archive.save(fitted, Path(scratch, path.name))
+                Path(scratch, path.name).replace(path)
 
     def to_pipeline(self) -> "Pipeline":
         """The fitted steps that change values, as a scikit-learn Pipeline over typed frames."""
@@ -105,8 +123,54 @@ class Recipe:
         return f"<Recipe: {'not fitted' if self._fitted is None else ', '.join(self.steps)}>"
 
 
+def _check_one_sheet(readings: list[Reading]) -> None:
+    if len(readings) > 1:
+        first = readings[0]
+        raise InputError(f"{first.name} has several filled sheets. Choose one, as in sheet={first.sheet!r}.")
+
+
 @fork_safe
 def load(path: str | os.PathLike[str]) -> Recipe:
     """Open a fitted.zip, or the one in a folder of results. No code in the file is run."""
     path = Path(path)
     return Recipe.of(archive.load(path / FITTED if path.is_dir() else path))
+
+
+def result_of(
+    outcome: RunResult, source: Source, verdicts: Decisions | None = None, absorbed: Mapping[str, str] | None = None
+) -> Result:
+    return Result(outcome, source, Recipe.of, verdicts, absorbed or {})
+
+
+def fit(source: Source, options: Options, venue: Venue, original: Fitted | None = None) -> list[Result]:
+    """Read, plan, fit and run: a result for each sheet. The plan is the original's, a recipe file's, or the default."""
+    given = original.reading(None, None).plan if original else recipe_of(options)
+    asked, sheet = options.reading(given.read if given else None), original.sheet if original else None
+
+    def planned(reading: Reading) -> Plan:
+        return plan(reading, options, given)
+
+    if venue.splits(source):
+        job = partitioned.Job(asked, sheet, given.seed if given else options.seed or 0, options.lang, planned)
+        return [partitioned.run_parts(source, job, venue, Recipe.of)]
+    with doing("Reading"):
+        readings = source.read(asked, sheet)
+    plans = list(map(planned, readings))
+    venue.check(readings)
+    return [
+        result_of(run.fit(one, reading, verdicts, language=options.lang), source, verdicts, absorbed)
+        for one, reading, (verdicts, absorbed) in zip(plans, readings, venue.recall(source, readings), strict=True)
+    ]
+
+
+def replay(source: Source, fitted: Fitted, options: Options, venue: Venue) -> list[Result]:
+    fitted = fitted.reading(options.sheet, options.encoding)
+    fitted = with_scores(fitted) if options.scores else fitted
+    asked = replace(fitted.plan.read, verbatim=options.verbatim or fitted.plan.read.verbatim)
+    if venue.splits(source):
+        job = partitioned.Job(asked, fitted.sheet, fitted.plan.seed, options.lang, fitted)
+        return [partitioned.run_parts(source, job, venue, Recipe.of)]
+    with doing("Reading"):
+        readings = source.read(asked, fitted.sheet)
+    venue.check(readings)
+    return [result_of(run.replay(fitted, reading, language=options.lang), source) for reading in readings]

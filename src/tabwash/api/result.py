@@ -1,35 +1,68 @@
 """What a run gives back, and saving it."""
 
 import os
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
+import numpy as np
 import polars as pl
 
-from tabwash.api import folder, writing
+from tabwash.api import decision_files, folder, notebook, writing
 from tabwash.api.source import Source
 from tabwash.core import text
-from tabwash.core.errors import InputError
+from tabwash.core.errors import InputError, KeptFileWarning
 from tabwash.core.forks import fork_safe
-from tabwash.recipe.outcome import RunResult
+from tabwash.core.messages import msg, render
+from tabwash.io import write_table
+from tabwash.partitioned.stacking import Stack
+from tabwash.recipe.outcome import Fitted, RunResult
 from tabwash.recipe.review.decisions import Decisions
 from tabwash.recipe.summary import Tally, summarise
+from tabwash.report import workbook
 
 if TYPE_CHECKING:
     from tabwash.api.recipe import Recipe
 
 
+class Saveable:
+    """One table's result, or those of a workbook's sheets."""
+
+    def by_folder(self) -> dict[str, "Result"]:
+        """Each result, by the subfolder that it is saved in."""
+        raise NotImplementedError
+
+    def save(
+        self, out: str | os.PathLike[str], *, format: str | None = None, force: bool = False, verbatim: bool = False
+    ) -> Path:
+        """Write the clean table, the log, the findings, the report, the recipe and the summary into a folder.
+
+        With `force` they replace earlier results. A file that was edited since is kept under another name, with
+        a warning.
+        """
+        kept = _save(self, Path(out), format, force, verbatim)
+        next(iter(self.by_folder().values())).kept = kept
+        for sentence in kept:
+            warnings.warn(sentence, KeptFileWarning, stacklevel=2)
+        return Path(out)
+
+
 @dataclass(eq=False, repr=False)
-class Result:
+class Result(Saveable):
     """Frames come back as pandas if pandas went in, otherwise as Polars."""
 
     outcome: RunResult
     source: Source
+    # Recipes make results, so they hand in the way back.
+    recipe_of: Callable[[Fitted], "Recipe"]
     verdicts: Decisions | None = None
+    # The digests of edited files in the output folder whose content this result carries on, by name.
+    absorbed: Mapping[str, str] = field(default_factory=dict)
+    # A sentence on each file that the last save kept under another name.
+    kept: Sequence[str] = ()
 
     @cached_property
     @fork_safe
@@ -43,7 +76,7 @@ class Result:
     @cached_property
     @fork_safe
     def changes(self) -> Any:
-        return self._like_input(self.outcome.changes_table())
+        return self._like_input(self._changes_table())
 
     @cached_property
     @fork_safe
@@ -53,12 +86,20 @@ class Result:
     @cached_property
     @fork_safe
     def findings_table(self) -> pl.DataFrame:
-        return self.outcome.findings_table()
+        return self._with_files(self.outcome.findings_table())
+
+    @cached_property
+    def noted_findings(self) -> pl.DataFrame:
+        """With the columns that the user has added to findings.csv."""
+        return decision_files.with_notes(self.findings_table, self.verdicts.notes if self.verdicts else None)
 
     @cached_property
     @fork_safe
     def summary(self) -> dict[str, Any]:
-        return summarise(self.outcome, Tally.of(self.outcome), self.findings_table)
+        summary, reading = summarise(self.outcome, self._tally(), self.findings_table), self.outcome.reading
+        if isinstance(reading, Stack):
+            summary["parts"] = [{"name": name, "first_row": row} for name, row in reading.first_rows.items()]
+        return summary
 
     @property
     def assumptions(self) -> list[str]:
@@ -67,28 +108,66 @@ class Result:
     @property
     def recipe(self) -> "Recipe":
         """The fitted recipe, to apply to other tables."""
-        from tabwash.api.recipe import Recipe
+        return self.recipe_of(self.outcome.fitted)
 
-        return Recipe.of(self.outcome.fitted)
+    def by_folder(self) -> dict[str, "Result"]:
+        return {"": self}
 
-    def save(
-        self, out: str | os.PathLike[str], *, format: str | None = None, force: bool = False, verbatim: bool = False
-    ) -> Path:
-        """Write the clean table, the log, the findings, the report, the recipe and the summary into a folder."""
-        return _save({"": self}, Path(out), format, force, verbatim)
+    def write_table(self, scratch: Path, format: str, verbatim: bool) -> Path:
+        """Gives the file, or the first of the parts."""
+        outcome, parts, adapter = self.outcome, self.source.parts, self.source.adapter
+        table = adapter.for_file(outcome.table) if adapter else outcome.table
+        looks = writing.appearance(outcome.reading.appearance, outcome.changes).at(outcome.origin)
+        if not (parts and parts.stay_apart and isinstance(outcome.reading, Stack)):
+            path, more = scratch / f"clean.{format}", {}
+            if format == "xlsx":
+                sheets = workbook.further_sheets(outcome, self.summary, self.noted_findings)
+                more = {"marks": workbook.cell_marks(outcome), "more_sheets": sheets}
+            write_table(table, path, format=format, appearance=looks, verbatim=verbatim, **more)  # type: ignore[arg-type]
+            return path
+        firsts = list(outcome.reading.first_rows.values())
+        cuts = [] if outcome.origin is None else np.searchsorted(outcome.origin, firsts[1:])
+        paths = writing.part_paths(scratch, len(cuts) + 1, format)
+        for path, rows in zip(paths, np.split(np.arange(table.height), cuts), strict=True):
+            write_table(table[rows], path, format=format, appearance=looks.at(rows), verbatim=verbatim)
+        return paths[0]
+
+    def write_log(self, path: Path, verbatim: bool) -> None:
+        write_table(self._changes_table(), path, format="csv", verbatim=verbatim)
+
+    def review_notes(self, table: Path, scratch: Path, out: Path, verbatim: bool) -> dict[str, Any] | None:
+        return writing.for_review(self, table, scratch, out, verbatim)
+
+    def _changes_table(self) -> pl.DataFrame:
+        return self._with_files(self.outcome.changes_table())
+
+    def _tally(self) -> Tally:
+        return Tally.of(self.outcome)
+
+    def _head(self, rows: int) -> pl.DataFrame:
+        head = self.outcome.table.head(rows)
+        return self.source.adapter.for_file(head) if self.source.adapter else head
+
+    def _with_files(self, entries: pl.DataFrame) -> pl.DataFrame:
+        reading = self.outcome.reading
+        return reading.with_files(entries) if isinstance(reading, Stack) and self.source.paths else entries
 
     def _like_input(self, frame: pl.DataFrame) -> Any:
         return self.source.adapter.frame_like(frame) if self.source.adapter else frame
 
     def __repr__(self) -> str:
-        rows, columns = self.outcome.table.shape
-        changes, findings = text.count(self.outcome.changes.height, "change"), len(self.outcome.findings)
-        return f"<Result: {rows:,} x {columns:,}, {changes}, {text.count(findings, 'finding')}>"
+        shape, changes = self.summary["output"], text.count(sum(self.summary["changes"].values()), "change")
+        findings = text.count(sum(self.summary["findings"].values()), "finding")
+        return f"<Result: {shape['rows']:,} x {shape['columns']:,}, {changes}, {findings}>"
+
+    @fork_safe
+    def _repr_html_(self) -> str:
+        return notebook.card(self.summary, self.findings_table, self._head(notebook.ROWS), self.outcome.language)
 
 
 @dataclass(eq=False)
-class Sheets(Mapping[str, Result]):
-    """The results of a workbook with several filled sheets, by sheet name."""
+class Sheets(Saveable, Mapping[str, Result]):
+    """The results of a workbook with several filled sheets, by sheet name. Each is saved in a subfolder."""
 
     results: dict[str, Result]
 
@@ -107,36 +186,33 @@ class Sheets(Mapping[str, Result]):
 
     table = changes = findings = summary = assumptions = recipe = property(_which)
 
-    def save(
-        self, out: str | os.PathLike[str], *, format: str | None = None, force: bool = False, verbatim: bool = False
-    ) -> Path:
-        """Write each sheet's results into a subfolder."""
-        results = dict(zip(subfolders(list(self)), self.values(), strict=True))
-        return _save(results, Path(out), format, force, verbatim)
+    def by_folder(self) -> dict[str, Result]:
+        return dict(zip(folder.subfolders(list(self)), self.values(), strict=True))
+
+    def _repr_html_(self) -> str:
+        return "\n".join(result._repr_html_() for result in self.values())
 
 
-def one_or_several(results: list[Result]) -> Result | Sheets:
+def one_or_several(results: Sequence[Result]) -> Result | Sheets:
     return results[0] if len(results) == 1 else Sheets({str(one.outcome.reading.sheet): one for one in results})
 
 
-def subfolders(sheets: list[str | None] | list[str]) -> list[str]:
-    """A folder name for each sheet that is safe on every system. A lone table needs none."""
-    names: list[str] = []
-    for sheet in sheets:
-        name = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", str(sheet)).strip(" .")[:80] or "sheet"
-        while name.lower() in map(str.lower, names) or re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\d", name):
-            name += "_"
-        names.append(name)
-    return names if len(names) > 1 else [""]
-
-
 @fork_safe
-def _save(results: dict[str, Result], out: Path, format: str | None, force: bool, verbatim: bool) -> Path:
-    for name, result in results.items():
-        folder.check_free(out / name, force, [result.source.path])
-    earlier = [path for name in results for path in folder.earlier_results(out / name)]
-    with folder.staged(out, earlier) as scratch:
-        for name, result in results.items():
-            (scratch / name).mkdir(exist_ok=True)
-            writing.write(result, scratch / name, out / name, format, verbatim)
-    return out
+def _save(whole: Saveable, out: Path, format: str | None, force: bool, verbatim: bool) -> list[str]:
+    """Gives a sentence on each file that was kept under another name."""
+    results = whole.by_folder()
+    first = next(iter(results.values()))
+    absorbed = {
+        Path(place, name).as_posix(): digest for place, one in results.items() for name, digest in one.absorbed.items()
+    }
+    with folder.staged(out, force, first.source.paths, list(results), absorbed) as stage:
+        for place, result in results.items():
+            (stage.scratch / place).mkdir(exist_ok=True)
+            writing.write(result, stage.scratch / place, out / place, format, verbatim)
+    # The parts of a table move together, and are told of once.
+    moved = {(old, new) if old.parent == new.parent else (old.parent, new.parent) for old, new in stage.kept.items()}
+    told = (
+        msg("{file} may hold work of yours, so it is kept as {kept}.", file=str(old), kept=new.name)
+        for old, new in sorted(moved)
+    )
+    return [render(sentence, first.outcome.language) for sentence in told]

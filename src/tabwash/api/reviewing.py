@@ -12,8 +12,11 @@ import polars as pl
 
 from tabwash.api import decision_files, folder
 from tabwash.api.decision_files import DECISIONS, KEY, Journal, own_columns
+from tabwash.api.folder import digest
+from tabwash.api.recipe import result_of
 from tabwash.api.result import Result
-from tabwash.api.source import Source, digest
+from tabwash.api.source import Source
+from tabwash.api.venue import Recalled
 from tabwash.core import parameters
 from tabwash.core.choices import Action, Language
 from tabwash.core.errors import InputError
@@ -43,7 +46,8 @@ def review(
     """
     wanted = {"outliers": Action | None, "lang": Language | None}
     parameters.check("review", {"outliers": outliers, "lang": lang}, wanted)
-    return Review(Path(out), input, lang).carry_out(outliers)
+    with folder.locked(Path(out)):
+        return Review(Path(out), input, lang).carry_out(outliers)
 
 
 class Review:
@@ -55,13 +59,15 @@ class Review:
         self.notes = self.summary["review"]
         self.language: Language = language or self.notes.get("lang", "en")
         self.journal = Journal.of(out, self.notes)
+        # Taken before they are read, so that whatever is typed into them later is not replaced unread.
+        self.absorbed = {name: digest(out / name) for name in (folder.FINDINGS, DECISIONS) if (out / name).is_file()}
 
     def carry_out(self, outliers: Action | None = None) -> Result:
         decisions, (source, reading) = self.decisions, self.source
         decisions = replace(decisions, action=outliers or decisions.action)
         plan = Taught(*self.notes.get("taught", ())).taken_from(self.fitted.plan)
         outcome = run.fit(plan, reading, decisions, None if self.summary["fitted_here"] else self.fitted, self.language)
-        result = Result(outcome, source, decisions)
+        result = result_of(outcome, source, decisions, self.absorbed)
         result.save(self.out, format=Path(self.notes["table"]).suffix[1:], force=True, verbatim=self.notes["verbatim"])
         self.journal.path.unlink(missing_ok=True)
         return result
@@ -142,7 +148,7 @@ def read_summary(out: Path) -> dict[str, Any]:
         raise InputError(f"{out} holds no {folder.SUMMARY}. Give the folder that `tabwash clean` wrote.")
     try:
         summary: dict[str, Any] = json.loads((out / folder.SUMMARY).read_text(encoding="utf-8-sig"))
-        intact = summary["review"] is None or summary["review"]["table"] in folder.TABLES
+        intact = summary["review"] is None or folder.is_table(summary["review"]["table"])
     except (ValueError, LookupError, TypeError):
         intact = False
     if not intact:
@@ -152,30 +158,31 @@ def read_summary(out: Path) -> dict[str, Any]:
     return summary
 
 
-def verdicts_on(source: Source, reading: Reading, out: Path) -> Decisions | None:
+def verdicts_on(source: Source, reading: Reading, out: Path) -> Recalled:
     """The decisions in a folder that is about to be replaced, if they are about this very table."""
     try:
-        earlier = Review(out, source.path)
+        earlier = Review(out, source.path or source.paths)
     except InputError:
-        return None
+        return None, {}
     same = earlier.notes["input_sha256"] == source.digest and earlier.summary["input"]["rows"] == reading.table.height
     if not (same and source.digest and (out / folder.FINDINGS).is_file()):
-        return None
-    return replace(earlier.decisions, action=None)
+        return None, {}
+    return replace(earlier.decisions, action=None), earlier.absorbed
 
 
 def _input(out: Path, summary: dict[str, Any], fitted: Fitted, given: Any) -> tuple[Source, Reading]:
     """The input file if it is still as it was; otherwise the clean table with its changes taken back."""
     notes, name = summary["review"], summary["input"]["name"]
     if given or notes["input"]:
-        source = Source(Path(given) if given else out / notes["input"])
+        source = Source.again(out, summary, given)
         if source.digest and source.digest == notes["input_sha256"]:
             return source, source.read(replace(fitted.plan.read, sheet=summary["input"]["sheet"]))[0]
         if given:
             raise InputError(f"{given} is not the file that {out} was made from: its content differs from {name}'s.")
     table = out / notes["table"]
     changes = read_strings(out / folder.CHANGES).cast({"row": pl.Int64}, strict=False)
-    if not table.is_file() or digest(table) != notes["table_sha256"] or changes["row"].has_nulls():
+    is_whole = notes["table"] in folder.TABLES and table.is_file()
+    if not is_whole or digest(table) != notes["table_sha256"] or changes["row"].has_nulls():
         raise InputError(f"{name} has moved or changed, and {table} cannot give it back. Name it with --input.")
     options = replace(fitted.plan.read, sheet=None, encoding=None, separator=None, decimal=None, header=None)
     clean = read(table, replace(options, formats={}, dates=None, header=None if table.suffix == ".parquet" else 1))[0]

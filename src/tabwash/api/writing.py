@@ -1,8 +1,6 @@
 """The files of one result."""
 
-import json
 import os
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,15 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from tabwash.api import decision_files, folder
-from tabwash.api.source import digest
+from tabwash.api import decision_files, folder, manifest
+from tabwash.api.decision_files import DECISIONS
 from tabwash.core.messages import rendered
 from tabwash.core.progress import doing
-from tabwash.io import check_writable, write_table
-from tabwash.recipe.outcome import RunResult
+from tabwash.io import Appearance, write_table
 from tabwash.recipe.storage import archive
 from tabwash.recipe.storage.plan_file import to_toml
-from tabwash.report import render, workbook
+from tabwash.report import render
 
 if TYPE_CHECKING:
     from tabwash.api.result import Result
@@ -26,61 +23,52 @@ if TYPE_CHECKING:
 
 def write(result: "Result", scratch: Path, out: Path, format: str | None, verbatim: bool) -> None:
     """Write into the scratch folder what is bound for `out`."""
-    outcome, decisions = result.outcome, result.verdicts
-    findings = decision_files.with_notes(result.findings_table, decisions.notes if decisions else None)
+    outcome, findings, summary = result.outcome, result.noted_findings, result.summary
     format = format or outcome.reading.format
     verbatim = verbatim or outcome.fitted.plan.read.verbatim
-    check_writable(outcome.table, format)
-    table, summary = scratch / f"clean.{format}", result.summary
 
-    def write_tables() -> dict[str, Any]:
-        rewritten = outcome.changes.filter(pl.col("row").is_null(), action="replaced")["column"]
-        looks: dict[str, Any] = {"appearance": outcome.reading.appearance.without(set(rewritten)).at(outcome.origin)}
-        if format == "xlsx":
-            sheets = workbook.further_sheets(outcome, summary, findings)
-            looks |= {"marks": workbook.cell_marks(outcome), "more_sheets": sheets}
-        write_table(outcome.table, table, format=format, verbatim=verbatim, **looks)
-        if decisions and decisions.judged:
-            judged = list(decisions.judged.values())
-            decision_files.write_decisions(judged, scratch / decision_files.DECISIONS, outcome.language)
-        write_table(outcome.changes_table(), scratch / folder.CHANGES, format="csv", verbatim=verbatim)
-        return _for_review(result, findings, table, out, verbatim)
+    def write_table_and_notes() -> dict[str, Any] | None:
+        return result.review_notes(result.write_table(scratch, format, verbatim), scratch, out, verbatim)
 
-    # Polars writes without the GIL, so the report is drawn meanwhile.
-    with doing("Writing"), ThreadPoolExecutor(1) as pool:
-        tables = pool.submit(write_tables)
-        write_account(outcome, result.summary, findings, scratch, out, verbatim)
-        write_summary(result.summary | {"review": tables.result()}, scratch)
-    if decisions is None:
-        _keep_other_verdicts(scratch, out)
+    # Polars and the digests work without the GIL, so the report is drawn meanwhile.
+    with doing("Writing"), ThreadPoolExecutor(2) as pool:
+        notes = pool.submit(write_table_and_notes)
+        log = pool.submit(result.write_log, scratch / folder.CHANGES, verbatim)
+        (scratch / folder.RECIPE).write_bytes(to_toml(outcome.fitted.plan).encode())
+        archive.save(outcome.fitted, scratch / folder.FITTED)
+        write_table(findings, scratch / folder.FINDINGS, format="csv", verbatim=verbatim)
+        with doing("Drawing the report"):
+            (scratch / folder.REPORT).write_text(render(outcome, summary, findings), encoding="utf-8")
+        log.result()
+        judged = list(result.verdicts.judged.values()) if result.verdicts else []
+        if judged:
+            decision_files.write_decisions(judged, scratch / DECISIONS, outcome.language)
+        personal = [folder.FINDINGS, DECISIONS] if judged or decision_files.own_columns(findings) else []
+        manifest.write_summary(summary | {"review": notes.result()}, scratch, personal)
 
 
-def write_account(
-    outcome: RunResult, summary: dict[str, Any], findings: pl.DataFrame, scratch: Path, out: Path, verbatim: bool
-) -> None:
-    """The recipe, the fitted file, the findings and the report."""
-    (scratch / folder.RECIPE).write_text(to_toml(outcome.fitted.plan), encoding="utf-8")
-    archive.save(outcome.fitted, scratch / folder.FITTED)
-    write_table(findings, scratch / folder.FINDINGS, format="csv", verbatim=verbatim)
-    with doing("Drawing the report"):
-        (scratch / folder.REPORT).write_text(render(outcome, summary, findings), encoding="utf-8")
+def part_paths(scratch: Path, count: int, format: str) -> list[Path]:
+    (scratch / folder.PARTS).mkdir()
+    digits = max(5, len(str(count)))
+    return [scratch / folder.PARTS / f"part-{number:0{digits}}.{format}" for number in range(count)]
 
 
-def write_summary(summary: dict[str, Any], scratch: Path) -> None:
-    content = json.dumps(summary, ensure_ascii=False, indent=2, default=str)
-    (scratch / folder.SUMMARY).write_text(content + "\n", encoding="utf-8")
+def appearance(source: Appearance, changes: pl.DataFrame) -> Appearance:
+    """A column that a step has rewritten as a whole, as by scaling, is no longer in the source's unit."""
+    return source.without(set(changes.filter(pl.col("row").is_null(), pl.col("action") == "replaced")["column"]))
 
 
-def _for_review(result: "Result", findings: pl.DataFrame, table: Path, out: Path, verbatim: bool) -> dict[str, Any]:
+def for_review(result: "Result", table: Path, scratch: Path, out: Path, verbatim: bool) -> dict[str, Any]:
     """What `review` needs to get the input and the recipe back."""
-    reading, path = result.outcome.reading, result.source.path
+    reading, source, findings = result.outcome.reading, result.source, result.noted_findings
+    inputs = [_relative(path, out) for path in source.paths]
     lines = np.asarray(reading.lines, dtype=np.int64)
     jumps = np.flatnonzero(np.diff(lines, prepend=-1) != 1)
     return {
-        "input": None if path is None else _relative(path, out),
+        "input": inputs if source.parts else next(iter(inputs), None),
         "input_sha256": result.source.digest,
-        "table": table.name,
-        "table_sha256": digest(table),
+        "table": table.relative_to(scratch).as_posix(),
+        "table_sha256": folder.digest(table),
         "verbatim": verbatim,
         "read_as": rendered(list(reading.assumptions), result.outcome.language),
         # "row:line" wherever the lines stop counting on by one.
@@ -97,10 +85,3 @@ def _relative(path: Path, out: Path) -> str:
         return Path(os.path.relpath(path.resolve(), out.resolve())).as_posix()
     except ValueError:  # On another drive.
         return path.resolve().as_posix()
-
-
-def _keep_other_verdicts(scratch: Path, out: Path) -> None:
-    """A findings.csv with decisions or notes on another table stays, under another name."""
-    if (earlier := out / folder.FINDINGS).is_file() and decision_files.holds_work(earlier):
-        names = (f"earlier-findings-{number}.csv" for number in range(1, 10_000))
-        shutil.copyfile(earlier, scratch / next(name for name in names if not (out / name).exists()))

@@ -3,8 +3,9 @@
 import os
 import signal
 import sys
+import warnings
 
-from tabwash.core.errors import InputError
+from tabwash.core.errors import InputError, KeptFileWarning
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -16,10 +17,13 @@ def main() -> None:
         getattr(stream, "reconfigure", lambda **_: None)(errors="backslashreplace")
     # Ends the run like Ctrl-C, so that unfinished output is cleared away.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # The command says it in its own account of the run.
+    warnings.simplefilter("ignore", KeptFileWarning)
     try:
         from tabwash.cli.commands import app
 
-        app(prog_name="tabwash")
+        # On Windows the library would expand a glob even in quotes, and parts would arrive as single files.
+        app(prog_name="tabwash", windows_expand_args=False)
     except InputError as error:
         _fail(str(error), BAD_INPUT)
     except MemoryError:

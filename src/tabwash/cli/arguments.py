@@ -15,9 +15,11 @@ def _option(panel: str, help: str, metavar: str | None = None, *names: str) -> A
 
 File = Annotated[str, typer.Argument(help="A CSV, TSV, logger text, xlsx, xls or Parquet file.", metavar="FILE")]
 Files = Annotated[
-    str,
+    list[str],
     typer.Argument(
-        help="A CSV, TSV, logger text, xlsx, xls or Parquet file; or a folder or quoted glob of parts.", metavar="FILE"
+        help="CSV, TSV, logger text, xlsx, xls, Parquet or JSON lines: a file, or several to stack; "
+        "or a folder or quoted glob of parts.",
+        metavar="FILE...",
     ),
 ]
 

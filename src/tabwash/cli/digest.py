@@ -27,6 +27,7 @@ def lines(folder: Path, summary: dict[str, Any], findings: "pl.DataFrame") -> It
     if summary["lessons"]:
         yield msg("From your verdicts:")
         yield from _bullets(summary["lessons"], FIRST_ASSUMPTIONS)
+    yield from summary.get("kept", [])
     yield msg("Open {report}", report=str(folder / "report.html"))
     if summary["findings"]["error"] or summary["findings"]["suspect"]:
         yield msg(

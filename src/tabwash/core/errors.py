@@ -14,6 +14,10 @@ class MissingExtraError(InputError, ImportError):
     """An optional dependency is not installed."""
 
 
+class KeptFileWarning(UserWarning):
+    """A file that stood in the way of new results was not tabwash's to delete, and has another name now."""
+
+
 def require(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:

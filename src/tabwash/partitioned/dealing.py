@@ -1,7 +1,7 @@
 """The batches in the scratch folder, and a replay on one of them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from tabwash.partitioned import cross_fitting
 from tabwash.partitioned.batches import Batches
 from tabwash.partitioned.loading import Stored
 from tabwash.partitioned.scratch import LINE, ROW, get_all, put
+from tabwash.partitioned.stacking import Stack, findings_at
 from tabwash.partitioned.workers import Workers
 from tabwash.recipe import run
 from tabwash.recipe.outcome import Fitted, RunResult
@@ -28,14 +29,14 @@ class Dealt:
 
     stored: Stored
     # How the parts were read, without rows.
-    bare: Reading
+    bare: Stack
     count: int
 
     def fitted(self) -> Fitted:
         return archive.load(self.stored.scratch / FITTED)
 
 
-def deal(stored: Stored, bare: Reading, fitted: Fitted, batches: Batches, workers: Workers) -> Dealt:
+def deal(stored: Stored, bare: Stack, fitted: Fitted, batches: Batches, workers: Workers) -> Dealt:
     archive.save(fitted, stored.scratch / FITTED)
     workers.map(_deal, [(number, stored, batches) for number in stored.numbers], "Dealing rows")
     return Dealt(stored, bare, batches.count)
@@ -63,20 +64,10 @@ class Batch:
         frame = pl.concat(get_all(scratch, f"batch-{number}")).sort(ROW)
         rows, lines, own = (frame[name].to_numpy() for name in (ROW, LINE, OWN))
         emptied = pl.concat(get_all(scratch, f"emptied-{number}"))
-        emptied = emptied.with_columns(row=pl.Series(np.searchsorted(rows, emptied["row"].to_numpy())))
-        reading = replace(dealt.bare, table=frame.drop(ROW, LINE, OWN), lines=lines, emptied=emptied)
+        reading = dealt.bare.at(rows, frame.drop(ROW, LINE, OWN), lines, emptied)
         return cls(dealt.stored, reading, rows, own)
 
     def replay(self, fitted: Fitted, judged: Mapping[str, list[Finding]]) -> RunResult:
         """`judged` holds the findings of the steps that have seen the whole table, which do not run again."""
-        given = {label: [here for found in some if (here := self._share_of(found))] for label, some in judged.items()}
+        given = {label: findings_at(some, self.rows) for label, some in judged.items()}
         return run.replay(fitted, self.reading, given, cross_fitting.recall(fitted, self.stored, self.rows))
-
-    def _share_of(self, found: Finding) -> Finding | None:
-        """A finding on a whole column reaches every batch."""
-        places = np.minimum(np.searchsorted(self.rows, found.rows), len(self.rows) - 1)
-        here = self.rows[places] == found.rows
-        if len(found.rows) and not here.any():
-            return None
-        replacements, bounds = (None if new is None else new[here] for new in (found.replacements, found.bounds))
-        return replace(found, rows=places[here], replacements=replacements, bounds=bounds, evidence=None)

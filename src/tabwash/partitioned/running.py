@@ -1,5 +1,6 @@
 """Replay a fitted recipe on every batch, and put the answers together as one run would give them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import chain
@@ -8,14 +9,16 @@ from operator import add
 import numpy as np
 import polars as pl
 
+from tabwash.core.choices import Language
 from tabwash.core.findings import Finding, findings_frame, problems_of
 from tabwash.detect.bases.row_scorer import TOP_ROWS
-from tabwash.io import Reading
+from tabwash.io import Appearance
 from tabwash.partitioned.batches import Batches
 from tabwash.partitioned.dealing import Batch, Dealt, deal
 from tabwash.partitioned.loading import Stored
 from tabwash.partitioned.scratch import ROW, common_schema, conformed, get, get_all, put
 from tabwash.partitioned.sketches import Judged, judge
+from tabwash.partitioned.stacking import Stack
 from tabwash.partitioned.workers import Workers
 from tabwash.recipe import log
 from tabwash.recipe.outcome import Fitted, RunResult
@@ -35,16 +38,28 @@ class Output:
     whole_changes: pl.DataFrame
 
     def table(self, number: int) -> pl.DataFrame:
-        if self.regridded:
-            return conformed(get(self.stored.scratch, "grid", number), self.schema)
-        pieces = get_all(self.stored.scratch, f"clean-{number}")
-        if not pieces:
-            return self.schema.to_frame()
-        return conformed(pl.concat(pieces, how="vertical_relaxed").sort(ROW), self.schema)
+        return conformed(self._with_rows(number), self.schema)
 
-    def changes(self, number: int) -> pl.DataFrame:
-        """Those of one input part."""
-        return log.joined(get_all(self.stored.scratch, f"changes-{number}")).sort("row", maintain_order=True)
+    def table_and_appearance(self, number: int) -> tuple[pl.DataFrame, Appearance]:
+        table = self._with_rows(number)
+        if self.regridded:
+            return conformed(table, self.schema), self.stored.looks
+        origin = table[ROW].to_numpy() - self.stored.starts[number]
+        return conformed(table, self.schema), self.stored.appearance(number).at(origin)
+
+    def logs(self) -> Iterator[pl.DataFrame]:
+        """The entries of each input part, and last those for whole columns."""
+        for number in self.stored.numbers:
+            yield log.joined(get_all(self.stored.scratch, f"changes-{number}")).sort("row", maintain_order=True)
+        yield self.whole_changes
+
+    def _with_rows(self, number: int) -> pl.DataFrame:
+        if self.regridded:
+            return get(self.stored.scratch, "grid", number)
+        pieces = get_all(self.stored.scratch, f"clean-{number}") or [
+            pl.Schema({**self.schema, ROW: pl.Int64}).to_frame()
+        ]
+        return pl.concat(pieces, how="vertical_relaxed").sort(ROW)
 
 
 @dataclass
@@ -61,12 +76,18 @@ class _Answer:
 
 
 def run_batches(
-    stored: Stored, fitted: Fitted, bare: Reading, batches: Batches, extra: list[Finding], workers: Workers
+    stored: Stored,
+    fitted: Fitted,
+    bare: Stack,
+    batches: Batches,
+    extra: list[Finding],
+    workers: Workers,
+    language: Language,
 ) -> tuple[Output, Tally, pl.DataFrame]:
     """`extra` holds findings from elsewhere, to be listed with the rest."""
     dealt = deal(stored, bare, fitted, batches, workers)
     judged = judge(dealt, fitted, workers)
-    jobs = [(batch, dealt, judged) for batch in range(batches.count)]
+    jobs = [(batch, dealt, judged, language) for batch in range(batches.count)]
     answers = workers.map(_replay, jobs, "Cleaning")
     regridded = answers[0].regridded
     output = Output(
@@ -74,22 +95,28 @@ def run_batches(
         common_schema([answer.schema for answer in answers]),
         regridded,
         batches.count if regridded else len(stored.numbers),
-        log.joined([answer.whole_changes for answer in answers]).unique(["column", "step"], maintain_order=True),
+        log.joined([answer.whole_changes for answer in answers]).unique(
+            ["column", "step", "action", "old"], maintain_order=True
+        ),
     )
     tally = reduce(add, (answer.tally for answer in answers))
-    return output, tally, _findings(stored, fitted, answers, [*chain(*judged.values()), *extra])
+    of_reader = [replace(found, step=log.READING) for found in bare.findings]
+    return output, tally, _findings(stored, fitted, answers, [*of_reader, *chain(*judged.values()), *extra], language)
 
 
-def _replay(batch: int, dealt: Dealt, judged: Judged) -> _Answer:
+def _replay(batch: int, dealt: Dealt, judged: Judged, language: Language) -> _Answer:
     loaded, stored = Batch.load(dealt, batch), dealt.stored
     rows, lines, own = loaded.rows, loaded.reading.lines, loaded.own
-    outcome = loaded.replay(dealt.fitted(), judged)
+    outcome = replace(loaded.replay(dealt.fitted(), judged), language=language)
     _put_back(outcome, batch, stored, rows, own)
-    on_grid = outcome.regridded_steps
+    elsewhere = {*judged, *outcome.regridded_steps}
+    # The reader's own findings may span batches, so they are listed whole by the caller.
+    of_reader = {(log.READING, found.column, found.reason) for found in loaded.reading.findings}
     findings = [
-        replace(found, rows=rows[found.rows], replacements=None, bounds=None)
+        replace(found, rows=rows[found.rows], evidence=None)
         for found in outcome.findings
-        if found.step not in (*judged, *on_grid) and (own[found.rows.min()] if len(found.rows) else batch == 0)
+        if found.step not in elsewhere and (found.step, found.column, found.reason) not in of_reader
+        if (own[found.rows.min()] if len(found.rows) else batch == 0)
     ]
     firsts = [int(found.rows.min()) for found in findings if len(found.rows)]
     tops = {}
@@ -103,14 +130,14 @@ def _replay(batch: int, dealt: Dealt, judged: Judged) -> _Answer:
         dict(zip(firsts, lines[np.searchsorted(rows, firsts)].tolist(), strict=True)),
         tops,
         outcome.table.schema,
-        outcome.changes.filter(pl.col("row").is_null()),
+        outcome.changes_table().filter(pl.col("row").is_null()),
         outcome.origin is None,
     )
 
 
 def _put_back(outcome: RunResult, batch: int, stored: Stored, rows: np.ndarray, own: np.ndarray) -> None:
     """File the batch's own rows and changes under the parts that they came from."""
-    changes = outcome.changes.drop_nulls("row").filter(~pl.col("step").is_in(outcome.regridded_steps))
+    changes = outcome.changes_table().drop_nulls("row").filter(~pl.col("step").is_in(outcome.regridded_steps))
     places = changes["row"].to_numpy()
     _by_part(changes.with_columns(row=pl.Series(rows[places])).filter(own[places]), "row", "changes", batch, stored)
     if outcome.origin is None:
@@ -126,7 +153,9 @@ def _by_part(frame: pl.DataFrame, row: str, folder: str, batch: int, stored: Sto
         put(frame.filter(part_of == number), stored.scratch, f"{folder}-{number}", batch)
 
 
-def _findings(stored: Stored, fitted: Fitted, answers: list[_Answer], others: list[Finding]) -> pl.DataFrame:
+def _findings(
+    stored: Stored, fitted: Fitted, answers: list[_Answer], others: list[Finding], language: Language
+) -> pl.DataFrame:
     """Each batch lists its own most unusual rows; only those of the whole table stay."""
     tops = {
         label: {row for _, row in sorted(entry for answer in answers for entry in answer.tops[label])[:TOP_ROWS]}
@@ -138,7 +167,7 @@ def _findings(stored: Stored, fitted: Fitted, answers: list[_Answer], others: li
             found = found.without(set(found.rows.tolist()) - tops[found.step])
         if len(found.rows) or found.level != "unusual":
             findings.append(found)
-    table = findings_frame(problems_of(listed(findings, fitted.steps)))
+    table = findings_frame(problems_of(listed(findings, fitted.steps)), language=language)
     lines = {row: line for answer in answers for row, line in answer.lines.items()}
     unknown = np.setdiff1d(table["row"].drop_nulls().to_numpy(), list(lines))
     part_of = np.searchsorted(stored.starts, unknown, side="right") - 1

@@ -1,14 +1,14 @@
 """A bounded, seeded sample from all parts, to fit on and to draw."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 
 from tabwash.core import clock, text
-from tabwash.io import Reading, ReadOptions, read
+from tabwash.core.messages import msg
+from tabwash.io import ReadOptions
 from tabwash.partitioned.loading import Stored
 from tabwash.partitioned.scratch import LINE, ROW
+from tabwash.partitioned.stacking import Stack
 from tabwash.partitioned.workers import Workers
 
 # Several times what any default step learns from.
@@ -19,34 +19,19 @@ LEAST_STRETCH = 500
 
 
 def sample(
-    stored: Stored, bare: Reading, asked: ReadOptions, workers: Workers, seed: int
-) -> tuple[Reading, np.ndarray, str]:
-    """The sample as a reading, the number of each of its rows, and a sentence that describes it."""
-    settled = bare.settled
+    stored: Stored, bare: Stack, asked: ReadOptions, workers: Workers, seed: int
+) -> tuple[Stack, np.ndarray, str]:
+    """The sample as a reading, the number of each of its rows, and a phrase that describes it."""
     share = min(MOST_ROWS, max(2_000, MOST_CELLS // len(stored.schema))) / max(1, stored.height)
-    by = list(settled.by or []) if settled.time else None
-    pieces = workers.map(_draw, [(number, stored, share, by, seed) for number in stored.numbers], "Sampling")
-    frame = pl.concat([piece for piece, _ in pieces])
+    jobs = [(number, stored, share, stored.series_by, seed) for number in stored.numbers]
+    frame, emptied = map(pl.concat, zip(*workers.map(_draw, jobs, "Sampling"), strict=True))
     rows = frame[ROW].to_numpy()
-    emptied = pl.concat([cells for _, cells in pieces])
-    # Whether a column tells series apart shows only across parts, if each holds one station.
-    (reading,) = read(frame.drop(ROW, LINE), replace(settled, time=asked.time, by=asked.by))
-    reading = replace(
-        bare,
-        table=reading.table,
-        profile=reading.profile,
-        lines=frame[LINE].to_numpy(),
-        emptied=emptied.with_columns(row=pl.Series(np.searchsorted(rows, emptied["row"].to_numpy()))),
-        settled=replace(settled, time=reading.settled.time, by=reading.settled.by),
-        assumptions=[*reading.assumptions, *_of_first_part(bare, reading)],
+    reading = bare.at(rows, frame.drop(ROW, LINE), frame[LINE].to_numpy(), emptied).profiled(asked)
+    how = msg("rows at random") if stored.series_by is None else msg("stretches of neighbouring rows")
+    drawn = msg(
+        "a sample of {rows} ({how} from every part, seed {seed})", rows=text.count(len(rows), "row"), how=how, seed=seed
     )
-    how = "stretches of neighbouring rows" if settled.time else "rows at random"
-    drawn = f"a sample of {text.count(len(rows), 'row')} ({how} from every part, seed {seed})"
-    return reading, rows, drawn if share < 1 else "all rows"
-
-
-def _of_first_part(bare: Reading, sampled: Reading) -> list[str]:
-    return [f"First part: {sentence}" for sentence in bare.assumptions if sentence not in sampled.assumptions]
+    return reading, rows, drawn if share < 1 else msg("all rows")
 
 
 def _draw(

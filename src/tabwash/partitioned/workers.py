@@ -58,9 +58,9 @@ def _call(job: _Job, first: Any) -> Any:
 
 @contextmanager
 def workers_for(cluster: Any, dask_default: bool = False) -> Iterator[Workers]:
-    """`cluster` is None, "local", a scheduler's address, or a Dask client."""
+    """`cluster` is None, "local", a scheduler's address, a Dask client, or workers that already run."""
     if not isinstance(cluster, str):
-        yield Workers(cluster, dask_default)
+        yield cluster if isinstance(cluster, Workers) else Workers(cluster, dask_default)
         return
     distributed = require("distributed", "dask")
     if cluster == "local":

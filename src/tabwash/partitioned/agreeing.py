@@ -1,0 +1,212 @@
+"""Read several parts alike. One may be too short to settle a kind, a decimal mark or the order of day and month."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+
+from tabwash.core import text
+from tabwash.core.errors import InputError
+from tabwash.core.frames import adapt
+from tabwash.core.messages import msg
+from tabwash.io import Conversion, Reading, ReadOptions, read
+from tabwash.io.layout.table import NoRowsError
+
+# With a larger share of text in it, over all parts, a column holds labels, whatever most parts make of it.
+MOST_STRAY = 0.1
+# The fields of ReadOptions that say, by column, how cells are spelled.
+SPELLINGS = ("formats",)
+
+# By field of ReadOptions and column.
+Pins = dict[tuple[str, str], str]
+
+
+@dataclass(frozen=True)
+class Part:
+    # Without its rows if they are on disk.
+    reading: Reading
+    height: int
+    # By column, the cells with a value, and those whose text was no value of the column's kind.
+    known: dict[str, int]
+    strays: Counter[str]
+
+    @classmethod
+    def of(cls, reading: Reading) -> Self:
+        strays = Counter(dict(reading.emptied.filter("stray").group_by("column").len().rows()))
+        return cls(reading, reading.table.height, {column.name: column.count() for column in reading.table}, strays)
+
+    @property
+    def pins(self) -> Pins:
+        settled = self.reading.settled
+        return {(field, name): way for field in ("kinds", *SPELLINGS) for name, way in getattr(settled, field).items()}
+
+
+# None for a part without rows.
+Answer = Part | InputError | None
+# Reads each of these parts with its options.
+Attempt = Callable[[Mapping[int, ReadOptions]], dict[int, Answer]]
+
+
+def read_part(item: Any, keys: dict[str, Any], options: ReadOptions, sheet: str | None) -> Answer:
+    """`keys` are the columns that the file's folders give it."""
+    is_file = isinstance(item, Path)
+    if (item.stat().st_size if is_file else len(item)) == 0:
+        return None
+    time, by = (
+        None if names is None else [one for one in names if one not in keys] for names in (options.time, options.by)
+    )
+    own = replace(options, time=time, by=by, target=None if options.target in keys else options.target)
+    try:
+        readings = read(item if is_file else adapt(item, time_index=True).frame, own)
+    except NoRowsError:
+        return None
+    except InputError as error:
+        return error
+    reading, *others = [reading for reading in readings if sheet and reading.sheet == sheet] or readings
+    if others:
+        sheets = text.listing([str(one.sheet) for one in readings])
+        return InputError(f"{reading.name} has several filled sheets, {sheets}. Choose one with --sheet.")
+    keys = {name: value for name, value in keys.items() if name not in reading.table.columns}
+    table = reading.table.with_columns(pl.lit(value, _key_type(value)).alias(name) for name, value in keys.items())
+    reason = msg("the column is given by the names of the folders")
+    added = [Conversion(name, None, None, reason) for name in keys]
+    return Part.of(replace(reading, table=table, conversions=[*reading.conversions, *added]))
+
+
+def _key_type(value: object) -> type[pl.DataType]:
+    return pl.Int64 if isinstance(value, int) else pl.String
+
+
+def read_alike(attempt: Attempt, labels: list[str], options: ReadOptions) -> tuple[dict[int, Part], dict[int, Part]]:
+    """The parts that have rows, as they are read in the end, and as each was read by itself."""
+    answers = attempt(dict.fromkeys(range(len(labels)), options))
+    alone = {number: part for number, part in answers.items() if isinstance(part, Part)}
+    _check_columns(alone, labels)
+    reader = _Rereader(attempt, options, {number: part for number, part in answers.items() if part is not None})
+    votes = _votes(alone, options)
+    pins = {key: _leading_kind(key[1], ways, alone) for key, ways in votes.items() if key[0] == "kinds"}
+    by_part = _spellings(reader, pins, votes, alone)
+    if crowded := _crowded_with_text(reader.read(by_part), alone, pins):
+        for own in by_part.values():
+            own.update({("kinds", name): "text" for name in crowded})
+            for key in [(field, name) for field in SPELLINGS for name in crowded]:
+                own.pop(key, None)
+    parts = {}
+    for number, part in reader.read(by_part).items():
+        if isinstance(part, InputError):
+            raise InputError(str(part).replace(Path(labels[number]).name, labels[number], 1))
+        parts[number] = part
+    if not parts:
+        raise InputError(f"There are no rows in {text.listing(labels)}.")
+    _check_columns(parts, labels)
+    return parts, alone
+
+
+class _Rereader:
+    """Reads a part again only if it would now be read otherwise."""
+
+    def __init__(self, attempt: Attempt, options: ReadOptions, answers: dict[int, Part | InputError]) -> None:
+        self.attempt, self.options, self.answers = attempt, options, answers
+        self.last: dict[int, Pins] = {number: {} for number in answers}
+
+    def read(self, by_part: Mapping[int, Pins]) -> dict[int, Part | InputError]:
+        due = {number: pins for number, pins in by_part.items() if not self._is_read_so(number, pins)}
+        for number, part in self.attempt({number: self._options(pins) for number, pins in due.items()}).items():
+            self.answers[number], self.last[number] = part or self.answers[number], due[number]
+        return dict(self.answers)
+
+    def _is_read_so(self, number: int, pins: Pins) -> bool:
+        part, last = self.answers[number], self.last[number]
+        if last == pins or isinstance(part, InputError) or not last.items() <= pins.items():
+            return last == pins
+        own = part.pins
+        return all(
+            own.get(key) == way or not (part.known.get(key[1]) or part.strays[key[1]]) for key, way in pins.items()
+        )
+
+    def _options(self, pins: Pins) -> ReadOptions:
+        fields: dict[str, Any] = {field: dict(getattr(self.options, field)) for field in ("kinds", *SPELLINGS)}
+        for (field, name), way in pins.items():
+            fields[field][name] = way
+        return replace(self.options, **fields)
+
+
+def _votes(parts: Mapping[int, Part], options: ReadOptions) -> dict[tuple[str, str], list[str]]:
+    """Of all that the options leave open, the ways that the parts chose, that of the most cells first."""
+    votes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for part in parts.values():
+        for (field, name), way in part.pins.items():
+            if name not in getattr(options, field):
+                votes[field, name][way] += part.known.get(name, 0)
+    return {key: [way for way, _ in count.most_common()] for key, count in votes.items()}
+
+
+def _leading_kind(name: str, kinds: list[str], parts: Mapping[int, Part]) -> str:
+    """Codes such as 007 in any part make the column an id."""
+    holders = (part.reading for part in parts.values() if part.reading.table.schema.get(name) == pl.String)
+    return "id" if any(reading.settled.kinds.get(name) == "id" for reading in holders) else kinds[0]
+
+
+def _spellings(
+    reader: _Rereader, kinds: Pins, votes: Mapping[tuple[str, str], list[str]], alone: Mapping[int, Part]
+) -> dict[int, Pins]:
+    """Each part's pins. Of the formats that can read a part, it gets the one that can read the most parts."""
+    ways = {
+        key: some
+        for key, some in votes.items()
+        if key[0] != "kinds" and kinds.get(("kinds", key[1]), "time") in ("number", "time")
+    }
+    # Numbers in another unit are no other spelling of the same thing: the commonest unit holds for all.
+    units = {name for part in alone.values() for name in part.reading.units}
+    disputed = {
+        key: some for key, some in ways.items() if len(some) > 1 and not (key[0] == "formats" and key[1] in units)
+    }
+    leading = kinds | {key: some[0] for key, some in ways.items()}
+    readers: dict[tuple[tuple[str, str], str], set[int]] = defaultdict(set)
+    for turn in zip_longest(*disputed.values()):
+        trial = {key: way for key, way in zip(disputed, turn, strict=True) if way is not None}
+        for number, part in reader.read(dict.fromkeys(reader.answers, leading | trial)).items():
+            for key, way in trial.items():
+                is_own = number in alone and alone[number].pins.get(key) == way
+                strays = alone[number].strays[key[1]] if number in alone else 0
+                if is_own or (isinstance(part, Part) and part.strays[key[1]] <= strays):
+                    readers[key, way].add(number)
+
+    def best(number: int, key: tuple[str, str]) -> str:
+        return max(disputed[key], key=lambda way: (number in readers[key, way], len(readers[key, way])))
+
+    return {number: leading | {key: best(number, key) for key in disputed} for number in reader.answers}
+
+
+def _crowded_with_text(parts: Mapping[int, Part | InputError], alone: Mapping[int, Part], kinds: Pins) -> list[str]:
+    """The columns that some parts took for labels, and that would lose too much as numbers or times."""
+    crowded = []
+    for (_, name), kind in kinds.items():
+        labelled = {number for number, part in alone.items() if part.reading.table.schema.get(name) == pl.String}
+        if kind in ("number", "time") and labelled:
+            lost = sum(
+                part.strays[name] if isinstance(part := parts[at], Part) else alone[at].known[name] for at in labelled
+            )
+            if lost > max(1, MOST_STRAY * sum(part.known.get(name, 0) for part in alone.values())):
+                crowded.append(name)
+    return crowded
+
+
+def _check_columns(parts: Mapping[int, Part], labels: list[str]) -> None:
+    first = next(iter(parts), 0)
+    for number, part in parts.items():
+        only = {
+            at: [name for name in parts[at].known if name not in other.known]
+            for at, other in ((number, parts[first]), (first, part))
+        }
+        if any(only.values()):
+            each = "; ".join(f"only {labels[at]} has {text.listing(names)}" for at, names in only.items() if names)
+            raise InputError(
+                f"{labels[number]} and {labels[first]} differ in their columns: {each}. "
+                "Files are stacked by column name: rename the columns, or leave a file out. "
+                "To put files side by side by time, use --join."
+            )

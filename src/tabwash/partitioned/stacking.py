@@ -1,0 +1,260 @@
+"""Several parts' readings as one, below each other, and some of its rows as a reading of their own."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from tabwash.core import text
+from tabwash.core.errors import InputError
+from tabwash.core.findings import Finding
+from tabwash.core.messages import msg
+from tabwash.io import Appearance, Reading, ReadOptions
+from tabwash.io.reading import _role_sentences as role_sentences
+from tabwash.partitioned.agreeing import SPELLINGS, Part, read_alike, read_part
+from tabwash.partitioned.parts import Parts
+from tabwash.partitioned.scratch import common_schema, conformed
+from tabwash.profile import survey
+
+# Of a sentence that each part says with its own numbers, only so many are repeated.
+MOST_VARIANTS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Stack(Reading):
+    """`lines` count within each part."""
+
+    # By the part's name.
+    first_rows: dict[str, int] = field(default_factory=dict)
+
+    def with_files(self, entries: pl.DataFrame) -> pl.DataFrame:
+        """A log or findings, with the `file` of each entry that has a line."""
+        rows = entries["row"].fill_null(0).to_numpy()
+        files = pl.Series(list(self.first_rows))[np.searchsorted(list(self.first_rows.values()), rows, "right") - 1]
+        return entries.with_columns(file=pl.when(pl.col("line").is_not_null()).then(files))
+
+    def at(self, rows: np.ndarray, table: pl.DataFrame, lines: np.ndarray, emptied: pl.DataFrame) -> Self:
+        """For these ascending rows, whose cells come from elsewhere. `emptied` counts the whole table's rows."""
+        cells = [one for one in self.conversions if one.row is not None]
+        places, here = places_in(rows, np.array([one.row for one in cells], dtype=np.int64))
+        moved = [one._replace(row=int(place)) for one, place, stays in zip(cells, places, here, strict=True) if stays]
+        return replace(
+            self,
+            table=table,
+            lines=lines,
+            emptied=emptied.with_columns(row=pl.Series(np.searchsorted(rows, emptied["row"].to_numpy()))),
+            conversions=[*(one for one in self.conversions if one.row is None), *moved],
+            findings=findings_at(self.findings, rows),
+            unfillable={
+                why: {name: np.intersect1d(rows, some, return_indices=True)[1] for name, some in by_column.items()}
+                for why, by_column in self.unfillable.items()
+            },
+        )
+
+    def profiled(self, asked: ReadOptions) -> Self:
+        """Roles, codes and the kinds of label show only across parts, as when each holds one station."""
+        # Text with digits stays as the parts agreed, since that has decided how it was read.
+        words = {column.name for column in self.table.select(pl.col(pl.String)) if _are_words(column)}
+        kinds = {name: kind for name, kind in self.settled.kinds.items() if name not in words} | asked.kinds
+        profile = survey(
+            self.table,
+            kinds=kinds,
+            time=asked.time,
+            by=asked.by,
+            target=asked.target,
+            units=self.units,
+            quantities=asked.quantities,
+        )
+        roles = {*profile.time, *profile.by, asked.target}
+        shown = {name: kind for name, kind in profile.kinds.items() if self.table[name].count() or name in roles}
+        measured = {name: words for name, words in profile.pinned.items() if name in shown}
+        settled = replace(
+            self.settled,
+            kinds=asked.kinds | shown,
+            quantities=asked.quantities | measured,
+            time=profile.time,
+            by=profile.by,
+            target=asked.target,
+        )
+        return replace(
+            self, profile=profile, settled=settled, assumptions=[*self.assumptions, *role_sentences(profile)]
+        )
+
+
+def _are_words(column: pl.Series) -> bool:
+    cells = column.drop_nulls().head(10_000)
+    return 2 * cells.str.contains(r"^\D*$").sum() > len(cells)
+
+
+def places_in(rows: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each wanted row's position among the ascending rows, and whether it is among them at all."""
+    places = np.minimum(np.searchsorted(rows, wanted), len(rows) - 1)
+    return places, rows[places] == wanted
+
+
+def findings_at(findings: list[Finding], rows: np.ndarray) -> list[Finding]:
+    """Their shares of these rows, by position. One on a whole column has a share in any rows."""
+    shares = []
+    for found in findings:
+        places, here = places_in(rows, found.rows)
+        if here.any() or not len(found.rows):
+            replacements, bounds = (None if new is None else new[here] for new in (found.replacements, found.bounds))
+            shares.append(replace(found, rows=places[here], replacements=replacements, bounds=bounds, evidence=None))
+    return shares
+
+
+def renumbered(found: Finding, start: int) -> Finding:
+    return replace(found, rows=found.rows + start, evidence=None if found.evidence is None else found.evidence + start)
+
+
+def read_stacked(parts: Parts, options: ReadOptions, sheet: str | None) -> Stack:
+    def attempt(jobs: Mapping[int, ReadOptions]) -> dict[int, Part | InputError | None]:
+        return {at: read_part(parts.items[at], parts.keys[at], own, sheet) for at, own in jobs.items()}
+
+    return stack(parts, *read_alike(attempt, parts.labels, options), options).profiled(options)
+
+
+def stack(parts: Parts, read: Mapping[int, Part], alone: Mapping[int, Part], options: ReadOptions) -> Stack:
+    """Its profile is the first part's, until it is `profiled`."""
+    named = {parts.labels[number]: part for number, part in read.items()}
+    readings = [part.reading for part in read.values()]
+    starts = np.cumsum([0, *(part.height for part in read.values())]).tolist()
+    placed = list(zip(readings, starts, strict=False))
+    schema = _schema(named)
+    unfillable: dict[str, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
+    conversions = {}
+    for reading, start in placed:
+        for why, by_column in reading.unfillable.items():
+            for name, rows in by_column.items():
+                unfillable[why][name].append(rows + start)
+        for one in reading.conversions:
+            one = one if one.row is None else one._replace(row=one.row + start)
+            conversions.setdefault((one.column, one.reason, one.row, one.column is None and one.old), one)
+    empty = [label for number, label in enumerate(parts.labels) if number not in read]
+    first = Stack(**{one.name: getattr(readings[0], one.name) for one in fields(Reading)})
+    formats = {reading.format for reading in readings}
+    return replace(
+        first,
+        name=parts.name,
+        sheet=first.sheet if len({reading.sheet for reading in readings}) == 1 else None,
+        # Every format's tables fit a CSV file, but for Parquet's lists.
+        format=first.format if len(formats) == 1 or parts.stay_apart else "csv",
+        table=pl.concat([conformed(reading.table, schema) for reading in readings], rechunk=True),
+        lines=np.concatenate([reading.lines for reading in readings]),
+        emptied=pl.concat([reading.emptied.with_columns(pl.col("row") + start) for reading, start in placed]),
+        settled=_settled(readings, options),
+        units={name: unit for reading in reversed(readings) for name, unit in reading.units.items()},
+        conversions=list(conversions.values()),
+        findings=[
+            *_other_units(read, alone, parts.labels),
+            *(renumbered(found, start) for reading, start in placed for found in reading.findings),
+        ],
+        unfillable={why: {name: np.concatenate(some) for name, some in by.items()} for why, by in unfillable.items()},
+        appearance=Appearance.stacked([reading.appearance for reading in readings], starts),
+        set_aside=[
+            replace(aside, why=msg("{file}: {sentence}", file=label, sentence=aside.why))
+            for label, part in named.items()
+            for aside in part.reading.set_aside
+        ],
+        assumptions=[
+            *parts.notes,
+            *([msg("Skipped, as they have no rows: {files}.", files=text.listing(empty))] if empty else []),
+            *([_one_table(len(read))] if len(read) > 1 else []),
+            *_assumptions(named),
+        ],
+        first_rows=dict(zip(named, starts, strict=False)),
+    )
+
+
+def _one_table(count: int) -> str:
+    return msg("{parts} make one table: row counts across them, line within each.", parts=text.count(count, "part"))
+
+
+def _schema(parts: Mapping[str, Part]) -> pl.Schema:
+    """A part in which a column is blank has no say in its type."""
+    schema = {}
+    for name, dtype in next(iter(parts.values())).reading.table.schema.items():
+        holders = {
+            part.reading.table.schema[name]: label for label, part in reversed(parts.items()) if part.known[name]
+        }
+        sorts = {_sort_of(dtype): label for dtype, label in holders.items()}
+        if len(sorts) > 1 and not sorts.keys() <= {"numbers", "text"}:
+            (one, here), (other, there), *_ = sorts.items()
+            raise InputError(
+                f"Column {name!r} holds {one} in {here}, but {other} in {there}. "
+                f"Export them alike, or keep the column as it is written with --kind {name}=text."
+            )
+        zones = {getattr(one, "time_zone", None) for one in holders}
+        types = [pl.Datetime("us", "UTC")] if len(zones) > 1 else list(holders) or [dtype]
+        schema[name] = types[0] if len(types) == 1 else common_schema([pl.Schema({name: one}) for one in types])[name]
+    return pl.Schema(schema)
+
+
+def _sort_of(dtype: pl.DataType) -> str:
+    if dtype in (pl.Date, pl.Datetime):
+        return "times with an offset" if getattr(dtype, "time_zone", None) else "dates or times without an offset"
+    if dtype.is_numeric() or dtype == pl.Boolean:
+        return "numbers"
+    return "text" if dtype in (pl.String, pl.Categorical, pl.Enum) else f"values of type {dtype.base_type()}"
+
+
+def _settled(readings: list[Reading], options: ReadOptions) -> ReadOptions:
+    """What the parts spell differently is not pinned: each later file is then read by its own evidence."""
+
+    def shared(setting: str) -> dict[str, str]:
+        ways = defaultdict(set)
+        for reading in readings:
+            for name, way in getattr(reading.settled, setting).items():
+                ways[name].add(way)
+        return {name: some.pop() for name, some in ways.items() if len(some) == 1}
+
+    orders = {reading.settled.dates for reading in readings} - {None}
+    pins = {setting: shared(setting) for setting in ("kinds", *SPELLINGS)}
+    return replace(options, **pins, dates=orders.pop() if len(orders) == 1 else None)  # type: ignore[arg-type]
+
+
+def _other_units(read: Mapping[int, Part], alone: Mapping[int, Part], labels: list[str]) -> list[Finding]:
+    """For each column whose unit differs between parts, unless the reader could convert it."""
+    givers: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for number, part in alone.items():
+        for name, unit in part.reading.units.items():
+            givers[name][unit].append(number)
+    findings = []
+    for name, by_unit in givers.items():
+        usual, *others = sorted(by_unit, key=lambda unit: -sum(alone[at].known.get(name, 0) for at in by_unit[unit]))
+        for unit in others:
+            lost = any(read[at].known.get(name) != alone[at].known.get(name) for at in by_unit[unit])
+            if lost or any(read[at].reading.units.get(name) == unit for at in by_unit[unit]):
+                reason = msg(
+                    "{column} is in {unit} in {files}, but in {usual} in {others}",
+                    column=name,
+                    unit=unit,
+                    files=text.listing([labels[at] for at in by_unit[unit]], 3),
+                    usual=usual,
+                    others=text.listing([labels[at] for at in by_unit[usual]], 3),
+                )
+                findings.append(
+                    Finding(np.empty(0, np.intp), name, "text", reason, "error", 100.0, unit, actionable=False)
+                )
+    return findings
+
+
+def _assumptions(parts: Mapping[str, Part]) -> list[str]:
+    """What was assumed of each part's text. A sentence names its parts, unless it holds for all."""
+    sayers = defaultdict(list)
+    for label, part in parts.items():
+        of_roles = role_sentences(part.reading.profile)
+        for sentence in dict.fromkeys(part.reading.assumptions):
+            if sentence not in of_roles:
+                sayers[sentence].append(label)
+    variants = defaultdict(list)
+    for sentence, labels in sayers.items():
+        named = msg("{file}: {sentence}", file=text.listing(labels, 3), sentence=sentence)
+        is_general = len(labels) == len(parts)
+        variants[sentence if is_general else getattr(sentence, "id", sentence)].append(
+            sentence if is_general else named
+        )
+    return [sentence for some in variants.values() for sentence in some[:MOST_VARIANTS]]
