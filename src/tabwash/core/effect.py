@@ -35,6 +35,8 @@ class Effect:
     kept: np.ndarray | None = None
     # True when the rows are new ones, on another time grid.
     regridded: bool = False
+    # Where the new grid only has more rows: the old position of each, or -1. What is known of the cells goes along.
+    sources: np.ndarray | None = None
     findings: list[Finding] = field(default_factory=list)
     # A detector's score for each row, and its threshold.
     scores: np.ndarray | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,20 @@ from tabwash.core.quantity import Quantity
 
 # By column, ascending row positions.
 Cells = Mapping[str, np.ndarray]
+
+
+class Flag(IntEnum):
+    """A value's quality, from best to worst."""
+
+    good = 0
+    filled = 1
+    suspect = 2
+    bad = 3
+    missing = 4
+
+
+def flag_names(flags: np.ndarray) -> pl.Series:
+    return pl.Series([flag.name for flag in Flag]).gather(flags.astype(np.int8))
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +50,20 @@ class Marks:
         """The rows whose value in this column nothing may lean on."""
         none = np.empty(0, np.intp)
         return np.union1d(self.bad.get(name, none), self.suspect.get(name, none))
+
+    def flags(self, column: pl.Series) -> np.ndarray:
+        """A `Flag` for each cell. A wrong value that was replaced is filled, and one that was blanked is missing."""
+        flags = np.zeros(len(column), dtype=np.int8)
+        marked = (
+            (self.events, Flag.suspect),
+            (self.suspect, Flag.suspect),
+            (self.bad, Flag.bad),
+            (self.filled, Flag.filled),
+        )
+        for cells, flag in marked:
+            flags[cells.get(column.name, [])] = flag
+        flags[column.is_null().to_numpy()] = Flag.missing
+        return flags
 
 
 class MarkedFrame(NamedTuple):

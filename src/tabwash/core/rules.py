@@ -4,11 +4,14 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 
+from tabwash.core.clock import DAY, HOUR, WEEK, YEAR
 from tabwash.core.errors import InputError
 
 WEEKDAYS = ("MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN")
 MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 NANOSECONDS = {"h": 3600 * 10**9, "min": 60 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+_SECONDS = {"number": 0, "ns": 1e-9, "BH": HOUR, "D": DAY, "B": DAY, "C": DAY, "W": WEEK, "SME": YEAR / 24}
+_SECONDS |= {"SMS": YEAR / 24, "M": YEAR / 12, "Q": YEAR / 4, "Y": YEAR}
 
 _SPELLINGS = {
     "ns": "N",
@@ -61,6 +64,11 @@ class Rule:
     @property
     def finest_nanoseconds(self) -> int | None:
         return int(self.count) if self.is_fixed else None
+
+    @property
+    def seconds(self) -> float:
+        """About how long a period is; 0 for a plain number."""
+        return self.count * (_SECONDS[self.code] if self.code in _SECONDS else _SECONDS[self.code[-2]])
 
     @property
     def default_side(self) -> str:

@@ -168,8 +168,10 @@ class Signal:
         is_uneven = bool(len(rises) and largest > 1.01 * rises.min())
         resets: Reset = "never"
         rollover = 0.0
-        if len(restarts) and len(rises):
-            rollover = _rollover(old[restarts], new[restarts], largest)
+        # A fall across a pause in the log cannot show where the register ends.
+        seen = restarts[self._order.steps[places[restarts] - 1] < 2 * self._order.usual_step]
+        if len(seen) and len(rises):
+            rollover = _rollover(old[seen], new[seen], float(np.quantile(rises, 0.99)))
         if not rollover and len(restarts) >= max(1, NEARLY_ALL * len(falls)) and len(rises) >= len(falls):
             holds = np.count_nonzero(new) >= HOLD / 2 * len(falls)
             resets = self._calendar(places[restarts]) if holds else "never"
@@ -214,10 +216,10 @@ class Signal:
         return bool(is_shown and min(night.sum(), day.sum()) * max(self._order.usual_step / HOUR, 1) >= SHORTEST_NIGHT)
 
 
-def _rollover(old: np.ndarray, new: np.ndarray, largest_rise: float) -> float:
-    """The power of 2 or 10 at which a register wraps, if every one of these falls is one ordinary rise across it."""
+def _rollover(old: np.ndarray, new: np.ndarray, large_rise: float) -> float:
+    """The power of 2 or 10 at which a register wraps, if nearly each of these falls is one ordinary rise across it."""
     for base in (2, 10):
         size = float(base) ** math.floor(math.log(old.max(), base) + 1 + 1e-12)
-        if size > 20 * largest_rise and (size - old + new <= 2 * largest_rise).all():
+        if size > 20 * large_rise and (size - old + new <= 2 * large_rise).mean() >= NEARLY_ALL:
             return size
     return 0.0

@@ -48,6 +48,24 @@ class CellMarks:
             both = {name: np.union1d(rows, earlier.get(name, rows)) for name, rows in blanked.items()}
             self._meaningful[why] = {**earlier, **both}
 
+    def carried(self, origin: np.ndarray, sources: np.ndarray | None) -> "CellMarks":
+        """For a new grid whose rows were at these positions, or -1, of a table with this origin. None for no rows."""
+        new = CellMarks()
+        if sources is None:
+            return new
+        place = np.full(len(origin), -1)
+        place[sources[sources >= 0]] = np.flatnonzero(sources >= 0)
+
+        def moved(cells: Cells) -> Cells:
+            return {name: place[_places(origin, rows)] for name, rows in cells.items()}
+
+        for state, columns in self._states.items():
+            for name, parts in columns.items():
+                new._states[state][name].append(place[_places(origin, np.concatenate(parts))])
+        new._meaningful = {why: moved(cells) for why, cells in self._meaningful.items()}
+        new._unfillable = {why: moved(cells) for why, cells in self._unfillable.items()}
+        return new
+
     def at(self, origin: np.ndarray, quantities: Mapping[str, Quantity]) -> Marks:
         """For a table whose rows were these of the input."""
 

@@ -123,6 +123,7 @@ class _Run:
         self.frame = reading.table
         self.origin = np.arange(self.frame.height)
         self.regridded = False
+        self.lines = pl.Series(reading.lines, dtype=pl.Int64)
         profile = reading.profile
         self.roles = Roles(dict(profile.kinds), profile.time, profile.by, plan.read.target, profile.quantities)
         self.log = [self._with_lines(log.of_reading(reading))]
@@ -234,17 +235,20 @@ class _Run:
         self.reasons.update(effect.reasons.values(), (why.reason for why in effect.cell_reasons))
         entries = log.of_step(self.frame, effect, label)
         entries = entries.with_columns(row=pl.Series(self.origin, dtype=pl.Int64).gather(entries["row"]))
-        self.log.append(entries if self.regridded else self._with_lines(entries))
+        self.log.append(self._with_lines(entries))
         self.marks.note_changes(entries, blanks_are_meant)
         self.roles = self.roles.after(self.frame, effect)
         self.frame = effect.frame
         if effect.regridded:
-            self.origin, self.regridded, self.marks = np.arange(self.frame.height), True, CellMarks()
+            sources = np.full(self.frame.height, -1) if effect.sources is None else effect.sources
+            self.lines = self.lines.gather(self.origin).gather(pl.Series(sources).replace(-1, None))
+            self.marks = self.marks.carried(self.origin, effect.sources)
+            self.origin, self.regridded = np.arange(self.frame.height), True
         elif effect.kept is not None:
             self.origin = self.origin[effect.kept]
 
     def _with_lines(self, entries: pl.DataFrame) -> pl.DataFrame:
-        return entries.with_columns(line=pl.Series(self.reading.lines, dtype=pl.Int64).gather(entries["row"]))
+        return entries.with_columns(line=self.lines.gather(entries["row"]))
 
 
 @contextmanager

@@ -1,10 +1,11 @@
-"""Align, calibrate, compensate and fuse sensors."""
+"""Flag, align, calibrate, compensate and fuse sensors."""
 
 from typing import TYPE_CHECKING
 
 from tabwash.core.catalogue import lazy_package
 
 if TYPE_CHECKING:
+    from tabwash.sensors.flags import Flags as Flags
     from tabwash.sensors.align import Align as Align
     from tabwash.sensors.calibrate import Calibrate as Calibrate
     from tabwash.sensors.compensate import Compensate as Compensate

@@ -158,7 +158,7 @@ def test_stations_keep_apart_and_rows_without_a_time_are_reported():
     rows = [(moment.hour, *rest) for moment, *rest in effect.frame.rows()]
     assert rows == [(0, "A", 5, "d"), (1, "A", 2, "a"), (0, "B", 2, "c"), (1, "B", None, None), (2, "B", 4, None)]
     assert effect.notes[:2] == [
-        "Each period takes the mode of sky, since it holds categories.",
+        "Resampling takes the mode of sky: these are categories.",
         "Resampling left out 1 row without a time.",
     ]
 

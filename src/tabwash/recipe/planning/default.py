@@ -8,7 +8,7 @@ from tabwash.recipe.options import Options
 from tabwash.recipe.planning.declared import markers_step, range_steps
 from tabwash.recipe.planning.fills import fill_steps
 from tabwash.recipe.planning.records import record_checks
-from tabwash.recipe.planning.resampling import resample_step
+from tabwash.recipe.planning.resampling import absent_row_steps, flag_steps, resample_step
 from tabwash.recipe.planning.series import checks_in_time
 from tabwash.recipe.spec import Plan, StepSpec
 from tabwash.recipe.storage.plan_file import read_plan
@@ -41,12 +41,13 @@ def _default(reading: Reading, options: Options) -> Plan:
         steps += [_CELLS, *checks_in_time(reading), _ROWS, *record_checks(reading, options)]
     else:
         steps += [*record_checks(reading, options), *map(specify, options.steps)]
-    steps += fill_steps(options)
+    fills = fill_steps(options)
+    steps += [*absent_row_steps(reading, options, fills), *fills, *flag_steps(options)]
     assumptions: list[str] = []
     if options.resample or options.features:
         table = build(markers).fit_run(reading.table).frame
     if options.resample:
-        steps.append(resample_step(reading, table, options.resample, assumptions))
+        steps.append(resample_step(reading, table, options, assumptions))
     if options.features:
         from tabwash.recipe.planning.features import feature_steps
 

@@ -1,29 +1,55 @@
-"""The time grid."""
+"""The time grid, and the quality flags."""
+
+from collections import defaultdict
+from typing import Any
 
 import polars as pl
 
-from tabwash.core import text
 from tabwash.core.errors import InputError
+from tabwash.core.rules import parse_rule
 from tabwash.io import Reading
 from tabwash.recipe.build import build
+from tabwash.recipe.options import Options
 from tabwash.recipe.spec import StepSpec
 
+# On a finer grid a line joins neighbouring readings only: gaps are for the fill policy.
+NEIGHBOURS = 1.5
 
-def resample_step(reading: Reading, table: pl.DataFrame, rule: str, assumptions: list[str]) -> StepSpec:
-    from tabwash.rows.resampling.aggregates import REASONS, choose_aggregates
 
-    profile = reading.profile
+def absent_row_steps(reading: Reading, options: Options, fills: list[StepSpec]) -> list[StepSpec]:
+    """A period must not depend on whether the logger wrote blank rows or none."""
+    if not (options.resample and fills and reading.profile.is_log):
+        return []
+    # Rows that the policy would leave blank need not be made. No estimate spans more rows than the log has.
+    longest = {"safe": "short" if options.max_gap is None else options.max_gap, "estimate": reading.table.height}
+    params = {"max_gap": longest[policy]} if (policy := fills[0].params["fill"]) in longest else {}
+    return [StepSpec("rows.regrid", params, "Insert the absent rows, so that they are filled like blanks.")]
+
+
+def flag_steps(options: Options) -> list[StepSpec]:
+    if options.flags and options.features:
+        raise InputError("--flags adds columns of words, and --features makes a table of numbers. Run them apart.")
+    why = "Put a flag beside each measured value: good, suspect, bad, filled or missing."
+    return [StepSpec("sensors.flags", why=why)] if options.flags and not options.resample else []
+
+
+def resample_step(reading: Reading, table: pl.DataFrame, options: Options, assumptions: list[str]) -> StepSpec:
+    from tabwash.rows.resampling.aggregates import choose_aggregates
+
+    profile, rule = reading.profile, str(options.resample)
     if not profile.time:
         raise InputError("--resample needs a time column, and none was found. Name it with --time.")
-    columns = [name for name in table.columns if name not in (*profile.time, *profile.by)]
-    kinds = {name: profile.kinds[name] for name in columns}
-    chosen = choose_aggregates(table, kinds, profile.quantities)
-    by_choice: dict[tuple[str, str], list[str]] = {}
+    params: dict[str, Any] = {"rule": rule}
+    if options.fill != "none" and profile.is_log:
+        params |= {"fill": "auto", "max_gap": NEIGHBOURS}
+    params |= ({"repeats": "once"} if profile.is_log else {}) | ({"flags": True} if options.flags else {})
+    kinds = {name: kind for name, kind in profile.kinds.items() if name not in (*profile.time, *profile.by)}
+    chosen = choose_aggregates(table, kinds, profile.quantities, parse_rule(rule).seconds)
+    columns_of = defaultdict(list)
     for name, choice in chosen.items():
-        by_choice.setdefault(choice, []).append(name)
-    for (aggregate, why), names in by_choice.items():
-        assumptions.append(f"Resampling takes the {aggregate} of {text.listing(names, most=50)}: {REASONS[why]}.")
-    params = {"rule": rule, "fill": "auto", "aggregates": {name: aggregate for name, (aggregate, _) in chosen.items()}}
+        columns_of[choice].append(name)
+    assumptions += [choice.said_of(names) for choice, names in columns_of.items()]
+    params["aggregates"] = {name: choice.aggregate for name, choice in chosen.items()}
     # A wrong rule or an absurd grid is refused now, not after the cleaning.
-    build(StepSpec("rows.resample", {**params, "time": profile.time, "by": profile.by})).fit(table)
+    build(StepSpec("rows.resample", {**params, "time": profile.time, "by": profile.by, "columns": []})).fit(table)
     return StepSpec("rows.resample", params, "Put the clean table on a regular time grid. Edit any column's aggregate.")

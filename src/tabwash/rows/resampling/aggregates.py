@@ -6,29 +6,31 @@ from typing import NamedTuple
 
 import polars as pl
 
+from tabwash.core import text
 from tabwash.core.counters import CYCLE
 from tabwash.core.messages import msg
 from tabwash.core.quantity import Quantity
 from tabwash.profile import names
+from tabwash.rows.resampling.summaries import PHRASES
 
-# Why, by a key that a fitted file stores.
+# What the values are, by a key that a fitted file stores.
 REASONS = {
-    "asked": msg("it was asked for"),
-    "times": msg("it holds times"),
-    "categories": msg("it holds categories"),
-    "id": msg("it identifies, and measures nothing"),
-    "code": msg("it holds codes"),
-    "state": msg("it holds a state"),
-    "direction": msg("it is a direction"),
-    "counter": msg("it is a running total"),
-    "resets": msg("it is a running total that starts again"),
-    "max": msg("it holds maxima"),
-    "min": msg("it holds minima"),
-    "first": msg("it holds opening values"),
-    "last": msg("it holds closing values"),
-    "amount": msg("it is an amount per row"),
-    "level": msg("it is a level, not an amount"),
-    "measurement": msg("it is a measurement"),
+    "asked": msg("as asked"),
+    "times": msg("times"),
+    "categories": msg("categories"),
+    "id": msg("ids"),
+    "code": msg("codes"),
+    "state": msg("states"),
+    "direction": msg("directions"),
+    "counter": msg("running totals"),
+    "resets": msg("running totals that start again"),
+    "max": msg("maxima"),
+    "min": msg("minima"),
+    "first": msg("opening values"),
+    "last": msg("closing values"),
+    "amount": msg("amounts per row"),
+    "level": msg("levels"),
+    "measurement": msg("measurements"),
 }
 
 
@@ -36,6 +38,14 @@ class Choice(NamedTuple):
     aggregate: str
     # A key of REASONS.
     why: str
+
+    def said_of(self, columns: list[str]) -> str:
+        return msg(
+            "Resampling takes the {aggregate} of {columns}: these are {what}.",
+            aggregate=PHRASES[self.aggregate],
+            columns=text.listing(columns, most=50),
+            what=REASONS[self.why],
+        )
 
 
 def choose_aggregates(

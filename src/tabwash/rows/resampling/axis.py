@@ -1,6 +1,6 @@
 """A table's time as plain numbers, and new times written back into the columns that it came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -88,6 +88,24 @@ def axis_of(table: Table, finest_nanoseconds: int | None = None) -> Axis:
         if dtype.time_unit == "ns" and not stamps.dt.year().is_between(1678, 2261).all():
             raise InputError("Nanoseconds can be counted only from 1678 to 2261. Choose a longer rule.")
     return Axis(table, stamps.cast(dtype).to_physical().fill_null(0).to_numpy(), dtype)
+
+
+def with_clocks(table: Table) -> Table:
+    """Rows with a date but no clock take that of the day's row before or after, or noon. Enough for whole days."""
+    frame = table.frame
+    is_dated = bool(table.time) and frame[table.time[0]].dtype.is_temporal()
+    date, clocks = (table.time[:1], table.time[1:]) if is_dated else (table.time[:3], table.time[3:])
+    if not any(frame[name].has_nulls() for name in clocks):
+        return table
+    day = pl.DataFrame([frame[name] for name in (*date, *table.by)]).hash_rows()
+    known = []
+    for clock, noon in zip((frame[name] for name in clocks), (12, 0, 0), strict=False):
+        near = pl.DataFrame({"day": day, "clock": clock}).select(
+            pl.col("clock").forward_fill().backward_fill().over("day")
+        )
+        fallback = _plain_column(np.array([noon * 3600.0 if clock.dtype.is_temporal() else noon]), clock)
+        known.append(near.to_series().fill_null(fallback.cast(clock.dtype)).alias(clock.name))
+    return replace(table, frame=frame.with_columns(known))
 
 
 def free_name(wanted: str, frame: pl.DataFrame) -> str:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tabwash.core.clock import DAY
 from tabwash.core.errors import InputError
-from tabwash.core.rules import Rule
+from tabwash.core.rules import MONTHS, WEEKDAYS, Rule
 
 Holiday = str | datetime.date
 
-BUSINESS_HOURS = np.arange(9, 17).astype("timedelta64[h]")
-_LONGEST_DAYS = {"D": 1, "BH": 4, "B": 4, "C": 7, "W": 7, "M": 31, "Q": 92, "Y": 366}
+_WITH_ANCHOR = {"W": WEEKDAYS, "Q": MONTHS, "Y": MONTHS}
 # Room for a run of holidays at either end of the data.
 _SPARE_DAYS = 370
 
@@ -33,31 +33,30 @@ def turning_points(
     A multiple counts from the turn at or before the day `origin`, or at or after it when periods close on the `right`.
     """
     count = int(rule.count)
-    longest = _LONGEST_DAYS.get(rule.code) or _LONGEST_DAYS[rule.code[-2]]
-    margin = np.timedelta64(2 * count * longest + _SPARE_DAYS, "D")
-    days = np.arange(min(first, origin) - margin, max(last, origin) + margin)
-    turns = _single_turns(rule, days, custom if rule.code.startswith("C") else np.busdaycalendar())
+    # A weekend may lie between two business days.
+    margin = np.timedelta64(
+        int(2 * count * max(rule.seconds / count / DAY, 4)) + _SPARE_DAYS * rule.code.startswith("C") + 4, "D"
+    )
+    turns = _single_turns(rule, min(first, origin) - margin, max(last, origin) + margin, custom)
     start = (
         np.searchsorted(turns, origin) if right or rule.code == "BH" else np.searchsorted(turns, origin, "right") - 1
     )
     return turns[start % count :: count]
 
 
-def _single_turns(rule: Rule, days: np.ndarray, working: np.busdaycalendar) -> np.ndarray:
+def _single_turns(rule: Rule, first: np.datetime64, last: np.datetime64, custom: np.busdaycalendar) -> np.ndarray:
     if rule.code == "D":
-        return days
-    if rule.code == "W":
-        return days[(days.astype(np.int64) + 3) % 7 == rule.anchor]  # day 0 was a Thursday
-    if rule.code in ("B", "C", "BH"):
-        days = days[np.is_busday(days, busdaycal=working)]
-        return (days[:, None] + BUSINESS_HOURS).ravel() if rule.code == "BH" else days
-    months = np.unique(days.astype("datetime64[M]"))
-    every = {"M": 1, "Q": 3, "Y": 12}[rule.code[-2]]
-    months = months[(months.astype(np.int64) - rule.anchor) % every == 0]
-    starts, at_start = months.astype("datetime64[D]"), rule.code.endswith("S")
-    turns = starts if at_start else (months + 1).astype("datetime64[D]") - 1
-    if rule.code.startswith("SM"):
-        return np.union1d(turns, starts + 14)
-    if "B" in rule.code:
-        return np.unique(np.busday_offset(turns, 0, "forward" if at_start else "backward", busdaycal=working))
-    return turns
+        return np.arange(first, last)
+    import pandas as pd
+
+    if rule.code.startswith("C"):
+        kinds = {"C": pd.offsets.CDay, "CBME": pd.offsets.CBMonthEnd, "CBMS": pd.offsets.CBMonthBegin}
+        offset = kinds[rule.code](calendar=custom)
+    elif anchors := _WITH_ANCHOR.get(rule.code.removeprefix("B")[:1]):
+        offset = f"{rule.code}-{anchors[rule.anchor]}"
+    else:
+        offset = rule.code.replace("BH", "bh")
+    # pandas counts business days with the standard library's dates.
+    first, last = np.clip([first, last], np.datetime64("0002-01-01"), np.datetime64("9998-01-01"))
+    turns = pd.date_range(first, last, freq=offset, unit="s").to_numpy()
+    return turns if rule.code == "BH" else turns.astype("datetime64[D]")

@@ -7,12 +7,15 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from tabwash.core.clock import usual_step
 from tabwash.numerics.asof import bracket, median_step
 from tabwash.rows.resampling.axis import Axis
 from tabwash.rows.resampling.periods import Periods
 
 # A grid is finer than a series whose step is this many periods. Months differ by a tenth, and are not finer.
 FINER = 1.2
+# Fewer readings show no schedule of their own.
+LEAST_READINGS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,22 +66,25 @@ class Grid:
         return np.repeat([series.rows[0] for series in self.axis.table.series], self.sizes).astype(np.intp)
 
     @cached_property
-    def expected(self) -> np.ndarray:
-        """How many readings each period would hold at its series' median step."""
-        steps = [median_step(self.axis.ticks[series.rows]) or np.inf for series in self.axis.table.series]
-        lengths = self.periods.turn(self._numbers + 1) - self.periods.turn(self._numbers)
-        return lengths / np.repeat(steps, self.sizes)
+    def _lengths(self) -> np.ndarray:
+        return self.periods.turn(self._numbers + 1) - self.periods.turn(self._numbers)
 
     @cached_property
     def is_finer(self) -> np.ndarray:
         """For each period, whether its series is on the way up."""
-        finer = [0 < np.median(self.expected[part]) < 1 / FINER for _, part in self._parts()]
+        ticks = self.axis.ticks
+        finer = [FINER * np.median(self._lengths[part]) < median_step(ticks[rows]) for rows, part in self._parts()]
         return np.repeat(finer, self.sizes).astype(bool)
 
-    def coverage(self, known: np.ndarray) -> np.ndarray:
-        """The share of each period's expected readings that are there, given which input rows are known."""
-        counts = np.bincount(self.places[known[self.rows]], minlength=len(self.labels))
-        return np.minimum(counts / np.maximum(np.round(self.expected), 1), 1)
+    def coverage(self, counted: np.ndarray, known: np.ndarray | None = None) -> np.ndarray:
+        """The share of each period's expected readings that the `counted` input rows make up.
+
+        A column that is `known` on a slower schedule than its series' is expected to keep that one.
+        """
+        known = counted if known is None else known
+        steps = [_step(self.axis.ticks, rows, rows[known[rows]]) for rows, _ in self._parts()]
+        counts = np.bincount(self.places[counted[self.rows]], minlength=len(self.labels))
+        return np.minimum(counts / np.maximum(np.round(self._lengths / np.repeat(steps, self.sizes)), 1), 1)
 
     def sample(self, column: pl.Series, method: str, max_gap: float, turn: float | None = None) -> pl.Series:
         """An input column at the labels. With a full `turn`, lines between angles take the short way round."""
@@ -121,3 +127,12 @@ class Grid:
         for series, size in zip(self.axis.table.series, self.sizes, strict=True):
             yield series.rows, slice(start, start + size)
             start += size
+
+
+def _step(ticks: np.ndarray, rows: np.ndarray, own_rows: np.ndarray) -> float:
+    if LEAST_READINGS <= len(own_rows) < len(rows):
+        step, is_regular = usual_step(np.diff(ticks[own_rows]))
+        if is_regular:
+            return step
+    steps = np.diff(ticks[rows])
+    return usual_step(steps)[0] if steps.any() else np.inf

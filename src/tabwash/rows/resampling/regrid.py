@@ -1,13 +1,15 @@
 from collections.abc import Sequence
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 
 import numpy as np
 import polars as pl
 
 from tabwash.base import RowStep, TimeStep
 from tabwash.core import text
-from tabwash.core.clock import DAY, JITTER, Series
+from tabwash.core.clock import DAY, JITTER, YEAR, Series
 from tabwash.core.effect import Effect
+from tabwash.core.max_gap import longest_gap
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, Positive
 from tabwash.core.rules import Rule, parse_rule
 from tabwash.core.table import Table
@@ -29,6 +31,8 @@ class Regrid(TimeStep, RowStep):
     Parameters:
         rule: The step, as for rows.resample. By default each series' own schedule, which leaves out the hours and
             days of the week when it is always silent.
+        max_gap: The longest pause in a series' own schedule that gets rows: a number of steps, a time such as 4h, or
+            short, for what --fill safe bridges. By default, any.
         weekmask: The working days of the rules C, CBM and CBMS.
         holidays: The dates that those rules skip.
         max_rows: The largest result allowed. By default ten million rows, or fewer for a wide table.
@@ -39,6 +43,7 @@ class Regrid(TimeStep, RowStep):
 
     rule: str | Positive | None = None
     _: KW_ONLY
+    max_gap: str | int | None = None
     weekmask: str = "Mon Tue Wed Thu Fri"
     holidays: Sequence[Holiday] = ()
     max_rows: Count | None = None
@@ -47,9 +52,11 @@ class Regrid(TimeStep, RowStep):
         rule = None if self.rule is None else parse_rule(self.rule)
         axis = axis_of(table, rule.finest_nanoseconds if rule else None)
         ticks, leaders = self._by_rule(axis, rule) if rule else self._by_schedule(axis)
-        notes = [f"Regrid inserted {text.count(len(ticks), 'empty row')} for absent time stamps."]
         if not (len(ticks) and table.time):
-            return Effect(table.frame, notes=notes)
+            return Effect(table.frame)
+        notes: list[str] = [
+            msg("Regrid inserted {rows} for absent time stamps.", rows=text.count(len(ticks), "empty row"))
+        ]
         new = pl.DataFrame([*axis.columns(ticks), *(table.frame[name][leaders] for name in table.by)])
         old = table.frame.with_columns(c for c in axis.columns(axis.ticks) if c.name not in table.frame)
         # Rows of no series sort last.
@@ -58,7 +65,10 @@ class Regrid(TimeStep, RowStep):
             owner[series.rows] = place
         order = np.lexsort((np.append(axis.ticks, ticks), np.append(owner, owner[leaders])))
         frame = pl.concat([old, new], how="diagonal_relaxed")[order]
-        return Effect(frame, reasons={None: "absent time stamps inserted"}, regridded=True, notes=notes)
+        sources = np.where(order < table.height, order, -1)
+        return Effect(
+            frame, reasons={None: msg("absent time stamps inserted")}, regridded=True, sources=sources, notes=notes
+        )
 
     def _by_rule(self, axis: Axis, rule: Rule) -> Absent:
         if (width := periods.width_of(rule, axis)) is not None:
@@ -80,8 +90,16 @@ class Regrid(TimeStep, RowStep):
     def _by_schedule(self, axis: Axis) -> Absent:
         naive = not (axis.dtype and axis.dtype.time_zone)
         found = [(series, schedule.pauses(series.seconds, series.wall, naive)) for series in axis.table.series]
+        found = [(series, self._short(pauses, axis)) for series, pauses in found]
         self._check_size(axis, sum(int(pauses.absent.sum()) for _, pauses in found))
         return _joined(axis, [_in_pauses(axis, series, pauses) for series, pauses in found if pauses.absent.any()])
+
+    def _short(self, pauses: schedule.Pauses, axis: Axis) -> schedule.Pauses:
+        if self.max_gap is None:
+            return pauses
+        step = pauses.step * (YEAR / 12 if pauses.unit == "month" else 1)
+        kept = pauses.absent <= longest_gap(None if self.max_gap == "short" else self.max_gap, step, axis.has_unit)[0]
+        return replace(pauses, after=pauses.after[kept], absent=pauses.absent[kept])
 
     def _check_size(self, axis: Axis, inserted: int) -> None:
         periods.refuse_absurd(axis.table.height + inserted, axis, self.rule or "of its own step", self.max_rows)

@@ -1,5 +1,6 @@
-from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, replace
 from typing import Literal
 
 import numpy as np
@@ -7,41 +8,48 @@ import polars as pl
 
 from tabwash.base import RowStep, TimeStep
 from tabwash.core import text
+from tabwash.core.clock import DAY
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg, plural
 from tabwash.core.parameters import Count, Positive, Share
 from tabwash.core.rules import parse_rule
 from tabwash.core.table import Table
 from tabwash.numerics import angles
 from tabwash.profile import kind_of, quantities_of
-from tabwash.rows.resampling import periods
+from tabwash.rows.resampling import periods, repeats
 from tabwash.rows.resampling.aggregates import REASONS, Choice, choose_aggregates
-from tabwash.rows.resampling.axis import axis_of, free_name
+from tabwash.rows.resampling.axis import axis_of, free_name, with_clocks
 from tabwash.rows.resampling.calendar import Holiday, working_days
 from tabwash.rows.resampling.grid import Grid
-from tabwash.rows.resampling.summaries import FOR_NUMBERS, FULL_TURN, Aggregate, phrase, summarise
+from tabwash.rows.resampling.increase import gains
+from tabwash.rows.resampling.quality import NEARLY_WHOLE, period_quality
+from tabwash.rows.resampling.summaries import FOR_NUMBERS, FULL_TURN, Aggregate, summarise
 
-# A sum over less than this share of the usual readings is too low to pass without a word.
-NEARLY_WHOLE = 0.9
 ASKED = "asked"
+_NEVER_FILLED = ("sum", "increase", "count")
 
 
 class Resample(TimeStep, RowStep):
     """Put each series on an even or calendar grid, with an aggregate that suits each column.
 
-    A period without readings is missing, never 0. Amounts such as rain add up, directions average on the circle
-    and categories take their mode. Rules and sides are those of pandas. Every column is carried to the new grid.
+    A period without readings is missing, never 0. Amounts such as rain add up, counters take their last value or,
+    across resets, their increase, directions average on the circle, and states and categories take their mode.
+    Rules and sides are those of pandas. Every column is carried to the new grid.
 
     Parameters:
         rule: The period: 100ms, 15min, 1h30min, D, B, W-MON, MS, M, Q, Y, ... A plain number for a time that is
             one; without a time it counts rows.
-        aggregates: A table by column, or one for all of `columns`: mean, sum, first, last, min, max, median, mode,
-            count, circular, circular_radians, or instant (the value at the label). By default, from name and unit.
+        aggregates: A table by column, or one for all of `columns`: mean, sum, increase (of a counter), first, last,
+            min, max, median, mode, count, circular, circular_radians, or instant (the value at the label). By
+            default, what suits the quantity.
         closed: The side of a period that belongs to it. Left, but right for W and month, quarter and year ends.
         label: The side that names a period, with the same default.
         fill: On a grid finer than the readings, how values are found at each label; on a coarser one, how empty
             periods are filled. auto is linear on a finer grid and none otherwise. Sums and counts are never filled.
         max_gap: The longest gap that is filled, in median steps of the column.
+        repeats: With once, a reading that overlapping downloads repeat counts once; the later value holds.
+        flags: Add to each measured column its flag, the worst of its readings', and the share of good readings.
         coverage: Add a column with the share of its expected readings that each period has.
         min_coverage: A column's value is missing where it rests on less than this share of the expected readings.
         weekmask: The working days of the rules C, CBM and CBMS.
@@ -61,6 +69,8 @@ class Resample(TimeStep, RowStep):
     label: Literal["left", "right"] | None = None
     fill: Literal["none", "auto", "linear", "forward", "backward", "nearest"] = "none"
     max_gap: Positive = 2.5
+    repeats: Literal["all", "once"] = "all"
+    flags: bool = False
     coverage: bool = False
     min_coverage: Share = 0.0
     weekmask: str = "Mon Tue Wed Thu Fri"
@@ -68,8 +78,8 @@ class Resample(TimeStep, RowStep):
     max_rows: Count | None = None
 
     def _fit(self, table: Table) -> None:
-        self.origin_day_ = periods.first_day(axis_of(table))
-        self._grid(table)
+        self.origin_day_ = periods.first_day(axis_of(self._dated(table)))
+        self._grid(self._dated(table))
         chosen = self._suited(table, self._carried(table)) | self._asked(table)
         self.aggregates_ = {name: how for name, (how, _) in chosen.items()}
         self.reasons_ = {name: why for name, (_, why) in chosen.items()}
@@ -82,9 +92,10 @@ class Resample(TimeStep, RowStep):
     def _suited(self, table: Table, names: list[str]) -> dict[str, Choice]:
         kinds = {name: table.kinds.get(name) or kind_of(table.frame[name]) for name in names}
         unasked = [name for name, kind in kinds.items() if kind == "number" and name not in table.quantities]
-        return choose_aggregates(table.frame, kinds, {**table.quantities, **quantities_of(table, unasked)})
+        quantities = {**table.quantities, **quantities_of(table, unasked)}
+        return choose_aggregates(table.frame, kinds, quantities, parse_rule(self.rule).seconds)
 
-    def _asked(self, table: Table) -> dict[str, tuple[str, str]]:
+    def _asked(self, table: Table) -> dict[str, Choice]:
         asked: Mapping[str, str] = self.aggregates or {}  # type: ignore[assignment]
         if isinstance(asked, str):
             suited = [name for name in table.columns if asked not in FOR_NUMBERS or _is_number(table.frame[name])]
@@ -93,7 +104,12 @@ class Resample(TimeStep, RowStep):
             raise InputError(f"Resample: {min(keys)!r} is the time or a group, and has no aggregate. Leave it out.")
         for name, how in asked.items():
             _check_suits(table.frame[name], how)
-        return {name: (how, ASKED) for name, how in asked.items()}
+        return {name: Choice(how, ASKED) for name, how in asked.items()}
+
+    def _dated(self, table: Table) -> Table:
+        seconds = parse_rule(self.rule).seconds
+        is_by_days = seconds >= DAY and (not parse_rule(self.rule).is_fixed or round(seconds) % DAY == 0)
+        return with_clocks(table) if is_by_days else table
 
     def _grid(self, table: Table) -> Grid:
         rule = parse_rule(self.rule)
@@ -105,28 +121,48 @@ class Resample(TimeStep, RowStep):
         return grid
 
     def _run(self, table: Table) -> Effect:
-        grid, frame, carried = self._grid(table), table.frame, self._carried(table)
+        carried = self._carried(table)
         unseen = self._suited(table, [name for name in carried if name not in self.aggregates_])
-        aggregates = {name: self.aggregates_.get(name) or unseen[name][0] for name in carried}
+        aggregates = {name: self.aggregates_.get(name) or unseen[name].aggregate for name in carried}
         for name, how in aggregates.items():
-            _check_suits(frame[name], how)
-        summaries = summarise(frame[grid.rows], pl.Series(grid.places), aggregates, len(grid.labels))
-        columns = [*grid.axis.columns(grid.labels), *(frame[name][grid.leaders] for name in table.by)]
-        columns += [self._finished(grid, frame[name], summaries[name], how) for name, how in aggregates.items()]
+            _check_suits(table.frame[name], how)
+        measured = [name for name in table.numbers if table.quantity(name).sort != "code"]
+        repeated = repeats.copies(table, measured) if self.repeats == "once" else np.zeros(0, dtype=bool)
+        if repeated.any():
+            table = replace(table, frame=repeats.counted_once(table, repeated, carried))
+        grid, frame = self._grid(self._dated(table)), table.frame
+        counters = [name for name, how in aggregates.items() if how == "increase"]
+        values = frame.with_columns(gains(grid, frame[name], table.quantity(name)) for name in counters)
+        summaries = summarise(values[grid.rows], pl.Series(grid.places), aggregates, len(grid.labels))
+        keys = [*grid.axis.columns(grid.labels), *(frame[name][grid.leaders] for name in table.by)]
+        outputs = {column.name: [column] for column in keys}
+        for name, how in aggregates.items():
+            outputs[name] = [summary := self._finished(grid, frame[name], summaries[name], how)]
+            if self.flags and name in measured:
+                outputs[name] += self._quality(grid, values[name], summary, how)
         if self.coverage:
             known = np.any([frame[name].is_not_null().to_numpy() for name in carried or table.time], axis=0)
-            columns.append(pl.Series(free_name("coverage", frame), grid.coverage(known)))
-        order = {name: place for place, name in enumerate(frame.columns)}
-        result = pl.DataFrame(sorted(columns, key=lambda column: order.get(column.name, len(order))))
-        reasons: dict[str | None, str] = {None: f"resampled by the rule {self.rule}"}
-        reasons |= {name: f"the {phrase(how)} for each period of {self.rule}" for name, how in aggregates.items()}
-        return Effect(result, reasons=reasons, regridded=True, notes=self._remarks(grid, aggregates))
+            name = free_name("coverage", frame)
+            outputs[name] = [pl.Series(name, grid.coverage(known))]
+        order = dict.fromkeys([*frame.columns, *outputs])
+        result = pl.DataFrame([column for name in order for column in outputs[name]])
+        reasons: dict[str | None, str] = {None: msg("resampled by the rule {rule}", rule=self.rule)}
+        notes = [*self._choices(aggregates), *self._remarks(grid, aggregates, int(repeated.sum()))]
+        return Effect(result, reasons=reasons, regridded=True, notes=notes)
+
+    def _quality(self, grid: Grid, source: pl.Series, summary: pl.Series, how: str) -> list[pl.Series]:
+        table = grid.axis.table
+        is_sampled = (grid.is_finer & (self.fill != "none" and how not in _NEVER_FILLED)) | (how == "instant")
+        flags = table.marks.flags(source)
+        flag, share = period_quality(grid, flags, summary, is_sum=how == "sum", is_sampled=is_sampled)
+        names = (free_name(f"{source.name}_{suffix}", table.frame) for suffix in ("flag", "good_share"))
+        return [column.alias(name) for column, name in zip((flag, share), names, strict=True)]
 
     def _finished(self, grid: Grid, source: pl.Series, summary: pl.Series, how: str) -> pl.Series:
         if self.min_coverage and how != "count":
             covered = grid.coverage(source.is_not_null().to_numpy()) >= self.min_coverage
             summary = pl.select(pl.when(pl.Series(covered)).then(summary)).to_series().alias(source.name)
-        if how not in ("sum", "count"):
+        if how not in _NEVER_FILLED:
             summary = self._filled(grid, source, summary, how)
         if how not in FULL_TURN:
             return summary
@@ -134,8 +170,10 @@ class Resample(TimeStep, RowStep):
         return pl.Series(source.name, directions, nan_to_null=True)
 
     def _filled(self, grid: Grid, source: pl.Series, summary: pl.Series, how: str) -> pl.Series:
+        table = grid.axis.table
         method = self.fill if self.fill in ("forward", "backward", "nearest") else "linear"
-        if method == "linear" and (how in ("mode", "first", "last") or not source.dtype.is_numeric()):
+        holds = how in ("mode", "first", "last") or table.quantity(source.name).is_discrete
+        if method == "linear" and (holds or not source.dtype.is_numeric()):
             method = "forward"
         options = (method, self.max_gap, FULL_TURN.get(how))
         if how == "instant":
@@ -143,34 +181,53 @@ class Resample(TimeStep, RowStep):
         if self.fill not in ("none", "auto") and not grid.is_finer.all():
             summary = summary.fill_null(grid.bridge(summary, *options))
         if self.fill != "none" and grid.is_finer.any():
+            if len(unsound := table.marks.unsound(source.name)):
+                source = source.clone().scatter(unsound, None)
             # A reading with no neighbour in reach still counts for its own period.
             sampled = grid.sample(source, *options).fill_null(summary)
             summary = sampled.zip_with(pl.Series(grid.is_finer), summary)
         return summary
 
-    def _remarks(self, grid: Grid, aggregates: Mapping[str, str]) -> list[str]:
+    def _choices(self, aggregates: Mapping[str, str]) -> list[str]:
+        columns_of = defaultdict(list)
+        for name, how in aggregates.items():
+            if (why := self.reasons_.get(name, ASKED)) != ASKED and how != "mean":
+                columns_of[Choice(how, why)].append(name)
+        return [choice.said_of(names) for choice, names in columns_of.items()]
+
+    def _remarks(self, grid: Grid, aggregates: Mapping[str, str], repeated: int) -> Iterator[str]:
         table = grid.axis.table
-        chosen = [name for name in aggregates if self.reasons_.get(name, ASKED) != ASKED and aggregates[name] != "mean"]
-        notes = [
-            f"Each period takes the {phrase(aggregates[name])} of {name}, since {REASONS[self.reasons_[name]]}."
-            for name in chosen
-        ]
         if timeless := table.height - len(grid.rows):
-            notes.append(f"Resampling left out {text.count(timeless, 'row')} without a time.")
+            yield msg("Resampling left out {rows} without a time.", rows=text.count(timeless, "row"))
+        if repeated:
+            yield plural(
+                "{n:,} row repeats an earlier reading, as overlapping downloads do. Resampling counts it once.",
+                "{n:,} rows repeat earlier readings, as overlapping downloads do. Resampling counts each once.",
+                repeated,
+            )
         if empty := len(grid.labels) - len(np.unique(grid.places)):
-            finer = grid.is_finer.any()
-            fate = "They stay missing." if self.fill == "none" or (self.fill == "auto" and not finer) else ""
-            fate = fate or "Their values come from the readings around them; sums and long gaps stay missing."
-            notes.append(f"No reading falls in {empty:,} of the {len(grid.labels):,} periods of {self.rule}. {fate}")
+            stay = self.fill == "none" or (self.fill == "auto" and not grid.is_finer.any())
+            yield text.sentences(
+                msg(
+                    "No reading falls in {empty:,} of the {periods:,} periods of {rule}.",
+                    empty=empty,
+                    periods=len(grid.labels),
+                    rule=self.rule,
+                ),
+                msg("They stay missing.")
+                if stay
+                else msg("Their values come from the readings around them; sums and long gaps stay missing."),
+            )
         for name in (name for name, how in aggregates.items() if how == "sum"):
             shares = grid.coverage(table.frame[name].is_not_null().to_numpy())
             shares = shares[(shares > 0) & (shares >= self.min_coverage)]
             if len(shares) and (short := int((shares < NEARLY_WHOLE * np.median(shares)).sum())):
-                notes.append(
-                    f"In {text.count(short, 'period')} the sum of {name} rests on fewer readings than usual "
-                    "and may be low; min_coverage blanks such periods."
+                yield msg(
+                    "In {periods} the sum of {column} rests on fewer readings than usual and may be low; "
+                    "min_coverage blanks such periods.",
+                    periods=text.count(short, "period"),
+                    column=name,
                 )
-        return notes
 
     def _learned(self) -> pl.DataFrame:
         rows = [(name, how, REASONS[self.reasons_[name]]) for name, how in self.aggregates_.items()]

@@ -6,24 +6,40 @@ from typing import Literal
 
 import polars as pl
 
+from tabwash.core.messages import msg
+
 Aggregate = Literal[
-    "mean", "sum", "first", "last", "min", "max", "median", "mode", "count", "circular", "circular_radians", "instant"
-]
+    "mean", "sum", "increase", "first", "last", "min", "max", "median", "mode", "count", "circular", "circular_radians",
+    "instant",
+]  # fmt: skip
 FULL_TURN = {"circular": 360.0, "circular_radians": math.tau}
-FOR_NUMBERS = frozenset({"mean", "sum", "median", "instant", *FULL_TURN})
+FOR_NUMBERS = frozenset({"mean", "sum", "increase", "median", "instant", *FULL_TURN})
 # Directions whose mean vector is shorter than this cancel, and have no mean.
 CANCELLED = 1e-9
 # 0.1 + 0.2 should read 0.3.
 DIGITS = 14
 
-
-def phrase(how: str) -> str:
-    """An aggregate as a noun."""
-    return "circular mean" if how in FULL_TURN else f"{how} value" if how in ("first", "last", "instant") else how
+PHRASES = {
+    "mean": msg("mean"),
+    "sum": msg("sum"),
+    "increase": msg("increase"),
+    "first": msg("first value"),
+    "last": msg("last value"),
+    "min": msg("minimum"),
+    "max": msg("maximum"),
+    "median": msg("median"),
+    "mode": msg("mode"),
+    "count": msg("count"),
+    "instant": msg("instant value"),
+    **dict.fromkeys(FULL_TURN, msg("circular mean")),
+}
 
 
 def summarise(frame: pl.DataFrame, period: pl.Series, aggregates: Mapping[str, str], periods: int) -> pl.DataFrame:
-    """A row for each of the periods 0, 1, ..., from rows in time order and the period of each."""
+    """A row for each of the periods 0, 1, ..., from rows in time order and the period of each.
+
+    For an increase, the column must already be differenced.
+    """
     # Columns go by position here, since a name such as `*` or `^a$` would select others.
     columns = {f"c{place}": frame[name] for place, name in enumerate(aggregates)}
     named = dict(zip(columns, aggregates.values(), strict=True))
@@ -42,7 +58,7 @@ def _summary(name: str, how: str, dtype: pl.DataType) -> pl.Expr:
         east, north = angle.sin().mean(), angle.cos().mean()
         return pl.when(east**2 + north**2 > CANCELLED**2).then(pl.arctan2(east, north) * (FULL_TURN[how] / math.tau))
     match how:
-        case "sum":
+        case "sum" | "increase":
             whole = dtype.is_integer() or dtype == pl.Boolean
             total = column.cast(pl.Int64).sum() if whole else column.cast(pl.Float64).sum().round_sig_figs(DIGITS)
             return pl.when(column.count() > 0).then(total)
