@@ -10,6 +10,7 @@ import polars as pl
 from tabwash.base.transformer import Transformer
 from tabwash.core.effect import Effect, GapsLeft
 from tabwash.core.frames import to_series, write_cells
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 
 Estimates = Mapping[str, np.ndarray | pl.Series]
@@ -41,8 +42,8 @@ class Imputer(Transformer):
 
     def _why_left(self, table: Table, name: str) -> str:
         if not table.frame[name].count():
-            return "the column has no values to learn from"
-        return f"{self._name} has nothing to go on there"
+            return msg("the column has no values to learn from")
+        return msg("{method} has nothing to go on there", method=self._name)
 
     def _transform(self, table: Table) -> pl.DataFrame:
         if not any(table.frame[name].has_nulls() for name in table.columns):
@@ -66,14 +67,9 @@ class Imputer(Transformer):
         effect = super()._run(table)
         return self._sparing(table, replace(effect, action="filled", gaps_left=self._gaps_left(table, effect.frame)))
 
-    @property
-    def spares_gaps(self) -> bool:
-        """Whether gaps that say something, such as those that held text, are left as they are."""
-        return False
-
     def _sparing(self, table: Table, effect: Effect) -> Effect:
         frame, left = effect.frame, list(effect.gaps_left)
-        for why, cells in {**table.marks.unfillable, **(table.marks.meaningful if self.spares_gaps else {})}.items():
+        for why, cells in table.marks.unfillable.items():
             for name, rows in ((name, rows) for name, rows in cells.items() if name in table.kinds):
                 rows = rows[(table.frame[name][rows].is_null() & frame[name][rows].is_not_null()).to_numpy()]
                 if len(rows):

@@ -9,13 +9,14 @@ import polars as pl
 from tabwash.base import Imputer, TimeStep
 from tabwash.core import text
 from tabwash.core.effect import GapsLeft
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count
 from tabwash.core.table import Table
 from tabwash.core.timeline import Spans, Timeline
 
 # Why a gap in a series is left.
-NO_READING = "there is no reading in its series, or the row has no time"
-ONE_SIDED = "at the start or end of a series, with a reading on one side only"
+NO_READING = msg("there is no reading in its series, or the row has no time")
+ONE_SIDED = msg("at the start or end of a series, with a reading on one side only")
 
 
 class AlongSeries(TimeStep, Imputer):
@@ -47,11 +48,11 @@ class AlongSeries(TimeStep, Imputer):
     def _obstacles(self, spans: Spans) -> dict[str, np.ndarray]:
         """Each reason to leave a gap, with the cells that it is the first reason for."""
         reached = self._reaches(np.isfinite(spans.since), np.isfinite(spans.until))
+        too_long = msg("longer than the limit of {rows}", rows=text.count(self.limit or 0, "row"))
         return {
             NO_READING: ~spans.anchored,
             ONE_SIDED: spans.anchored & ~reached,
-            f"longer than the limit of {text.count(self.limit or 0, 'row')}": reached
-            & (spans.rows > (self.limit or np.inf)),
+            too_long: reached & (spans.rows > (self.limit or np.inf)),
         }
 
     def _gaps_left(self, table: Table, filled: pl.DataFrame) -> list[GapsLeft]:

@@ -135,7 +135,7 @@ class Chained(Imputer):
                         points[gaps[name], blocks[name]] = outputs
 
         in_chunks(fill, len(rows), CHUNK_ROWS, self.n_jobs)
-        return {name: self.codings_[name].write(values) for name, values in estimates.items()}
+        return {name: self.codings_[name].write(values, table, name) for name, values in estimates.items()}
 
 
 def _outputs(sheet: EncodedTable, rows: np.ndarray) -> tuple[np.ndarray, dict[str, slice]]:

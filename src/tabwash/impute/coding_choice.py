@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from tabwash.base.levels import storable_labels
 from tabwash.core.table import Table
-from tabwash.impute.codings import MOST_INDICATORS, AngleCoding, Coding, LabelCoding, NumberCoding, bounded
+from tabwash.impute.codings import MOST_INDICATORS, AngleCoding, Coding, LabelCoding, NumberCoding
 from tabwash.numerics import angles, robust
-from tabwash.profile.quantities import full_turn
 
 # Values that settle a column's scale and shape.
 PROBE = 10_000
@@ -17,18 +17,20 @@ SKEWED = 0.5
 MOST_LEVELS = 5_000
 
 
-def fit_coding(table: Table, name: str, order: np.ndarray | None = None) -> Coding:
-    """The coding of a column that has values. Directions are looked for only in series, given in time `order`."""
+def fit_coding(table: Table, name: str, *, private: bool = False) -> Coding:
+    """The coding of a column that has values. If `private`, it keeps no label that may point to a person."""
     if table.kinds.get(name) != "number":
+        counts = table.label_counts(name)
+        levels = storable_labels(table, name) if private else counts["label"].head(MOST_LEVELS).to_list()
         # An indicator for a label that occurs once would only learn that row by heart.
-        repeated = int((table.labels(name).drop_nulls().unique_counts() > 1).sum())
-        return LabelCoding(table.levels(name)[:MOST_LEVELS], min(max(repeated, 1), MOST_INDICATORS))
-    values = bounded(table.values(name))
-    values = robust.known(values if order is None else values[order])
-    low, high = float(values.min()), float(values.max())
-    probe = values[:: len(values) // PROBE | 1]
+        repeated = int((counts["count"] > 1).sum())
+        return LabelCoding(levels, max(min(repeated, len(levels), MOST_INDICATORS), 1))
+    values = table.values(name)
+    low, high = robust.bounded(np.array([np.fmin.reduce(values), np.fmax.reduce(values)])).tolist()
+    probe = robust.bounded(robust.known(values[:: table.frame[name].count() // PROBE | 1]))
+    probe = probe if len(probe) else np.array([low, high])
     places = robust.decimals(probe)
-    if order is not None and (turn := full_turn(name, probe) or 360.0 * (low >= 0 and high <= 360 and _wraps(values))):
+    if turn := table.quantity(name).turn:
         return AngleCoding(turn, float(angles.on_circle(np.mean, probe, turn)), low, high, places)
     distinct = np.unique(np.append(probe, [low, high]))
     floor, ceiling = _shown_range(probe, distinct)
@@ -37,16 +39,10 @@ def fit_coding(table: Table, name: str, order: np.ndarray | None = None) -> Codi
     few = len(distinct) <= min(robust.FEW_VALUES, len(probe) / 4)
     return NumberCoding(
         *(centre, scale, float(np.median(probe)), low, high, floor, ceiling, places),
-        step=_grid(distinct, places),
+        step=robust.lattice(distinct),
         few=distinct.tolist() if few else [],
         log=[] if few or low < 0 or (((shown - centre) / scale) ** 3).mean() < SKEWED else _logarithm(shown),
     )
-
-
-def _wraps(values: np.ndarray) -> bool:
-    """Whether the series jumps across north far more often than half-way round, as no plain number does."""
-    jumps = np.abs(np.diff(values))
-    return bool((jumps > 300).sum() > 2 + 1.5 * ((jumps > 150) & (jumps < 210)).sum())
 
 
 def _shown_range(values: np.ndarray, distinct: np.ndarray) -> tuple[float, float]:
@@ -61,20 +57,6 @@ def _shown_range(values: np.ndarray, distinct: np.ndarray) -> tuple[float, float
     if low == high:
         return float(distinct[0]), float(distinct[-1])
     return low - REACH * (high - low), high + REACH * (high - low)
-
-
-def _grid(distinct: np.ndarray, places: int | None) -> float:
-    """The step that all values are apart by, such as 25 g. A few distinct values say nothing of one."""
-    if len(distinct) <= robust.FEW_VALUES:
-        return 0.0
-    offsets = distinct - distinct[0]
-    if places is not None and offsets[-1] < 2**53 / 10.0**places:
-        digits = int(np.gcd.reduce(np.round(offsets * 10.0**places).astype(np.int64)))
-        if digits > 1:
-            return digits / 10.0**places
-    # A converter's step need not be a whole number of digits.
-    step = float(np.diff(distinct).min())
-    return step if offsets[-1] / 1e4 < step and np.abs(offsets / step - np.round(offsets / step)).max() < 1e-3 else 0.0
 
 
 def _logarithm(values: np.ndarray) -> list[float]:

@@ -7,12 +7,11 @@ coordinates that models read; the first `outputs` of them are what they estimate
 import numpy as np
 import polars as pl
 
+from tabwash.core.messages import msg
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
 from tabwash.numerics import angles, robust
 
-# Nothing is measured beyond this. Such values are loggers' codes, and their squares would overflow.
-LARGEST = 1e120
 # Labels with an indicator of their own; the rest can be looked up, but are never guessed.
 MOST_INDICATORS = 32
 
@@ -34,7 +33,7 @@ class NumberCoding(Record):
     log: list[float]
 
     measure = "MAE"
-    typical_name = "median"
+    typical_name = msg("median")
     outputs = 1
 
     def __post_init__(self) -> None:
@@ -45,9 +44,9 @@ class NumberCoding(Record):
         return 2 if self.log else 1
 
     def read(self, table: Table, name: str) -> np.ndarray:
-        return bounded(table.values(name))
+        return robust.bounded(table.values(name))
 
-    def write(self, values: np.ndarray) -> np.ndarray | pl.Series:
+    def write(self, values: np.ndarray, table: Table, name: str) -> np.ndarray | pl.Series:
         return values
 
     def target(self, values: np.ndarray) -> np.ndarray:
@@ -100,7 +99,7 @@ class AngleCoding(Record):
     places: int | None
 
     measure = "MAE"
-    typical_name = "mean direction"
+    typical_name = msg("mean direction")
     outputs = width = 2
 
     def __post_init__(self) -> None:
@@ -109,7 +108,7 @@ class AngleCoding(Record):
     def read(self, table: Table, name: str) -> np.ndarray:
         return table.values(name)
 
-    def write(self, values: np.ndarray) -> np.ndarray | pl.Series:
+    def write(self, values: np.ndarray, table: Table, name: str) -> np.ndarray | pl.Series:
         return values
 
     def encode(self, values: np.ndarray) -> np.ndarray:
@@ -133,17 +132,19 @@ class AngleCoding(Record):
 
 
 class LabelCoding(Record):
-    # Commonest first.
+    """Labels that are not among the levels are numbered after them, within the table at hand."""
+
+    # Commonest first. Empty for a column whose labels may not be stored, which then only groups the rows.
     levels: list[str]
     # So many of them have an indicator.
     width: int
 
     measure = "share wrong"
-    typical_name = "mode"
+    typical_name = msg("mode")
     median = 0.0
 
     def __post_init__(self) -> None:
-        insist(0 < self.width <= min(len(self.levels), MOST_INDICATORS), "a column's labels")
+        insist(0 < self.width <= min(len(self.levels) or 1, MOST_INDICATORS), "a column's labels")
 
     @property
     def outputs(self) -> int:
@@ -151,13 +152,21 @@ class LabelCoding(Record):
 
     def read(self, table: Table, name: str) -> np.ndarray:
         codes = table.codes(name, self.levels)
+        if (unlisted := codes == len(self.levels)).any():
+            codes[unlisted] = table.codes(name, self._labels(table, name))[unlisted]
         return np.where(codes < 0, np.nan, codes)
 
-    def write(self, values: np.ndarray) -> np.ndarray | pl.Series:
-        return pl.Series(self.levels).gather(pl.Series(values, nan_to_null=True).cast(pl.UInt32))
+    def write(self, values: np.ndarray, table: Table, name: str) -> np.ndarray | pl.Series:
+        labels = self._labels(table, name) if (values >= len(self.levels)).any() else self.levels
+        return pl.Series(labels, dtype=pl.String).gather(pl.Series(values, nan_to_null=True).cast(pl.UInt32))
+
+    def _labels(self, table: Table, name: str) -> list[str]:
+        others = table.labels(name).drop_nulls().unique(maintain_order=True)
+        return [*self.levels, *others.filter(~others.is_in(self.levels))]
 
     def encode(self, values: np.ndarray) -> np.ndarray:
-        return np.where(np.isnan(values)[:, None], np.nan, values[:, None] == np.arange(self.width))
+        indicators = (values[:, None] == np.arange(self.width)) & bool(self.levels)
+        return np.where(np.isnan(values)[:, None], np.nan, indicators)
 
     target = encode
 
@@ -172,7 +181,3 @@ class LabelCoding(Record):
 
 
 Coding = NumberCoding | AngleCoding | LabelCoding
-
-
-def bounded(values: np.ndarray) -> np.ndarray:
-    return np.clip(values, -LARGEST, LARGEST) if (np.abs(values) > LARGEST).any() else values

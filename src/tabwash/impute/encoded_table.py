@@ -12,7 +12,8 @@ from tabwash.core.timeline import Timeline, interpolated
 from tabwash.impute.auto.gap_regression import SEASONS
 from tabwash.impute.codings import AngleCoding, Coding, NumberCoding
 
-SEASON_NAMES = dict(zip(SEASONS, ("the time of day", "the day of the week", "the time of year"), strict=True))
+# The stored names of the columns that hold the calendar's phases.
+SEASON_NAMES = {season: f"phase:{season:.0f}" for season in SEASONS}
 PHASE = AngleCoding(turn=360.0, median=0.0, low=0.0, high=360.0, places=None)
 
 
@@ -49,6 +50,25 @@ class EncodedTable:
 
     def select(self, names: Sequence[str]) -> "EncodedTable":
         return replace(self, codings={n: self.codings[n] for n in names}, values={n: self.values[n] for n in names})
+
+    def without(self, cells: Mapping[str, np.ndarray]) -> "EncodedTable":
+        """The sheet with gaps at these positions."""
+        values = dict(self.values)
+        for name in (name for name in values if len(cells.get(name, ()))):
+            values[name] = values[name].copy()
+            values[name][cells[name]] = np.nan
+        return replace(self, values=values)
+
+    def places(self, rows: np.ndarray) -> np.ndarray:
+        """The positions of these rows of the table, ascending."""
+        return np.sort(self._positions[rows]) if self.timeline and len(rows) else rows
+
+    @cached_property
+    def _positions(self) -> np.ndarray:
+        positions = np.arange(self.height)
+        if self.timeline:
+            positions[self.timeline.order] = np.arange(self.height)
+        return positions
 
     def prepared(self) -> "EncodedTable":
         """The sheet with its running totals in place, so that threads do not each compute them."""

@@ -1,25 +1,40 @@
-from dataclasses import replace
-from functools import partial
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, replace
+from typing import Annotated
 
 import numpy as np
 import polars as pl
 
 from tabwash.base import Imputer
 from tabwash.base.imputer import Estimates
+from tabwash.base.levels import may_be_stored
 from tabwash.base.step import Scope
-from tabwash.core import text
 from tabwash.core.effect import CellReason, Effect, GapsLeft
+from tabwash.core.errors import InputError
+from tabwash.core.parameters import Names, Within
+from tabwash.core.quantity import Quantity
 from tabwash.core.table import Table
 from tabwash.core.timeline import Timeline
-from tabwash.impute.auto.budget import plan_efforts, sample_rows
-from tabwash.impute.auto.column_blocks import ColumnModel, each, fit_team, plan_teams
+from tabwash.impute.auto import constraints, policy
+from tabwash.impute.auto.budget import bridge_efforts, plan_efforts, sample_rows
+from tabwash.impute.auto.column_blocks import ColumnBlock, ColumnModel, each, fit_block, plan_blocks
 from tabwash.impute.auto.exact import find_exact
 from tabwash.impute.auto.gap_regression import seasons_of
-from tabwash.impute.auto.policy import MOST_MISSING, Blanks, FillResult, figures, fill_column
-from tabwash.impute.auto.structural_missing import blanks_meaning_none, explain_blanks
+from tabwash.impute.auto.holdout import Cases, lengths, spans_of, straight_line
+from tabwash.impute.auto.lookups import Lookup
+from tabwash.impute.auto.max_gap import longest_gap, parse_max_gap
+from tabwash.impute.auto.policy import MOST_MISSING, Decision, Gaps, Policy
+from tabwash.impute.auto.structural_missing import Blanks, blanks_meaning_none, explain_blanks, stated_once
+from tabwash.impute.auto.validation import HoldoutScore, judge_line
 from tabwash.impute.coding_choice import fit_coding
+from tabwash.impute.codings import Coding, LabelCoding
 from tabwash.impute.encoded_table import EncodedTable
+from tabwash.profile import kind_of
+
+# Gaps estimated at once, which bounds the memory.
+BATCH = 25_000
+# The related columns that a fill's reason names.
+NAMED = 3
 
 ERRORS = {
     "column": pl.String,
@@ -35,7 +50,7 @@ ERRORS = {
 
 
 class AutoImputer(Imputer):
-    """Fill gaps in tables and series with the best that a back-test finds, and report each column's error.
+    """Fill gaps by formulas, code lists and back-tested estimates, as far as the policy allows.
 
     A Gaussian predicts each cell from its row. With `time`, a regression bends the straight line across the gap
     by the other sensors and the seasons. Extra trees correct either. Exact functions of other columns are
@@ -43,16 +58,23 @@ class AutoImputer(Imputer):
     error on known cells that were hidden in the shape of the real gaps, beside the median's or mode's.
 
     Parameters:
-        fill: all fills every gap. safe fills only where the test clearly beat the median or mode, and leaves
-            columns over 30% missing, blanks that mean something, a series' ends and overlong gaps.
+        fill: safe fills what the data determines: a formula, a label from a code list, a short gap in a series of
+            measurements. estimate also fills where the test clearly beat the median or mode. all fills every gap.
+        max_gap: The longest gap to fill in a series: steps, or a time such as "4h". By default, for safe, 3 steps
+            or 2 hours, whichever is longer.
+        keys: Ids and text that may be the keys of code lists. They are never filled. By default all such columns,
+            unless `columns` is given.
 
     >>> parts = {"net": [3, 8, 1, 9, 4, 7, 2, 6, 5, 12], "tax": [1, 2, 2, 5, 1, 4, 3, 1, 2, 3]}
     >>> table = pl.DataFrame({**parts, "total": [4, 10, 3, 14, None, 11, 5, 7, 7, 15]})
-    >>> AutoImputer().fit_transform(table)["total"][4]
+    >>> AutoImputer("safe").fit_transform(table)["total"][4]
     5
     """
 
-    fill: Literal["all", "estimate", "safe"] = "all"
+    fill: Policy = "all"
+    _: KW_ONLY
+    max_gap: Annotated[int, Within(0)] | str | None = None
+    keys: Names = None
 
     context = frozenset({"time", "by"})
     asks_quantities = True
@@ -63,122 +85,256 @@ class AutoImputer(Imputer):
         return "group" if getattr(self, "time_", self.time) else "row"
 
     def errors(self) -> pl.DataFrame:
-        """By column: the mean error on hidden cells, the median's or mode's, and what the safe policy makes of it."""
+        """By column: the mean error on hidden cells, the median's or mode's, and whether the back-test passed."""
         return self.learned()
 
-    def _fit(self, table: Table) -> None:
-        rng, safe = self._rng(), self.fill != "all"
-        timeline = self._timeline(table)
-        self.step_ = timeline.step if timeline else 1.0
-        valued = [name for name in dict.fromkeys([*table.columns, *table.by]) if table.frame[name].count()]
-        self.codings_ = {name: fit_coding(table, name, timeline.order if timeline else None) for name in valued}
-        sheet = EncodedTable.of(table, self.codings_, timeline, self.step_)
-        self.seasons_ = seasons_of(timeline, self.step_, [sheet.values[n] for n in sheet.sensors]) if timeline else []
-        sheet = sheet.with_seasons(self.seasons_)
+    def needs(self) -> list[str]:
+        return list(dict.fromkeys([*super().needs(), *self.codings_]))
 
-        shares = {name: table.frame[name].null_count() / table.height for name in valued if name in table.kinds}
-        gappy = [name for name, share in shares.items() if share]
-        pool, with_gaps = sample_rows(sheet, gappy, rng)
-        conditions, wholes = explain_blanks(sheet, gappy, with_gaps), blanks_meaning_none(sheet, with_gaps)
-        self.blanks_ = {name: Blanks(shares[name], conditions.get(name, []), wholes.get(name)) for name in shares}
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        parse_max_gap(self.max_gap)
 
-        hopeless = {name for name in gappy if name in wholes or (safe and shares[name] > MOST_MISSING)}
-        urgent = [name for name in gappy if name not in hopeless]
-        efforts = plan_efforts(sheet, urgent, [name for name in shares if name not in urgent], thorough=not safe)
-        exact = find_exact(sheet, self.codings_, pool, rng)
-        self.teams_ = [
-            fit_team(
-                sheet.select(members),
-                {name: efforts[name] for name in own},
-                exact,
-                pool,
-                int(rng.integers(2**31)),
-                only_safe=safe,
-                n_jobs=self.n_jobs,
+    def check_fitted_for(self, fill: Policy) -> None:
+        if fill != "safe" and not self.estimates_:
+            raise InputError(
+                f"The recipe was fitted with --fill safe, so it holds no estimators. Fit it again with --fill {fill}."
             )
-            for own, members in plan_teams(sheet, list(efforts), exact, pool)
-        ]
+
+    # Fitting.
+
+    def _fit(self, table: Table) -> None:
+        rng, timeline = self._rng(), self._timeline(table)
+        self.estimates_, self.guarded_ = self.fill != "safe", True
+        self.step_ = timeline.step if timeline else 1.0
+        self.keys_ = self._keys(table)
+        own = [name for name in dict.fromkeys([*table.columns, *table.by]) if table.frame[name].count()]
+        private = self.fill != "all"
+        self.codings_: dict[str, Coding] = {
+            name: fit_coding(table, name, private=private and name not in table.by) for name in own
+        }
+        written = EncodedTable.of(table, self.codings_, timeline, self.step_)
+        shares = {name: table.frame[name].null_count() / table.height for name in own if name in table.kinds}
+        gappy = [name for name, share in shares.items() if share]
+        pool, with_gaps = sample_rows(written, gappy, rng)
+        self._fit_determined(table, written, shares, pool, with_gaps, rng)
+        levels = {name: coding.levels for name, coding in self.codings_.items() if isinstance(coding, LabelCoding)}
+        self.holds_labels_ = not private and not may_be_stored(table, {n: levels[n] for n in levels if n in shares})
+        gaps = {name: np.flatnonzero(np.isnan(written.values[name])) for name in shares}
+        self._fit_estimators(table, written.without(self._flagged(table, written)), gaps, pool, rng)
+
+    def _keys(self, table: Table) -> list[str]:
+        taken = {*table.columns, *table.time, *table.by}
+        if self.keys is not None or self.columns is not None:
+            return [name for name in self._resolve(self.keys, table.frame) if name not in taken]
+        free = [column for column in table.frame if column.name not in taken]
+        return [one.name for one in free if (one.dtype == pl.String or one.dtype.is_integer()) and kind_of(one) != "time"]
+
+    def _fit_determined(
+        self,
+        table: Table,
+        sheet: EncodedTable,
+        shares: Mapping[str, float],
+        pool: np.ndarray,
+        with_gaps: np.ndarray,
+        rng: np.random.Generator,
+    ) -> None:
+        """Formulas, code lists and the blanks that say something. Flagged cells count, as they may refute them."""
+        own, gappy = sheet.names, [name for name, share in shares.items() if share]
+        conditions, wholes = explain_blanks(sheet, gappy, with_gaps), blanks_meaning_none(sheet, with_gaps)
+        once = stated_once(table.frame, gappy, [*self.keys_, *table.categories])
+        self.blanks_ = {n: Blanks(shares[n], conditions.get(n, []), wholes.get(n), once.get(n)) for n in shares}
+        looked_up = [name for name in shares if self.estimates_ or name in table.categories]
+        # Only the pool's ids are needed to find a code list, but the numbering must be that of the whole table.
+        ids = [name for name in self.keys_ if looked_up and table.frame[name].head(BATCH).is_duplicated().any()]
+        anonymous = LabelCoding([], 1)
+        if ids:
+            keyed = EncodedTable.of(table, dict.fromkeys(ids, anonymous), sheet.timeline)
+            sheet = replace(sheet, codings=sheet.codings | keyed.codings, values=sheet.values | keyed.values)
+        self.relations_ = find_exact(sheet, own, ids, looked_up, pool, rng, private=self.fill != "all")
+        used = {source for some in self.relations_.values() for one in some for source in one.sources}
+        self.codings_ |= {name: anonymous for name in self.keys_ if name in used | set(once.values())}
+
+    def _fit_estimators(
+        self, table: Table, sheet: EncodedTable, gaps: dict[str, np.ndarray], pool: np.ndarray, rng: np.random.Generator
+    ) -> None:
+        """Under safe, only for the series that have short gaps today. Tomorrow's in the others get a straight line."""
+        self.lines_: dict[str, HoldoutScore] = {}
+        self.nights_: dict[str, np.ndarray] = {}
+        self.seasons_: list[float] = []
+        self.blocks_: list[ColumnBlock] = []
+        longest = self._longest(table)[0]
+        short = self._fit_series(table, sheet, gaps, longest, rng) if sheet.timeline else {}
+        if self.estimates_:
+            names = [n for n in gaps if getattr(sheet.codings[n], "levels", True) and table.quantity(n).sort != "code"]
+            urgent = [name for name in names if len(gaps[name]) and not self._hopeless(name)]
+            efforts = plan_efforts(sheet, urgent, [n for n in names if n not in urgent], thorough=self.fill == "all")
+        else:
+            gaps, efforts = short, bridge_efforts(sheet, list(short))
+        if efforts and sheet.timeline:
+            self.seasons_ = seasons_of(sheet.timeline, self.step_, [sheet.values[name] for name in sheet.sensors])
+            sheet = sheet.with_seasons(self.seasons_)
+        reported = {"safe": longest, "estimate": np.inf, "all": None}[self.fill]
+        for own, members in plan_blocks(sheet, list(efforts), self.relations_, pool) if efforts else ():
+            block, seed = sheet.select(members), int(rng.integers(2**31))
+            some = {name: efforts[name] for name in own}
+            self.blocks_.append(
+                fit_block(block, some, gaps, self.relations_, pool, seed, reported=reported, n_jobs=self.n_jobs)
+            )
+
+    def _fit_series(
+        self, table: Table, sheet: EncodedTable, gaps: Mapping[str, np.ndarray], longest: int, rng: np.random.Generator
+    ) -> dict[str, np.ndarray]:
+        """Test the straight line in each column. The result is a sample of the short gaps, where it passed."""
+        bridged = {}
+        for name in (name for name in gaps if name in table.numbers):
+            cells = gaps[name][:: len(gaps[name]) // BATCH + 1]
+            if len(cells):
+                cells = cells[lengths(sheet, Cases(cells, cells, spans_of(sheet, name, cells))) <= longest]
+            self.lines_[name] = judge_line(sheet, name, cells, longest, rng)
+            quantity = table.quantity(name)
+            if quantity.nightly_zero and sheet.timeline and sheet.timeline.wall is not None:
+                self.nights_[name] = constraints.night_slots(sheet, name, quantity)
+            if len(cells) and self.lines_[name].longest_alone and policy.is_bridged(quantity):
+                bridged[name] = cells
+        return bridged
+
+    def _hopeless(self, name: str) -> bool:
+        blanks = self.blanks_[name]
+        return bool(blanks.whole) or (self.fill == "estimate" and blanks.share > MOST_MISSING)
+
+    # Filling.
 
     def _timeline(self, table: Table) -> Timeline | None:
         return table.timeline if table.time else None
 
-    def _outcomes(self, table: Table) -> dict[str, FillResult]:
-        """What becomes of each column's gaps; the cells are rows of the table."""
-        gappy = {name for name in self.blanks_ if table.frame[name].has_nulls()}
+    def _longest(self, table: Table) -> tuple[int, str]:
+        if not table.time:
+            return 0, ""
+        in_seconds = table.timeline.wall is not None or table.frame[table.time[0]].dtype.is_temporal()
+        return longest_gap(self.max_gap, self.step_, in_seconds or not table.timeline.keys)
+
+    @property
+    def _guarded(self) -> bool:
+        return self.guarded_ or self.fill == "safe"
+
+    def _quantity(self, table: Table, name: str) -> Quantity:
+        """A model of format 1 has stored none, and under safe takes the profile's."""
+        if name in table.quantities or not self._guarded:
+            return table.quantity(name)
+        return table.marks.quantities.get(name, table.quantity(name))
+
+    def _flagged(self, table: Table, sheet: EncodedTable) -> dict[str, np.ndarray]:
+        """The positions of the values that nothing may lean on."""
+        places = {name: sheet.places(table.marks.unsound(name)) for name in sheet.names if self._guarded}
+        return {name: cells[~np.isnan(sheet.values[name][cells])] for name, cells in places.items()}
+
+    def _settled(self, table: Table) -> dict[str, Gaps]:
+        """What becomes of each column's gaps."""
+        self.check_fitted_for(self.fill)
+        gappy = [name for name in self.blanks_ if table.frame[name].has_nulls()]
         if not gappy:
             return {}
-        timeline = self._timeline(table)
-        whole = EncodedTable.of(table, self.codings_, timeline, self.step_).with_seasons(self.seasons_)
-        outcomes: dict[str, FillResult] = {}
-        for team in self.teams_:
-            if names := [name for name in team.models if name in gappy]:
-                sheet = whole.select(team.columns).prepared()
-                job = partial(fill_column, whole, sheet, team, self.blanks_, self.fill != "all")
-                outcomes |= each(job, names, self.n_jobs, "Filling gaps")
-        if timeline:
-            return {name: replace(found, cells=timeline.order[found.cells]) for name, found in outcomes.items()}
-        return outcomes
+        written = EncodedTable.of(table, self.codings_, self._timeline(table), self.step_).with_seasons(self.seasons_)
+        flagged = self._flagged(table, written)
+        sheets = written, written.without(flagged), flagged
+        decision = Decision(
+            self.fill, self._guarded, *sheets, self.relations_, self._longest(table), self.max_gap is not None
+        )
+        spared = {**table.marks.unfillable, **({} if self.fill == "all" else table.marks.meaningful)}
+        models, settled = self._models(), {}
+        for name in gappy:
+            gaps = settled[name] = Gaps(np.flatnonzero(np.isnan(written.values[name])))
+            gaps.leave([(np.isin(gaps.cells, written.places(some[name])), why) for why, some in spared.items() if name in some])
+            verdict = models[name].verdict if name in models else None
+            decision.settle(name, gaps, self._quantity(table, name), self.blanks_[name], self.lines_.get(name), verdict)
+        wanted = {name: gaps for name, gaps in settled.items() if gaps.open.any()}
+        for block in self.blocks_:
+            if names := [name for name in block.models if name in wanted]:
+                sheet = decision.sound.select(block.columns).prepared()
+                each(lambda name: _predict(sheet, name, block, wanted[name]), names, self.n_jobs, "Filling gaps")  # noqa: B023
+        for name, gaps in wanted.items():
+            self._finish(table, decision, name, gaps, models.get(name))
+        return settled
+
+    def _finish(self, table: Table, decision: Decision, name: str, gaps: Gaps, model: ColumnModel | None) -> None:
+        """Draw the straight line where there is no model, suit the estimates to the column, and give the reasons."""
+        sheet, cells = decision.sound.select([name]), gaps.cells[gaps.open]
+        if model is None:
+            gaps.values[gaps.open] = straight_line(sheet, name, Cases(cells, cells, spans_of(sheet, name, cells)))
+        if gaps.exact:
+            known = sheet.values[name].copy()
+            known[gaps.cells[~gaps.open]] = gaps.values[~gaps.open]
+            sheet = replace(sheet, values={name: known})
+        quantity, nights = self._quantity(table, name), self.nights_.get(name)
+        gaps.values[gaps.open] = constraints.constrained(sheet, name, quantity, nights, cells, gaps.values[gaps.open])
+        verdict = model.verdict if model else self.lines_[name]
+        named, patterns = verdict.relatives[:NAMED], np.zeros(len(cells), dtype=np.intp)
+        for bit, other in enumerate(named):
+            patterns += decision.usable(name, other, cells) << bit
+        for pattern in np.flatnonzero(np.bincount(patterns)):
+            method = self._method([other for bit, other in enumerate(named) if pattern >> bit & 1])
+            gaps.estimated[policy.with_figures(method, verdict, sheet.codings[name])] = cells[patterns == pattern]
 
     def _estimate(self, table: Table) -> Estimates:
-        return self._estimates(table, self._outcomes(table))
+        return self._estimates(table, self._settled(table))
 
-    def _estimates(self, table: Table, outcomes: dict[str, FillResult]) -> Estimates:
+    def _rows(self, table: Table, cells: np.ndarray) -> np.ndarray:
+        return table.timeline.order[cells] if table.time else cells
+
+    def _estimates(self, table: Table, settled: Mapping[str, Gaps]) -> Estimates:
         estimates = {}
-        for name, outcome in outcomes.items():
+        for name, gaps in ((name, gaps) for name, gaps in settled.items() if gaps.exact or gaps.estimated):
             values = np.full(table.height, np.nan)
-            values[outcome.cells] = outcome.values
-            estimates[name] = self.codings_[name].write(values)
+            values[self._rows(table, gaps.cells)] = gaps.values
+            estimates[name] = self.codings_[name].write(values, table, name)
         return estimates
 
     def _run(self, table: Table) -> Effect:
-        outcomes, models = self._outcomes(table), self._models()
-        left, exact = [], []
-        for name in table.columns:
-            if name in outcomes:
-                left += outcomes[name].left
-                rows = outcomes[name].cells[outcomes[name].exact]
-                if len(rows):
-                    exact.append(CellReason(rows, name, self._exact_reason(name, models[name])))
-            elif cells := table.frame[name].null_count():
-                left.append(GapsLeft(name, cells, "the column had no values to learn from"))
-        effect = Effect(
-            self._write(table, self._estimates(table, outcomes)),
-            action="filled",
-            reasons={name: self._guess_reason(name, models[name]) for name in outcomes},
-            cell_reasons=exact,
-            gaps_left=left,
-        )
-        return self._sparing(table, effect)
-
-    @property
-    def spares_gaps(self) -> bool:
-        return self.fill != "all"
+        settled = self._settled(table)
+        estimates = self._estimates(table, settled)
+        effect = Effect(self._write(table, estimates) if estimates else table.frame, action="filled")
+        for name in table.frame.columns:
+            if name in settled:
+                gaps = settled[name]
+                effect.gaps_left += [GapsLeft(name, cells, reason) for reason, cells in gaps.left.items()]
+                # The commonest reason is the column's, which spares the log a join on most cells.
+                usual = max(gaps.estimated, key=lambda reason: len(gaps.estimated[reason]), default=None)
+                effect.reasons |= {name: usual} if usual else {}
+                others = [pair for pair in (gaps.exact | gaps.estimated).items() if pair[0] != usual]
+                effect.cell_reasons += [CellReason(self._rows(table, cells), name, why) for why, cells in others]
+            elif (name in table.kinds or name in self.keys_) and (cells := table.frame[name].null_count()):
+                effect.gaps_left.append(GapsLeft(name, cells, policy.NEVER if name in self.keys_ else policy.NO_VALUES))
+        return effect
 
     def _models(self) -> dict[str, ColumnModel]:
-        return {name: model for team in self.teams_ for name, model in team.models.items()}
+        return {name: model for block in self.blocks_ for name, model in block.models.items()}
 
-    def _exact_reason(self, name: str, model: ColumnModel) -> str:
-        if whole := self.blanks_[name].whole:
-            return f"what the row's other parts leave of {whole}, if anything"
-        return f"exactly {model.exact}, as in the other rows"
-
-    def _guess_reason(self, name: str, model: ColumnModel) -> str:
-        if model.exact:
-            return f"{self._method(model)}, as the row lacks what would give it exactly"
-        result = figures(model.verdict, self.codings_[name].typical_name)
-        return f"{self._method(model)}; on hidden cells, {result}" if model.verdict.error is not None else result
-
-    def _method(self, model: ColumnModel) -> str:
-        sources = ["neighbouring readings"] if self.time_ else []
-        sources += model.verdict.relatives[:3]
-        return f"estimated from {text.listing(sources)}" if sources else "the column's typical value"
+    def _method(self, sources: list[str]) -> str:
+        return policy.estimate_reason(sources, in_series=bool(self.time_), bridged=self.fill == "safe")
 
     def _learned(self) -> pl.DataFrame:
         models, rows = self._models(), []
         for name, blanks in self.blanks_.items():
-            model, verdict = models[name], models[name].verdict
-            safe = bool(verdict.longest_helped or model.exact) and blanks.share <= MOST_MISSING and not blanks.whole
-            measured = (self.codings_[name].measure, verdict.error, verdict.baseline, verdict.tested)
-            method = f"exactly {model.exact}" if model.exact else self._method(model)
-            rows.append((name, *measured, blanks.share, safe, verdict.longest_helped if self.time_ else None, method))
+            model, line, safe = models.get(name), self.lines_.get(name), self.fill == "safe"
+            verdict = None if safe and line is None else model.verdict if model else line
+            is_label = isinstance(self.codings_[name], LabelCoding)
+            exact = [one for one in self.relations_.get(name, ()) if is_label or not (safe and isinstance(one, Lookup))]
+            longest = line.longest_alone if safe and line else verdict.longest_helped if verdict else 0
+            passed = bool(exact or (longest and (safe or blanks.share <= MOST_MISSING))) and not blanks.whole
+            measured = (verdict.error, verdict.baseline, verdict.tested) if verdict else (None, None, 0)
+            method = policy.exact_reason(exact[0]) if exact else verdict and self._method(verdict.relatives[:NAMED])
+            measure = self.codings_[name].measure
+            rows.append((name, measure, *measured, blanks.share, passed, longest if self.time_ else None, method))
         return pl.DataFrame(rows, schema=ERRORS, orient="row")
+
+
+def _predict(sheet: EncodedTable, name: str, block: ColumnBlock, gaps: Gaps) -> None:
+    filler = block.models[name].filler.with_own_offsets(sheet, name, block.gaussian)
+    wanted = np.flatnonzero(gaps.open)
+    spans = spans_of(sheet, name, gaps.cells[wanted])
+    for start in range(0, len(wanted), BATCH):
+        part = slice(start, start + BATCH)
+        cells = gaps.cells[wanted[part]]
+        cases = Cases(cells, sheet.rows(cells), spans.take(part) if spans else None)
+        gaps.values[wanted[part]] = cases.decode(sheet, name, filler.predict(sheet, name, block.gaussian, cases))

@@ -52,6 +52,11 @@ def plan_efforts(
     return dict.fromkeys(urgent, first) | dict.fromkeys(others, second)
 
 
+def bridge_efforts(sheet: EncodedTable, names: Sequence[str]) -> dict[str, Effort]:
+    """Across a short gap the regression alone does nearly as well as with trees, at a fraction of the time."""
+    return dict.fromkeys(names, Effort(min(TABLE_TRIALS, 2 * sheet.height), 0))
+
+
 def _share(work: float, trials: int) -> Effort:
     """Fewer trees first, then fewer trials, then no forest."""
     trials = int(min(trials, max(work / FEWEST_TREES - TREE_OVERHEAD, LEAST_TRIALS)))

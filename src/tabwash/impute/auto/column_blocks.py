@@ -1,4 +1,4 @@
-"""Related columns are modelled together. A narrow table is one team; a wide one is many, so its cost stays linear."""
+"""Related columns are modelled together. A narrow table is one block; a wide one is many, so its cost stays linear."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
@@ -7,7 +7,7 @@ import numpy as np
 
 from tabwash.core.records import Record, insist
 from tabwash.impute.auto.budget import Effort
-from tabwash.impute.auto.exact import Exact, exact_values
+from tabwash.impute.auto.exact import Relations, exact_values
 from tabwash.impute.auto.filler import Filler, fit_filler
 from tabwash.impute.auto.holdout import draw_trials
 from tabwash.impute.auto.validation import HoldoutScore, judge
@@ -17,8 +17,8 @@ from tabwash.numerics.covariance import Gaussian, fit_gaussian
 
 Result = TypeVar("Result")
 
-# Coordinates in a team, and among the columns that it fills. The others are there to help.
-TEAM_WIDTH, OWN_WIDTH = 80, 40
+# Coordinates in a block, and among the columns that it fills. The others are there to help.
+BLOCK_WIDTH, OWN_WIDTH = 80, 40
 # Rows that tell which columns are related.
 LINK_ROWS = 1_000
 # A column is a relative if it tells at least this share of what the best one does.
@@ -27,7 +27,6 @@ RELATED = 0.25
 
 class ColumnModel(Record):
     filler: Filler
-    exact: Exact | None
     verdict: HoldoutScore
 
 
@@ -38,20 +37,14 @@ class ColumnBlock(Record):
 
     def __post_init__(self) -> None:
         for name, model in self.models.items():
-            used = {
-                name,
-                *model.filler.sensors,
-                *model.verdict.relatives,
-                *(model.exact.sources if model.exact else []),
-            }
-            insist(used <= set(self.columns), "a team's columns")
+            insist({name, *model.filler.sensors, *model.verdict.relatives} <= set(self.columns), "a block's columns")
 
 
-def plan_teams(
-    sheet: EncodedTable, wanted: Sequence[str], exact: Mapping[str, Exact], sample: np.ndarray
+def plan_blocks(
+    sheet: EncodedTable, wanted: Sequence[str], exact: Relations, sample: np.ndarray
 ) -> list[tuple[list[str], list[str]]]:
-    """Each team's own columns, and all its columns. Earlier `wanted` columns get the closer teams."""
-    if len(sheet.owners) <= TEAM_WIDTH:
+    """Each block's own columns, and all its columns. Earlier `wanted` columns get the closer blocks."""
+    if len(sheet.owners) <= BLOCK_WIDTH:
         return [(list(wanted), sheet.names)] if wanted else []
     points = sheet.encode(sheet.rows(sample[:LINK_ROWS]))
     points -= np.nansum(points, axis=0) / np.maximum((~np.isnan(points)).sum(axis=0), 1)
@@ -68,28 +61,30 @@ def plan_teams(
         return np.sort(columns[np.cumsum(widths[columns]) <= room])
 
     places = {name: place for place, name in enumerate(sheet.names)}
-    waiting, teams = np.array([places[name] for name in wanted], dtype=np.intp), []
+    waiting, blocks = np.array([places[name] for name in wanted], dtype=np.intp), []
     while len(waiting):
         closest = waiting[1:][np.argsort(-links(waiting[:1])[0, waiting[1:]], kind="stable")]
         own = first_that_fit(np.append(waiting[0], closest), OWN_WIDTH)
         # Every own column's closest relative joins before any column's second closest.
-        ranks = np.argsort(-links(own), axis=1, kind="stable")[:, :TEAM_WIDTH].T.ravel()
-        members = first_that_fit(np.array(list(dict.fromkeys([*own, *ranks]))), TEAM_WIDTH)
+        ranks = np.argsort(-links(own), axis=1, kind="stable")[:, :BLOCK_WIDTH].T.ravel()
+        members = first_that_fit(np.array(list(dict.fromkeys([*own, *ranks]))), BLOCK_WIDTH)
         owners = [sheet.names[place] for place in own]
-        sources = [source for name in owners if name in exact for source in exact[name].sources]
-        teams.append((owners, list(dict.fromkeys([*(sheet.names[place] for place in members), *sources]))))
+        sources = [source for name in owners for one in exact.get(name, ()) for source in one.sources]
+        sources = [source for source in sources if source in places]
+        blocks.append((owners, list(dict.fromkeys([*(sheet.names[place] for place in members), *sources]))))
         waiting = waiting[~np.isin(waiting, own)]
-    return teams
+    return blocks
 
 
-def fit_team(
+def fit_block(
     sheet: EncodedTable,
     efforts: Mapping[str, Effort],
-    exact: Mapping[str, Exact],
+    gaps: Mapping[str, np.ndarray],
+    exact: Relations,
     pool: np.ndarray,
     seed: int,
     *,
-    only_safe: bool,
+    reported: float | None,
     n_jobs: int | None,
 ) -> ColumnBlock:
     """Fit and test a model for each column in `efforts`, from the `pool` of rows, which is in random order."""
@@ -100,14 +95,14 @@ def fit_team(
 
     def fit_column(name: str) -> ColumnModel:
         rng, effort = np.random.default_rng([seed, sheet.names.index(name)]), efforts[name]
-        trials = draw_trials(sheet, name, pool, effort.trials, rng)
+        trials = draw_trials(sheet, name, gaps[name], pool, effort.trials, rng)
         fit = fit_filler(sheet, name, gaussian, taught[name], trials, effort.trees, rng)
-        computed = exact_values(sheet, name, exact.get(name), trials)
+        computed, columns = np.full(len(trials.cells), np.nan), dict(zip(sheet.names, trials.rows.T, strict=True))
+        for relation in (one for one in exact.get(name, ()) if set(one.sources) <= set(columns)):
+            computed = np.where(np.isnan(computed), exact_values(sheet.codings[name], relation, columns), computed)
         guesses = trials.decode(sheet, name, fit.estimates)
         relatives = _relatives(sheet, name, gaussian, fit.credits)
-        return ColumnModel(
-            fit.filler, exact.get(name), judge(sheet, name, trials, guesses, computed, relatives, only_safe=only_safe)
-        )
+        return ColumnModel(fit.filler, judge(sheet, name, trials, guesses, computed, relatives, reported))
 
     models = each(fit_column, list(efforts), n_jobs, "Testing fills")
     return ColumnBlock(sheet.names, gaussian, models)

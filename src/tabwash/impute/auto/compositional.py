@@ -1,7 +1,6 @@
 """Columns that are parts of a whole, and whether their blanks mean none: the row adds up without them."""
 
 import numpy as np
-from scipy.optimize import nnls
 
 from tabwash.numerics import robust
 
@@ -36,7 +35,7 @@ def _members(parts: np.ndarray, whole: np.ndarray) -> np.ndarray:
 
     chosen = np.ones(parts.shape[1], dtype=bool)
     if parts.shape[1] < min(len(parts), 100):
-        regressed = nnls(parts, whole, maxiter=50 * parts.shape[1])[0] > 0.5
+        regressed = np.linalg.lstsq(parts, whole)[0] > 0.5
         chosen = min(chosen, regressed, key=lambda start: float(miss(whole - parts @ start)))
         for _ in range(parts.shape[1]):
             shortfall = whole - parts @ chosen

@@ -1,54 +1,132 @@
-"""Which of a sheet's columns are exact functions of others, and their values."""
+"""Which columns are exact functions of others, by a formula or a code list, and whether a table bears that out."""
 
-from collections.abc import Collection
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from tabwash.impute.auto.holdout import Cases
-from tabwash.impute.auto.lookups import Lookup, find_keys, fit_lookup
-from tabwash.impute.codings import LabelCoding, NumberCoding
+from tabwash.base.levels import STORED_LABELS, STORED_ROWS
+from tabwash.impute.auto.lookups import Lookup, determined_by, fit_lookup
+from tabwash.impute.codings import Coding, LabelCoding, NumberCoding
 from tabwash.impute.encoded_table import EncodedTable
 from tabwash.numerics import robust
-from tabwash.numerics.exact_relations import Formula, find_formulas
+from tabwash.numerics.exact_relations import OBEYING, SPARE_ROWS, Formula, find_formulas
 
 Exact = Formula | Lookup
+# By column, in the order in which they are tried.
+Relations = Mapping[str, Sequence[Exact]]
 
-# Rows that relations are sought in, and that code lists are then read from.
-SEARCH_ROWS, LIST_ROWS = 1_000, 200_000
+# Rows that formulas are sought in, that keys are, and that either is read from or checked on.
+SEARCH_ROWS, KEY_ROWS, LIST_ROWS = 1_000, 4_000, 200_000
 # In a wider table the search goes by windows of neighbouring columns, as a total stands near its parts.
 WINDOW, OVERLAP = 120, 20
+# Code lists that are kept for one column, coarsest key first, and the entries of each that may be stored.
+MOST_LISTS, MOST_KEYS = 3, 5_000
 
 
 def find_exact(
-    sheet: EncodedTable, wanted: Collection[str], pool: np.ndarray, rng: np.random.Generator
-) -> dict[str, Exact]:
-    """`wanted` holds the table's own columns, which may serve as sources too."""
-    found: dict[str, Exact] = {}
-    names = [name for name in sheet.names if name in wanted]
-    for start in range(0, max(len(names) - OVERLAP, 1), WINDOW - OVERLAP):
-        part = sheet.select(names[start : start + WINDOW])
-        for name, key in zip(part.names, find_keys(part.rows(pool[:SEARCH_ROWS]), rng), strict=True):
-            source = part.names[key]
-            if key >= 0 and (lookup := fit_lookup(source, _listed(part, source), _listed(part, name))):
-                found.setdefault(name, lookup)
-        found |= find_formulas(part.sensors, part.select(part.sensors).rows(pool[:SEARCH_ROWS]))
+    sheet: EncodedTable,
+    own: Sequence[str],
+    ids: Sequence[str],
+    looked_up: Sequence[str],
+    pool: np.ndarray,
+    rng: np.random.Generator,
+    *,
+    private: bool,
+) -> dict[str, list[Exact]]:
+    """Relations among the table's `own` columns, and code lists for those to be `looked_up`, also by the `ids`."""
+    found: dict[str, list[Exact]] = {}
+    for start in range(0, max(len(own) - OVERLAP, 1), WINDOW - OVERLAP):
+        part = sheet.select(own[start : start + WINDOW])
+        rows = part.select(part.sensors).rows(pool[:SEARCH_ROWS])
+        for name, formula in find_formulas(part.sensors, rows).items():
+            if _has_spare_rows(part, formula, pool):
+                found.setdefault(name, [formula])
+        if wanted := [name for name in part.names if name in looked_up]:
+            for source, name in _dependencies(sheet.select([*part.names, *ids]), wanted, ids, pool[:KEY_ROWS], rng):
+                if len(found.get(name, ())) < MOST_LISTS and (lookup := _stored_list(sheet, source, name, private)):
+                    found.setdefault(name, []).append(lookup)
     return found
 
 
-def _listed(sheet: EncodedTable, name: str) -> np.ndarray:
-    """Rows to read a code list from, without the code that stands for any unlisted label."""
-    values, coding = sheet.values[name][:: sheet.height // LIST_ROWS | 1], sheet.codings[name]
-    return np.where(values < len(coding.levels), values, np.nan) if isinstance(coding, LabelCoding) else values
+def _has_spare_rows(sheet: EncodedTable, formula: Formula, pool: np.ndarray) -> bool:
+    """Repeated rows prove nothing: some formula goes through any few points, however often each occurs."""
+    terms = sheet.select(formula.sources).rows(pool[:SEARCH_ROWS])
+    distinct = len(np.unique(robust.row_hashes(terms[~np.isnan(terms).any(axis=1)])))
+    return distinct >= len(formula.sources) + SPARE_ROWS
 
 
-def exact_values(sheet: EncodedTable, name: str, exact: Exact | None, cases: Cases) -> np.ndarray:
-    """What the column's formula or code list gives in each case; NaN where it cannot say."""
-    if exact is None:
-        return np.full(len(cases.cells), np.nan)
-    coding, values = sheet.codings[name], exact.apply(dict(zip(sheet.names, cases.rows.T, strict=True)))
-    if isinstance(exact, Lookup) or not isinstance(coding, NumberCoding):
+def _dependencies(
+    sheet: EncodedTable, wanted: list[str], ids: Sequence[str], rows: np.ndarray, rng: np.random.Generator
+) -> list[tuple[str, str]]:
+    """Pairs of a key and a column that it seems to determine, the coarsest keys first."""
+    sample, found = sheet.select(wanted).rows(rows), []
+    for source, values in sheet.values.items():
+        known = robust.known(keys := values[rows])
+        # Where most values differ, the few equal ones are rows entered twice. Only an id then stands for a thing.
+        if 1 < (distinct := len(np.unique(known))) <= len(known) / (1 if source in ids else 2):
+            determined = np.flatnonzero(determined_by(keys, sample, rng))
+            found += [(distinct, source, wanted[place]) for place in determined if wanted[place] != source]
+    return [(source, name) for _, source, name in sorted(found, key=lambda one: one[0])]
+
+
+def _stored_list(sheet: EncodedTable, source: str, name: str, private: bool) -> Lookup | None:
+    """A code list with the entries that a fitted file may hold."""
+    keys, values = (sheet.values[one][:: sheet.height // LIST_ROWS | 1] for one in (source, name))
+    if (found := fit_lookup(source, keys, values)) is None:
+        return None
+    lookup, rows = found
+    kept = (rows >= STORED_ROWS) & (len(rows) <= STORED_LABELS) if private else np.full(len(rows), len(rows) <= MOST_KEYS)
+    for codes, coding in ((lookup.keys, sheet.codings[source]), (lookup.values, sheet.codings[name])):
+        if isinstance(coding, LabelCoding):
+            kept &= codes < len(coding.levels)
+    return lookup.only(kept)
+
+
+def exact_values(coding: Coding, relation: Exact, columns: Mapping[str, np.ndarray]) -> np.ndarray:
+    """What a formula or code list gives for these values of its sources; NaN where it cannot say."""
+    values = relation.apply(columns)
+    if isinstance(relation, Lookup) or not isinstance(coding, NumberCoding):
         return values
     values = robust.to_decimals(values, coding.places)
     # An impossible result shows an error among the sources.
     impossible = (values < coding.floor) | (values > coding.ceiling) | ((values < 0) & (coding.low >= 0))
     return np.where(impossible, np.nan, values)
+
+
+def borne_out(
+    written: EncodedTable, sound: EncodedTable, name: str, relation: Exact, cells: np.ndarray
+) -> np.ndarray | None:
+    """`exact_values` at these cells, as far as the table at hand agrees; None if its rows break the relation.
+
+    Every row counts against a relation, as those that break it are the very ones that get flagged. Only the
+    `sound` values are sources.
+    """
+    columns = {source: sound.values[source][cells] for source in relation.sources}
+    if isinstance(relation, Lookup):
+        lookup = _extended(relation, written, sound, name)
+        return None if lookup is None else lookup.apply(columns)
+    coding, probe = written.codings[name], slice(None, None, written.height // robust.PROBE | 1)
+    assert isinstance(coding, NumberCoding)
+    known = written.values[name][probe]
+    misses = np.abs(relation.apply({source: written.values[source][probe] for source in relation.sources}) - known)
+    digit, noise = 0.0 if coding.places is None else 10.0**-coding.places, 1e-6 * (np.abs(known) + abs(coding.median))
+    misses = robust.known(misses - noise)
+    # Twice the share that was allowed at fit, and one row more, so that chance does not fail a small table.
+    obeying = misses[misses <= 2 * digit]
+    if len(misses) - len(obeying) > 2 * (1 - OBEYING) * len(misses) + (len(obeying) > 0):
+        return None
+    values = exact_values(coding, relation, columns)
+    if len(obeying) >= SPARE_ROWS and (obeying <= 0).all():
+        # No other row needed rounding. One that does has a wrong source, as 7 / 2 is no number of items.
+        values[np.abs(relation.apply(columns) - values) > 1e-6 * (np.abs(values) + abs(coding.median))] = np.nan
+    return values
+
+
+def _extended(stored: Lookup, written: EncodedTable, sound: EncodedTable, name: str) -> Lookup | None:
+    """The code list of the table at hand, in which each stored entry counts as one more row."""
+    (source,) = stored.sources
+    keys, values = np.append(written.values[source], stored.keys), np.append(written.values[name], stored.values)
+    if (found := fit_lookup(source, keys, values)) is None:
+        return None
+    witnesses = sound.values[source][~np.isnan(sound.values[name])]
+    return found[0].only(np.isin(found[0].keys, np.append(witnesses, stored.keys)))

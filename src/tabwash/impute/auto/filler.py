@@ -1,13 +1,12 @@
 """The default imputer's model of one column: a first guess, and corrections that each had to earn their weight.
 
 In a table the guess is what a Gaussian expects from the row. In a series it is the straight line across the gap,
-bent by a regression (models.bridge). Extra trees then learn what is left.
+bent by a regression (gap_regression). Extra trees then learn what is left.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import nnls
 
 from tabwash.core.records import Record, insist
 from tabwash.impute.auto import gap_regression
@@ -28,6 +27,8 @@ WORTHWHILE = 0.005
 # What is tried: for the share of the logarithmic guess, and for the weight of a correction in a series.
 LEANS = (0.5, 0.0, 0.25, 0.75, 1.0)
 WEIGHTS = np.linspace(0, 1.6, 9)
+# Rows of the table at hand that offsets are worked out from.
+OFFSET_ROWS = 25_000
 
 
 class Filler(Record):
@@ -56,6 +57,19 @@ class Filler(Record):
         if self.offsets:
             estimate += self.offsets.predict(cases.rows[:, sheet.names.index(self.offsets.column)])[:, None]
         return estimate
+
+    def with_own_offsets(self, sheet: EncodedTable, name: str, gaussian: Gaussian) -> "Filler":
+        """Offsets for labels that were not stored, from the known rows of the table at hand."""
+        if self.offsets is None or len(self.offsets.offsets):
+            return self
+        groups = sheet.values[self.offsets.column]
+        known = np.flatnonzero(~np.isnan(sheet.values[name] + groups))
+        if not len(known := known[:: len(known) // OFFSET_ROWS + 1]):
+            return self
+        expected = self.predict(sheet, name, gaussian, Cases(known, sheet.rows(known), None))
+        errors = (sheet.codings[name].target(sheet.values[name][known]) - expected)[:, 0]
+        offsets, _ = fit_offsets(self.offsets.column, groups[known], int(np.nanmax(groups)) + 1, errors)
+        return replace(self, offsets=offsets)
 
     def combine(self, seen: Evidence, guess: np.ndarray, correction: np.ndarray) -> np.ndarray:
         weights = self.weights[seen.level]
@@ -132,7 +146,7 @@ def fit_filler(
         corrected, less = weighed(replace(filler, forest=forest), answer - seen.base if classify else answer)
         if less < (1 - WORTHWHILE) * loss:
             fit = replace(corrected, credits=np.bincount(sheet.owners, gains[: len(sheet.owners)]) * (1 - less / loss))
-    return fit if in_series or classify else _with_offsets(fit, sheet, trials, truth)
+    return fit if in_series or coding.outputs > 1 or classify else _with_offsets(fit, sheet, trials, truth)
 
 
 def _with_offsets(fit: Fit, sheet: EncodedTable, trials: Trials, truth: np.ndarray) -> Fit:
@@ -140,8 +154,10 @@ def _with_offsets(fit: Fit, sheet: EncodedTable, trials: Trials, truth: np.ndarr
     errors, best = (truth - fit.estimates)[:, 0], fit
     loss = least = _root_mean_square(errors)
     for place, (name, coding) in enumerate(sheet.codings.items()):
-        if isinstance(coding, LabelCoding) and len(coding.levels) > coding.width:
-            offsets, held_out = fit_offsets(name, trials.rows[:, place], len(coding.levels), errors)
+        if isinstance(coding, LabelCoding) and len(coding.levels) != coding.width:
+            groups = len(coding.levels) or int(np.fmax.reduce(trials.rows[:, place], initial=0)) + 1
+            offsets, held_out = fit_offsets(name, trials.rows[:, place], groups, errors)
+            offsets = replace(offsets, offsets=offsets.offsets[: len(coding.levels)])
             if (less := _root_mean_square(errors - held_out)) < (1 - WORTHWHILE) * least:
                 credits = fit.credits + (np.arange(len(sheet.names)) == place) * (1 - less / loss)
                 best, least = (
@@ -170,6 +186,8 @@ def _blend(
 
 def _weights(design: np.ndarray, target: np.ndarray, absolute: bool) -> np.ndarray:
     if not absolute:
+        from scipy.optimize import nnls
+
         return np.minimum(nnls(design, target)[0], WEIGHTS.max())
     # Reweighted least squares only creeps toward a weight of zero, which a mostly flat series needs exactly.
     losses = [np.abs(target - design[:, 0] * first - WEIGHTS[:, None] * design[:, 1]).sum(axis=1) for first in WEIGHTS]

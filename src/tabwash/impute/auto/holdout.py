@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr, bdtrc
 
 from tabwash.core.timeline import Spans
 from tabwash.impute.codings import NumberCoding
@@ -52,14 +51,37 @@ class Trials(Cases):
     units: np.ndarray
 
 
-def real_cases(sheet: EncodedTable, known: np.ndarray, cells: np.ndarray) -> Cases:
-    return Cases(cells, sheet.rows(cells), sheet.timeline.spans(known, cells) if sheet.timeline else None)
+def spans_of(sheet: EncodedTable, name: str, cells: np.ndarray) -> Spans | None:
+    """The readings on either side of these gaps, if the rows are series."""
+    return sheet.timeline.spans(np.flatnonzero(~np.isnan(sheet.values[name])), cells) if sheet.timeline else None
 
 
-def draw_trials(sheet: EncodedTable, name: str, pool: np.ndarray, most: int, rng: np.random.Generator) -> Trials:
-    """Trials for a column: in a table from the `pool` of rows, in series from anywhere."""
+def lengths(sheet: EncodedTable, cases: Cases) -> np.ndarray:
+    """The length of each case's gap in steps, absent rows included; infinite at the end of a series."""
+    if cases.spans is None:
+        return np.ones(len(cases.cells))
+    return np.maximum(np.round((cases.spans.since + cases.spans.until) / sheet.step) - 1, 1)
+
+
+def straight_line(sheet: EncodedTable, name: str, cases: Cases) -> np.ndarray:
+    """The values on the line between the readings on either side; for a direction, on the chord."""
+    coding, values, spans = sheet.codings[name], sheet.values[name], cases.spans
+    assert spans is not None
+    return cases.decode(sheet, name, spans.between(*(coding.target(values[side]) for side in (spans.left, spans.right))))
+
+
+def draw_trials(
+    sheet: EncodedTable,
+    name: str,
+    gaps: np.ndarray,
+    pool: np.ndarray,
+    most: int,
+    rng: np.random.Generator,
+    longest: float = LONGEST_OTHER,
+) -> Trials:
+    """Trials in the shape of these `gaps`: in a table from the `pool` of rows, in series from anywhere."""
     missing = np.isnan(sheet.values[name])
-    known, gaps = np.flatnonzero(~missing), np.flatnonzero(missing)
+    known = np.flatnonzero(~missing)
     eligible = np.repeat(known, REPEATS) if sheet.timeline and len(known) < most else known
     eligible = eligible if sheet.timeline else pool[~missing[pool]]
     cells = np.sort(rng.choice(eligible, most, replace=False)) if len(eligible) > most else eligible
@@ -78,13 +100,15 @@ def draw_trials(sheet: EncodedTable, name: str, pool: np.ndarray, most: int, rng
         rows[together & real[:, None]] = np.nan
     if not sheet.timeline:
         return Trials(cells, rows, None, real, cells)
-    return _in_series(sheet, name, known, Trials(cells, rows, None, real, cells), models, rng)
+    return _in_series(sheet, name, known, Trials(cells, rows, None, real, cells), models, longest, rng)
 
 
 def _compare_gaps(
     models: np.ndarray, rows: np.ndarray, distinct: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """The model rows' gaps in columns that lack more there than elsewhere; and the rows that lack what they do not."""
+    from scipy.special import bdtr, bdtrc
+
     blank, lacking = np.isnan(models), np.isnan(rows)
     there, elsewhere = blank.mean(axis=0), lacking.mean(axis=0)
     seen = np.round(there * distinct)
@@ -100,12 +124,13 @@ def _in_series(
     known: np.ndarray,
     trials: Trials,
     models: np.ndarray | None,
+    longest: float,
     rng: np.random.Generator,
 ) -> Trials:
     """The trials with a stretch of the column hidden around each."""
     timeline, cells, count = sheet.timeline, trials.cells, len(trials.cells)
     assert timeline is not None
-    real, longest = trials.real, LONGEST_OTHER
+    real = trials.real
     if models is None:
         # With no gaps to imitate, single readings go missing.
         real, open_ended = rng.random(count) >= OTHER_SHAPES, np.zeros(count, dtype=bool)

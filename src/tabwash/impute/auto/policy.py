@@ -1,134 +1,345 @@
-"""Which gaps the default imputer fills, with what, and the reason for each that it leaves."""
+"""Which of a column's gaps each policy fills, and the reason for every one that it fills or leaves."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
 from tabwash.core import text
-from tabwash.core.effect import GapsLeft
-from tabwash.core.records import Record
+from tabwash.core.messages import msg
+from tabwash.core.quantity import Quantity
 from tabwash.impute.along import NO_READING, ONE_SIDED
-from tabwash.impute.auto.column_blocks import ColumnBlock, ColumnModel
-from tabwash.impute.auto.exact import exact_values
-from tabwash.impute.auto.holdout import FEWEST_TRIALS, Cases, real_cases
-from tabwash.impute.auto.structural_missing import BlankCondition
+from tabwash.impute.auto.exact import Exact, Relations, borne_out, exact_values
+from tabwash.impute.auto.holdout import FEWEST_TRIALS, Cases, lengths, spans_of
+from tabwash.impute.auto.lookups import Lookup
+from tabwash.impute.auto.structural_missing import Blanks
 from tabwash.impute.auto.validation import LEAST_GAIN, MOST_WRONG, HoldoutScore, helped
-from tabwash.impute.codings import NumberCoding
+from tabwash.impute.codings import Coding, LabelCoding
 from tabwash.impute.encoded_table import EncodedTable
+from tabwash.numerics.exact_relations import Formula
 
-# A column that lacks more would be more invention than measurement.
+Policy = Literal["safe", "estimate", "all"]
+# Each reason not to fill, after the gaps that it applies to. The first that applies is given.
+Objections = list[tuple[np.ndarray | bool, str]]
+
+# To estimate a column that lacked more at fit would be more invention than measurement.
 MOST_MISSING = 0.3
-# Gaps estimated at once, which bounds the memory.
-BATCH = 25_000
+# Where short gaps are this share of a column, they are no gaps: its sensor logs less often than the others.
+SLOWER_SENSOR = 0.45
+
+NO_VALUES = msg("the column had no values to learn from")
+NEVER = msg("ids, codes and free text are never filled")
+UNDETERMINED = msg("nothing in the table determines them; --fill estimate would try an estimate")
+_MOSTLY_BLANK = msg("the column is mostly blank in this file")
+_FLAGGED_SIDE = msg("a reading next to the gap is flagged")
+_NO_ESTIMATOR = msg("its labels are too many or too rare to be estimated")
 
 
-class Blanks(Record):
-    """What the fitted table showed of a column's blanks."""
+@dataclass(eq=False)
+class Gaps:
+    """One column's gaps, as positions in the sheet, and what has become of each."""
 
-    share: float
-    conditions: list[BlankCondition]
-    # If a blank means none: the whole that the row's parts add up to.
-    whole: str | None
+    cells: np.ndarray
+    # NaN for a gap that is left, or not yet settled.
+    values: np.ndarray = field(init=False)
+    open: np.ndarray = field(init=False)
+    # By reason: how many were left, and which were computed or estimated.
+    left: dict[str, int] = field(default_factory=dict)
+    exact: dict[str, np.ndarray] = field(default_factory=dict)
+    estimated: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.values, self.open = np.full(len(self.cells), np.nan), np.ones(len(self.cells), dtype=bool)
+
+    def leave(self, objections: Objections) -> None:
+        for chosen, reason in objections:
+            if count := int((self.open & chosen).sum()):
+                self.left[reason] = self.left.get(reason, 0) + count
+                self.open &= ~np.asarray(chosen)
+
+    def compute(self, values: np.ndarray, reason: str) -> None:
+        if (chosen := self.open & ~np.isnan(values)).any():
+            self.values[chosen], self.exact[reason] = values[chosen], self.cells[chosen]
+            self.open &= ~chosen
 
 
 @dataclass(frozen=True, eq=False)
-class FillResult:
-    cells: np.ndarray
-    # NaN for a gap that is left.
-    values: np.ndarray
-    exact: np.ndarray
-    left: list[GapsLeft]
+class Decision:
+    """What a policy goes by in one table. `settle` leaves open the gaps that are to be estimated."""
 
+    policy: Policy
+    # False for the estimates of format 1, which heed only the back-test.
+    guarded: bool
+    # The table as it stands, the same without its flagged cells, and their positions.
+    written: EncodedTable
+    sound: EncodedTable
+    flagged: Mapping[str, np.ndarray]
+    relations: Relations
+    # In steps and in words, and whether the user chose it, so that it binds every policy.
+    longest: tuple[int, str]
+    capped: bool
 
-def fill_column(
-    whole: EncodedTable, sheet: EncodedTable, team: ColumnBlock, all_blanks: Mapping[str, Blanks], safe: bool, name: str
-) -> FillResult:
-    """The fills for a column's gaps. `sheet` holds its team, and `whole` every column."""
-    model, blanks, missing = team.models[name], all_blanks[name], np.isnan(sheet.values[name])
-    known, gaps = np.flatnonzero(~missing), np.flatnonzero(missing)
-    fills, exact, left = np.full(len(gaps), np.nan), np.zeros(len(gaps), dtype=bool), dict[str, int]()
-    for start in range(0, len(gaps), BATCH):
-        part = slice(start, start + BATCH)
-        cases = real_cases(sheet, known, gaps[part])
-        values = exact_values(sheet, name, model.exact, cases)
+    def settle(
+        self,
+        name: str,
+        gaps: Gaps,
+        quantity: Quantity,
+        blanks: Blanks,
+        line: HoldoutScore | None,
+        verdict: HoldoutScore | None,
+    ) -> None:
+        """`line` is the back-test of the straight line, and `verdict` that of the column's estimator."""
+        if quantity.sort == "code":
+            return gaps.leave([(True, NEVER)])
+        if self.policy != "all":
+            gaps.leave(self._structural(name, gaps, blanks))
+        unsolved = self._compute(name, gaps, blanks)
+        if not gaps.open.any():
+            return
+        leaned_on = self.sound.select([name, *(verdict.relatives if verdict else [])])
+        cases = Cases(gaps.cells, leaned_on.rows(gaps.cells), spans_of(self.sound, name, gaps.cells))
+        if self.capped and cases.spans and self.policy != "safe":
+            gaps.leave([(lengths(leaned_on, cases) > self.longest[0], self._too_long())])
+        if self.policy == "all":
+            return gaps.leave([(verdict is None, _NO_ESTIMATOR)])
+        unbridged = self._against_bridge(name, cases, quantity, line, unsolved)
+        if self.policy == "safe":
+            return gaps.leave(unbridged)
+        beyond = np.full(len(gaps.cells), not self.guarded)
+        for chosen, _ in unbridged:
+            beyond |= chosen
+        objections = self._against_estimate(name, leaned_on, cases, blanks, verdict, unsolved)
+        gaps.leave([(beyond & chosen, reason) for chosen, reason in objections])
+
+    def _structural(self, name: str, gaps: Gaps, blanks: Blanks) -> Objections:
+        """Blanks that say something."""
+        sheet, objections = self.written, Objections()
         if blanks.whole:
-            values = np.where(values > getattr(sheet.codings[name], "low", 0) / 2, values, 0.0)
-        wanted = np.ones(len(values), dtype=bool)
-        for rows, reason in _objections(whole, sheet, name, blanks, model, cases, values) if safe else ():
-            if cells := int((wanted & rows).sum()):
-                left[reason] = left.get(reason, 0) + cells
-                wanted &= ~np.asarray(rows)
-        exact[part] = wanted & ~np.isnan(values)
-        if (guessed := wanted & np.isnan(values)).any():
-            rest = cases.take(guessed)
-            values[guessed] = rest.decode(sheet, name, model.filler.predict(sheet, name, team.gaussian, rest))
-        fills[part] = np.where(wanted, values, np.nan)
-    return FillResult(gaps, fills, exact, [GapsLeft(name, cells, reason) for reason, cells in left.items()])
+            why = msg("a blank means none or not detected: the row's parts already add up to {whole}", whole=blanks.whole)
+            objections.append((True, why))
+        for found in blanks.conditions:
+            why = msg("it does not apply: it is blank where {holds}", holds=found.wording(sheet.codings[found.column]))
+            objections.append((found.holds(sheet.values[found.column][gaps.cells]), why))
+        if blanks.once_per:
+            keys = sheet.values[blanks.once_per]
+            stated = np.isin(keys[gaps.cells], keys[~np.isnan(sheet.values[name])])
+            objections.append((stated, msg("it is stated once for each {key}", key=blanks.once_per)))
+        if not self.guarded:
+            objections.append((blanks.share > MOST_MISSING, _too_sparse(blanks)))
+        empty = len(gaps.cells) == sheet.height > 1
+        return [*objections, (empty, msg("the column is empty in this file"))]
 
+    def _compute(self, name: str, gaps: Gaps, blanks: Blanks) -> Objections:
+        """Fill what formulas and code lists give. The result says why they gave nothing for the rest."""
+        coding, unsolved, answers = self.sound.codings[name], Objections(), {}
+        for relation in self._usable(name):
+            columns = {source: self.sound.values[source][gaps.cells] for source in relation.sources}
+            if self.policy == "all" or not self.guarded:
+                values: np.ndarray | None = exact_values(coding, relation, columns)
+            else:
+                values = borne_out(self.written, self.sound, name, relation, gaps.cells)
+            unsolved += self._unsolved(relation, gaps.cells, broken=values is None)
+            if values is not None:
+                answers[exact_reason(relation)] = values
+        if blanks.whole and self.policy == "all":
+            rest = next(iter(answers.values()), np.zeros(len(gaps.cells)))
+            why = msg("what the row's other parts leave of {whole}, if anything", whole=blanks.whole)
+            answers = {why: np.where(rest > getattr(coding, "low", 0) / 2, rest, 0.0)}
+        if answers and self.policy != "all":
+            low, high = (bound.reduce(list(answers.values())) for bound in (np.fmin, np.fmax))
+            if isinstance(coding, LabelCoding):
+                gaps.leave([(low < high, msg("the row's keys point to different labels"))])
+            elif coding.low > 0:
+                gaps.leave([(high == 0, msg("a blank means none or not detected: the row's parts already add up"))])
+        for reason, values in answers.items():
+            gaps.compute(values, reason)
+        return unsolved
 
-def _objections(
-    whole: EncodedTable,
-    sheet: EncodedTable,
-    name: str,
-    blanks: Blanks,
-    model: ColumnModel,
-    cases: Cases,
-    exact: np.ndarray,
-) -> list[tuple[np.ndarray | bool, str]]:
-    """Reasons not to fill, each with the cases that it applies to. The first that applies is given."""
-    coding, verdict, spans, guessed = sheet.codings[name], model.verdict, cases.spans, np.isnan(exact)
-    none = "a blank means none or not detected: the row's parts already add up"
-    objections: list[tuple[np.ndarray | bool, str]] = [
-        (blanks.whole is not None, f"{none} to {blanks.whole}"),
-        *(
-            (
-                found.holds(whole.values[found.column][cases.cells]),
-                f"it does not apply: it is blank where {found.wording}",
-            )
-            for found in blanks.conditions
-        ),
-        (
-            blanks.share > MOST_MISSING,
-            f"{min(blanks.share, 0.999):.1%} of the column is missing, more than {MOST_MISSING:.0%}",
-        ),
-        (isinstance(coding, NumberCoding) and coding.low > 0 and exact == 0, none),
-    ]
-    if spans:
-        objections += [
-            (guessed & ~spans.anchored, NO_READING),
-            (guessed & ~spans.closed, ONE_SIDED),
+    def _usable(self, name: str) -> Iterator[Exact]:
+        """Under safe no number is looked up: a total that stands on an order's first line would count twice."""
+        is_label = isinstance(self.sound.codings[name], LabelCoding)
+        for relation in self.relations.get(name, ()):
+            if isinstance(relation, Formula) or self.policy != "safe" or (is_label and not self._mostly_blank(name)):
+                yield relation
+
+    def _unsolved(self, relation: Exact, cells: np.ndarray, broken: bool) -> Objections:
+        lacks, doubts = (
+            np.isnan(sheet.select(relation.sources).rows(cells)).any(axis=1) for sheet in (self.written, self.sound)
+        )
+        if isinstance(relation, Lookup):
+            key = relation.sources[0]
+            return [
+                (broken, msg("{key} does not determine it in this file", key=key)),
+                (doubts, msg("the row's {key}, which would give it, is blank or flagged", key=key)),
+                (True, msg("no one value goes with the row's {key}", key=key)),
+            ]
+        formula = str(relation)
+        return [
+            (broken, msg("the rows of this file do not obey {formula}", formula=formula)),
+            (lacks, msg("the row lacks what would give it exactly ({formula})", formula=formula)),
+            (doubts, msg("a cell that would give it exactly ({formula}) is flagged", formula=formula)),
+            (True, msg("{formula} gives no value that the column could hold", formula=formula)),
         ]
-    if model.exact and not verdict.longest_helped:
-        return [*objections, (guessed, f"the row lacks what would give it exactly ({model.exact})")]
-    if not verdict.longest_helped:
-        return [*objections, (guessed, failure(verdict, coding.typical_name))]
-    unvouched, aided = guessed & ~verdict.vouches(sheet, cases), helped(sheet, cases, verdict.relatives)
-    blind = f"the row has no usable {text.listing(verdict.relatives, 3)}, which the fill needs"
-    if not spans:
-        return [*objections, (unvouched, blind)]
-    too_long = "longer than the {} that the test vouches for".format
-    if verdict.longest_alone and verdict.relatives and verdict.longest_alone < verdict.longest_helped:
-        blind = too_long(text.count(verdict.longest_alone, "step")) + " when the related columns are missing too"
-    elif verdict.longest_alone:
-        aided[:] = True
-    return [*objections, (unvouched & aided, too_long(text.count(verdict.longest_helped, "step"))), (unvouched, blind)]
+
+    def _against_bridge(
+        self, name: str, cases: Cases, quantity: Quantity, line: HoldoutScore | None, unsolved: Objections
+    ) -> Objections:
+        """Safe fills a short gap between sound readings, in a series whose readings resemble their neighbours."""
+        spans, values = cases.spans, self.sound.values[name]
+        if spans is None or line is None or not self.longest[0]:
+            return [*unsolved, (True, UNDETERMINED)]
+        if not is_bridged(quantity):
+            why = msg("the readings around a gap do not determine an amount or a state; --fill estimate would try")
+            return [*unsolved, (True, why)]
+        if not line.longest_alone:
+            why = msg("the readings around a gap say too little of it; --fill estimate would try the other columns")
+            return [*unsolved, (True, _untested(line) or why)]
+        length = lengths(self.sound, cases)
+        short = int((length <= self.longest[0]).sum())
+        slower = short > FEWEST_TRIALS and short > SLOWER_SENSOR * (short + np.count_nonzero(~np.isnan(values)))
+        reset = quantity.sort == "counter" and values[spans.right] < values[spans.left]
+        return [
+            (~spans.anchored, NO_READING),
+            (~spans.closed, ONE_SIDED),
+            (self._beside_flagged(name, cases), _FLAGGED_SIDE),
+            (length > self.longest[0], self._too_long()),
+            (bool(slower), msg("the column is logged less often than the others")),
+            (np.minimum(spans.since, spans.until) == 0, msg("another row has a reading for the same time")),
+            (reset, msg("the counter starts again within the gap")),
+            (length > line.longest_alone, _unvouched(line.longest_alone)),
+        ]
+
+    def _against_estimate(
+        self,
+        name: str,
+        sheet: EncodedTable,
+        cases: Cases,
+        blanks: Blanks,
+        verdict: HoldoutScore | None,
+        unsolved: Objections,
+    ) -> Objections:
+        spans = cases.spans
+        objections: Objections = [
+            (blanks.share > MOST_MISSING, _too_sparse(blanks)),
+            (self._mostly_blank(name), _MOSTLY_BLANK),
+        ]
+        if spans:
+            objections += [(~spans.anchored, NO_READING), (~spans.closed, ONE_SIDED)]
+            objections.append((self._beside_flagged(name, cases), _FLAGGED_SIDE))
+        elif self.guarded:
+            for result, formula in self._formulas_with(name):
+                why = msg("an estimate could break {result} = {formula}", result=result, formula=str(formula))
+                objections += unsolved if result == name else [(True, why)]
+        if verdict is None:
+            return [*objections, *unsolved, (True, _NO_ESTIMATOR)]
+        if not verdict.longest_helped:
+            return [*objections, *unsolved, (True, _failure(verdict, sheet.codings[name]))]
+        unvouched, aided = ~verdict.vouches(sheet, cases), helped(sheet, cases, verdict.relatives)
+        if not spans:
+            if self.guarded and verdict.relatives:
+                objections.append((~self.usable(name, verdict.relatives[0], cases.cells), _blind(verdict.relatives[:1])))
+            return [*objections, (unvouched, _blind(verdict.relatives))]
+        blind = _blind(verdict.relatives)
+        if verdict.longest_alone and verdict.relatives and verdict.longest_alone < verdict.longest_helped:
+            blind = msg("{longer} when the related columns are missing too", longer=_unvouched(verdict.longest_alone))
+        elif verdict.longest_alone:
+            aided[:] = True
+        return [*objections, (unvouched & aided, _unvouched(verdict.longest_helped)), (unvouched, blind)]
+
+    def usable(self, name: str, predictor: str, cells: np.ndarray) -> np.ndarray:
+        """Where a predictor is known and sound and, if a label, was seen beside a value of the column."""
+        sheet = self.sound.select([predictor])
+        values, coding = sheet.without_gross(sheet.rows(cells))[:, 0], sheet.codings[predictor]
+        if not isinstance(coding, LabelCoding):
+            return ~np.isnan(values)
+        if coding.levels:
+            return values < len(coding.levels)
+        return np.isin(values, sheet.values[predictor][~np.isnan(self.sound.values[name])])
+
+    def _formulas_with(self, name: str) -> list[tuple[str, Formula]]:
+        """The column's own formula first, then those that it is a term of."""
+        formulas = [(result, one) for result, some in self.relations.items() for one in some if isinstance(one, Formula)]
+        own = [pair for pair in formulas if pair[0] == name]
+        return own or [pair for pair in formulas if name in pair[1].sources][:1]
+
+    def _mostly_blank(self, name: str) -> bool:
+        """One row by itself shows nothing of its column."""
+        return bool(np.isnan(self.written.values[name]).sum() > max(self.written.height / 2, 1))
+
+    def _beside_flagged(self, name: str, cases: Cases) -> np.ndarray:
+        assert cases.spans is not None
+        flagged = self.flagged.get(name, np.empty(0, np.intp))
+        return np.searchsorted(flagged, cases.spans.left) < np.searchsorted(flagged, cases.spans.right)
+
+    def _too_long(self) -> str:
+        if self.policy != "safe":
+            return msg("the gap is longer than {limit}", limit=self.longest[1])
+        return msg("the gap is longer than {limit}; --max-gap or --fill estimate reach further", limit=self.longest[1])
 
 
-def failure(verdict: HoldoutScore, typical: str) -> str:
+def is_bridged(quantity: Quantity) -> bool:
+    """Whether the readings on either side of a short gap tell what lay between. Of rain or a switch they do not."""
+    return quantity.is_continuous or quantity.sort == "counter"
+
+
+def exact_reason(relation: Exact) -> str:
+    if isinstance(relation, Lookup):
+        return msg("the one value that goes with this {key} in the other rows", key=relation.sources[0])
+    return msg("exactly {formula}, as in the other rows", formula=str(relation))
+
+
+def estimate_reason(sources: Sequence[str], *, in_series: bool, bridged: bool) -> str:
+    """How a gap was estimated, from the related columns that its row has."""
+    if bridged and sources:
+        return msg("bridged from the readings on either side and the course of {others}", others=text.listing(sources))
+    if bridged:
+        return msg("bridged from the readings on either side")
+    sources = [msg("neighbouring readings"), *sources] if in_series else sources
+    return msg("estimated from {sources}", sources=text.listing(sources)) if sources else msg("a typical value")
+
+
+def with_figures(method: str, verdict: HoldoutScore, coding: Coding) -> str:
+    if verdict.error is None:
+        return text.clauses(method, msg("untested, as too few values are known"))
+    return text.clauses(method, msg("on hidden cells, {figures}", figures=_figures(verdict, coding)))
+
+
+def _figures(verdict: HoldoutScore, coding: Coding) -> str:
+    error, baseline = verdict.error or 0.0, verdict.baseline or 0.0
+    if isinstance(coding, LabelCoding):
+        return msg("wrong in {error:.0%} of them, the mode in {baseline:.0%}", error=error, baseline=baseline)
+    return msg(
+        "off by {error} on average, the {typical} by {baseline}",
+        error=text.about(error),
+        typical=coding.typical_name,
+        baseline=text.about(baseline),
+    )
+
+
+def _untested(verdict: HoldoutScore) -> str | None:
     if verdict.error is None or verdict.baseline is None or verdict.tested < FEWEST_TRIALS:
-        return "too few values are known to test a fill"
-    if not verdict.baseline:
-        return "the known values are all alike, so a blank may mean something else"
-    if typical == "mode" and MOST_WRONG < verdict.error < (1 - LEAST_GAIN) * verdict.baseline:
-        return f"a guess would too often be wrong (on hidden cells, {figures(verdict, typical)})"
-    return f"no fill clearly beat the {typical} on hidden cells ({figures(verdict, typical)})"
+        return msg("too few values are known to test a fill")
+    return None if verdict.baseline else msg("the known values are all alike, so a blank may mean something else")
 
 
-def figures(verdict: HoldoutScore, typical: str) -> str:
-    """The test's result in words."""
-    if verdict.error is None or verdict.baseline is None:
-        return "untested, as too few values are known"
-    if typical == "mode":
-        return f"wrong in {verdict.error:.0%} of them, the mode in {verdict.baseline:.0%}"
-    return f"off by {text.about(verdict.error)} on average, the {typical} by {text.about(verdict.baseline)}"
+def _failure(verdict: HoldoutScore, coding: Coding) -> str:
+    if untested := _untested(verdict):
+        return untested
+    figures = _figures(verdict, coding)
+    if isinstance(coding, LabelCoding) and MOST_WRONG < (verdict.error or 0) < (1 - LEAST_GAIN) * (verdict.baseline or 0):
+        return msg("a guess would too often be wrong (on hidden cells, {figures})", figures=figures)
+    return msg("no fill clearly beat the {typical} on hidden cells ({figures})", typical=coding.typical_name, figures=figures)
+
+
+def _too_sparse(blanks: Blanks) -> str:
+    share = min(blanks.share, 0.999)
+    return msg("{share:.1%} of the column is missing, more than {most:.0%}", share=share, most=MOST_MISSING)
+
+
+def _unvouched(steps: int) -> str:
+    return msg("longer than the {steps} that the test vouches for", steps=text.count(steps, "step"))
+
+
+def _blind(predictors: Sequence[str]) -> str:
+    return msg("the row has no usable {columns}, which the fill needs", columns=text.listing(predictors, 3))

@@ -1,14 +1,15 @@
-"""Blanks that say something, which no back-test can see: "does not apply", and "none" or "not detected"."""
+"""Blanks that say something, which no back-test can see: "does not apply", "stated once", "not detected"."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import bdtrc
+import polars as pl
 
 from tabwash.core import text
+from tabwash.core.messages import msg
 from tabwash.core.records import Record
 from tabwash.impute.auto.compositional import FEWEST_ROWS, blank_parts
-from tabwash.impute.codings import LabelCoding
+from tabwash.impute.codings import Coding, LabelCoding
 from tabwash.impute.encoded_table import EncodedTable
 
 # A condition explains blanks if at least this share of its rows are blank, and chance would hardly do that.
@@ -21,6 +22,8 @@ MOST_LABELS = 200
 WHOLES = (1.0, 100.0, 1e3, 1e6)
 # The columns of largest values that are tried as totals, and the rows on which they are.
 MOST_TOTALS, PART_ROWS = 40, 300
+# The first rows, in which values that are stated once for each key are sought.
+ONCE_ROWS = 20_000
 
 
 class BlankCondition(Record):
@@ -29,10 +32,28 @@ class BlankCondition(Record):
     column: str
     low: float
     high: float
-    wording: str
 
     def holds(self, values: np.ndarray) -> np.ndarray:
         return (values >= self.low) & (values <= self.high)
+
+    def wording(self, coding: Coding) -> str:
+        if self.low < self.high:
+            if self.low == -np.inf:
+                return msg("{column} is {value} or less", column=self.column, value=text.number(self.high))
+            return msg("{column} is {value} or more", column=self.column, value=text.number(self.low))
+        value = coding.levels[int(self.low)] if isinstance(coding, LabelCoding) else text.number(self.low)
+        return msg("{column} is {value}", column=self.column, value=value)
+
+
+class Blanks(Record):
+    """What the fitted table showed of a column's blanks."""
+
+    share: float
+    conditions: list[BlankCondition]
+    # If a blank means none: the whole that the row's parts add up to.
+    whole: str | None
+    # The key, such as an order's number, of whose rows only one states the value.
+    once_per: str | None = None
 
 
 def explain_blanks(sheet: EncodedTable, gappy: Sequence[str], sample: np.ndarray) -> dict[str, list[BlankCondition]]:
@@ -74,17 +95,14 @@ def _leads(sheet: EncodedTable, name: str, sample: np.ndarray) -> Iterator[tuple
 
 def _condition(sheet: EncodedTable, blank: np.ndarray, name: str, side: int, rows: np.ndarray) -> BlankCondition | None:
     """The widest condition along a lead whose rows are nearly all blank."""
-    values, coding = sheet.values[name][rows], sheet.codings[name]
+    values = sheet.values[name][rows]
     ends = np.flatnonzero(np.append(np.diff(values) != 0, True))
     merits = np.cumsum(blank[rows] - BLANK_SHARE)[ends]
     if merits.max() < 0:
         return None
     value = float(values[ends[merits.argmax()]])
-    shown = coding.levels[int(value)] if isinstance(coding, LabelCoding) else text.number(value)
-    if value == values[0]:
-        return BlankCondition(name, value, value, f"{name} is {shown}")
-    low, high = (-np.inf, value) if side < 0 else (value, np.inf)
-    return BlankCondition(name, low, high, f"{name} is {shown} or {'less' if side < 0 else 'more'}")
+    low, high = (value, value) if value == values[0] else (-np.inf, value) if side < 0 else (value, np.inf)
+    return BlankCondition(name, low, high)
 
 
 def _proven(
@@ -101,11 +119,35 @@ def _proven(
         if (evidence := len(np.unique(outage[covered & uncovered]))) < FEWEST_ROWS:
             continue
         share = covered.sum() / condition.holds(values).sum()
-        if share >= BLANK_SHARE and bdtrc(evidence - 1, round(evidence / share), blank.mean()) * tried < CHANCE:
+        if share >= BLANK_SHARE and _beyond_chance(evidence, round(evidence / share), blank.mean(), tried):
             proven.append(condition)
             uncovered &= ~covered
     # Where the column is mostly blank in the other rows too, nothing has been explained.
     return proven if uncovered.sum() < len(blank) - len(gaps) else []
+
+
+def _beyond_chance(hits: int, tries: int, chance: float, tests: int) -> bool:
+    """A one-sided binomial test with Bonferroni's correction."""
+    from scipy.special import bdtrc
+
+    return bool(bdtrc(hits - 1, tries, chance) * tests < CHANCE)
+
+
+def stated_once(frame: pl.DataFrame, gappy: Sequence[str], keys: Sequence[str]) -> dict[str, str]:
+    """The columns that have a value on just one of each key's rows, as a total has on an order's first line."""
+    frame, found = frame.head(ONCE_ROWS), {}
+    for key in keys if gappy else ():
+        names = [name for name in gappy if name != key]
+        counts = [pl.col(name).count().alias(str(place)) for place, name in enumerate(names)]
+        groups = frame.drop_nulls(key).group_by(pl.col(key).alias("key")).agg(pl.len(), *counts).filter(pl.col("len") > 1)
+        sizes = groups["len"].to_numpy().astype(float)
+        for place, name in enumerate(names):
+            once, blank = int((groups[str(place)] == 1).sum()), frame[name].null_count() / frame.height
+            if once >= max(BLANK_SHARE * len(sizes), FEWEST_ROWS):
+                chance = float(np.mean(sizes * (1 - blank) * blank ** (sizes - 1)))
+                if _beyond_chance(once, len(sizes), chance, len(keys)):
+                    found.setdefault(name, key)
+    return found
 
 
 def blanks_meaning_none(sheet: EncodedTable, sample: np.ndarray) -> dict[str, str]:

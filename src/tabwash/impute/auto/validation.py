@@ -1,9 +1,9 @@
-"""What hiding a column's known cells showed, and so which of its gaps are safe to fill."""
+"""What hiding a column's known cells showed, and so which of its gaps an estimate can be trusted in."""
 
 import numpy as np
 
 from tabwash.core.records import Record
-from tabwash.impute.auto.holdout import FEWEST_TRIALS, Cases, Trials
+from tabwash.impute.auto.holdout import FEWEST_TRIALS, LONGEST_OTHER, Cases, Trials, draw_trials, lengths, straight_line
 from tabwash.impute.codings import LabelCoding, NumberCoding
 from tabwash.impute.encoded_table import EncodedTable
 from tabwash.numerics import robust
@@ -18,6 +18,8 @@ FEWEST_STRETCHES = 12
 MOST_WRONG = 1 / 3
 # Fewer trials give no figure for the error; a verdict also needs so many separate stretches or rows.
 FEWEST_MEASURED, FEWEST_UNITS = 5, 8
+# Trials of the straight line, for each column of a series.
+LINE_TRIALS = 3_000
 
 
 class HoldoutScore(Record):
@@ -41,13 +43,6 @@ def helped(sheet: EncodedTable, cases: Cases, relatives: list[str]) -> np.ndarra
     return ~np.isnan(sheet.without_gross(cases.rows)[:, [sheet.names.index(name) for name in relatives]]).all(axis=1)
 
 
-def lengths(sheet: EncodedTable, cases: Cases) -> np.ndarray:
-    """The length of each case's gap in steps, absent rows included; infinite at the end of a series."""
-    if cases.spans is None:
-        return np.ones(len(cases.cells))
-    return np.maximum(np.round((cases.spans.since + cases.spans.until) / sheet.step) - 1, 1)
-
-
 def judge(
     sheet: EncodedTable,
     name: str,
@@ -55,10 +50,12 @@ def judge(
     guesses: np.ndarray,
     computed: np.ndarray,
     relatives: list[str],
-    *,
-    only_safe: bool,
+    reported: float | None,
 ) -> HoldoutScore:
-    """Compare the trials' fills with the median or mode. With `only_safe`, report on the gaps that would be filled."""
+    """Compare the trials' fills with the median or mode.
+
+    The error is that of the gaps of up to `reported` steps that the test vouches for; of all gaps if that is None.
+    """
     coding, truth = sheet.codings[name], sheet.values[name][trials.cells]
     guessed = np.isnan(computed)
     fills = np.where(guessed, guesses, computed)
@@ -77,11 +74,22 @@ def judge(
     )
     longest_helped = max(longest_helped, longest_alone)
     vouched = trials.real & (~guessed | (length <= np.where(aided, longest_helped, longest_alone)))
-    for rows in ([vouched] if only_safe else []) + [trials.real, np.ones(len(truth), dtype=bool)]:
+    for rows in ([] if reported is None else [vouched & (length <= reported)]) + [trials.real, length > 0]:
         if rows.sum() >= FEWEST_MEASURED:
             error, baseline = misses[:, rows].mean(axis=1).tolist()
             return HoldoutScore(error, baseline, int(rows.sum()), relatives, longest_helped, longest_alone)
     return HoldoutScore(None, None, len(truth), relatives, 0, 0)
+
+
+def judge_line(
+    sheet: EncodedTable, name: str, gaps: np.ndarray, longest: float, rng: np.random.Generator
+) -> HoldoutScore:
+    """Back-test the straight line, which beats the median only where a reading resembles its neighbours in time."""
+    sheet = sheet.select([name])
+    trials = draw_trials(sheet, name, gaps, gaps, LINE_TRIALS, rng, max(longest, LONGEST_OTHER))
+    guesses = straight_line(sheet, name, trials)
+    guesses = np.where(np.isnan(guesses), sheet.codings[name].median, guesses)
+    return judge(sheet, name, trials, guesses, np.full(len(guesses), np.nan), [], longest)
 
 
 def _typical(sheet: EncodedTable, name: str, trials: Trials) -> np.ndarray:

@@ -1,15 +1,70 @@
-"""The fill policy."""
+"""The fill policy: in the default plan, and changed for one replay."""
 
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, cast
+
+from tabwash.core.choices import Fill
+from tabwash.core.errors import InputError
+from tabwash.io import Reading
 from tabwash.recipe.options import Options
+from tabwash.recipe.outcome import Fitted
 from tabwash.recipe.spec import StepSpec
 
-_WHY_FILL = {
-    "safe": "Fill only the gaps where hiding known cells shows that the fill beats the median. 'all' fills every gap.",
-    "estimate": "Estimate the gaps where hiding known cells shows that the fill clearly beats the median.",
+if TYPE_CHECKING:
+    from tabwash.impute import AutoImputer
+
+IMPUTER = "impute.auto_imputer"
+_WHY = {
+    "safe": "Fill only what the data determines: formulas, code lists, short gaps in series. 'estimate' fills more.",
+    "estimate": "Fill what the data determines, and estimate where that clearly beats the median on hidden cells.",
     "all": "Fill every gap.",
 }
 
 
-def fill_steps(options: Options) -> list[StepSpec]:
-    fill = options.fill or ("none" if options.steps is not None else "estimate" if options.features else "safe")
-    return [] if fill == "none" else [StepSpec("impute.auto_imputer", {"fill": fill}, _WHY_FILL[fill])]
+def fill_steps(reading: Reading, options: Options) -> list[StepSpec]:
+    """The user's own steps take the default's place, unless a policy is asked for as well."""
+    asked = options.steps is None or options.max_gap is not None
+    fill = options.fill or ("none" if not asked else "estimate" if options.features else "safe")
+    if fill == "none":
+        return []
+    profile, params = reading.profile, dict[str, Any]()
+    if options.max_gap is not None:
+        params["max_gap"] = options.max_gap
+    elif fill == "safe" and profile.time and not profile.is_log:
+        # The lines before and after a ledger's say nothing of it.
+        params["max_gap"] = 0
+    keys = [name for name, kind in profile.kinds.items() if kind in ("id", "text") and name != reading.settled.target]
+    # The user's steps may drop or rename them.
+    if keys and options.steps is None:
+        params["keys"] = keys
+    return [fill_step(fill, params)]
+
+
+def fill_step(fill: str, params: Mapping[str, Any]) -> StepSpec:
+    return StepSpec(IMPUTER, {"fill": fill, **params} | {"fill": fill}, _WHY[fill])
+
+
+def with_fill(fitted: Fitted, fill: Fill | None, max_gap: str | int | None = None) -> Fitted:
+    """The fitted recipe under another policy or longest gap. None keeps what it has."""
+    if fill is None and max_gap is None:
+        return fitted
+    labels = [label for label in fitted.steps if label.startswith(IMPUTER)]
+    if fill == "none":
+        specs = [spec for spec in fitted.plan.steps if spec.method != IMPUTER]
+        kept = {label: step for label, step in fitted.steps.items() if label not in labels}
+        return replace(fitted, plan=replace(fitted.plan, steps=specs), steps=kept)
+    if not labels:
+        raise InputError(f"The recipe was fitted without {IMPUTER}. Fit it again with --fill {fill or 'safe'}.")
+    changes = {name: value for name, value in (("fill", fill), ("max_gap", max_gap)) if value is not None}
+    steps = dict(fitted.steps)
+    for label in labels:
+        step = steps[label] = cast("AutoImputer", copy(steps[label]))
+        step.set_params(**changes).check_parameters()
+        step.check_fitted_for(step.fill)
+    specs = [
+        fill_step(fill or spec.params.get("fill", "all"), spec.params | changes) if spec.method == IMPUTER else spec
+        for spec in fitted.plan.steps
+    ]
+    return replace(fitted, plan=replace(fitted.plan, steps=specs), steps=steps)

@@ -1,11 +1,13 @@
 """A plan of format 1."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from tabwash.base import Step
 from tabwash.recipe.build import VARIANT
-from tabwash.recipe.spec import Plan
+from tabwash.recipe.planning.fills import IMPUTER, fill_step
+from tabwash.recipe.spec import Plan, StepSpec
 
 # Format 1 wrote these methods' parameter `method` over their name.
 _VARIANTS = {
@@ -14,6 +16,8 @@ _VARIANTS = {
     "detect.k_means": ("distance", "sse_gain"),
     "impute.interpolate": ("linear", "nearest", "cubic", "pchip", "polynomial", "lagrange", "random"),
 }
+# Steps that turn a clean table into a model's input.
+_FEATURE_PACKAGES = ("scale", "encode", "select")
 
 
 def with_method(table: Mapping[str, Any]) -> dict[str, Any]:
@@ -28,8 +32,21 @@ def with_method(table: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def upgraded(plan: Plan) -> Plan:
-    return plan
+    """Format 1's `safe` is today's `estimate`. Only a recipe that builds features keeps it."""
+    if not _builds_features(plan):
+        return plan
+    return replace(plan, steps=[fill_step("estimate", spec.params) if _was_safe(spec) else spec for spec in plan.steps])
 
 
 def upgrade_steps(steps: dict[str, Step], plan: Plan) -> None:
-    pass
+    for label, step in steps.items():
+        if label.startswith(IMPUTER) and step.get_params()["fill"] == "safe" and _builds_features(plan):
+            step.set_params(fill="estimate")
+
+
+def _was_safe(spec: StepSpec) -> bool:
+    return spec.method == IMPUTER and spec.params.get("fill") == "safe"
+
+
+def _builds_features(plan: Plan) -> bool:
+    return any(spec.method.partition(".")[0] in _FEATURE_PACKAGES for spec in plan.steps)
