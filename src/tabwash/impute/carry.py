@@ -3,6 +3,7 @@ from typing import Literal
 import numpy as np
 
 from tabwash.base.imputer import Estimates
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.impute.along import AlongSeries
 
@@ -38,6 +39,8 @@ class Carry(AlongSeries):
         return {"forward": has_before, "backward": has_after, "both": has_before | has_after}[self.direction]
 
     def _reason(self, name: str) -> str:
-        return {"forward": "the last known value", "backward": "the next known value"}.get(
-            self.direction, "the last known value, or at the start of a series the first"
-        )
+        return {
+            "forward": msg("the last known value"),
+            "backward": msg("the next known value"),
+            "both": msg("the last known value, or at the start of a series the first"),
+        }[self.direction]

@@ -1,18 +1,19 @@
 """What the imputers share that train a model per column on the rows where it is known."""
 
 from dataclasses import KW_ONLY
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from tabwash.base import Imputer
 from tabwash.base.imputer import Estimates
+from tabwash.base.levels import may_be_stored
 from tabwash.core.parameters import Count
 from tabwash.core.progress import track
 from tabwash.core.records import Record
 from tabwash.core.table import Table
 from tabwash.impute.coding_choice import fit_coding
-from tabwash.impute.codings import Coding, LabelCoding
+from tabwash.impute.codings import Coding, LabelCoding, NumberCoding
 from tabwash.impute.encoded_table import EncodedTable
 from tabwash.numerics.compiled import in_chunks
 
@@ -38,12 +39,15 @@ class Chained(Imputer):
     _: KW_ONLY
     max_rows: Count = 5_000
 
-    # Whether fills are fed back in, as predictors of the other columns.
-    feeds_back: ClassVar[bool] = True
+    asks_quantities = True
 
     def _train(self, features: np.ndarray, target: np.ndarray, labels: bool, rng: np.random.Generator) -> Any:
         """A model of one column, from its known rows. For `labels` the target is indicators."""
         raise NotImplementedError
+
+    def _passes(self) -> int:
+        """The most passes over the columns, each on the fills of the last. With none, no fill is a predictor."""
+        return 0
 
     def _settled(self, changes: list[float]) -> bool:
         """Whether to stop, given each round's mean squared change of the fills, in standard deviations."""
@@ -59,8 +63,10 @@ class Chained(Imputer):
 
     def _fit(self, table: Table) -> None:
         rng, kinds = self._rng(), self._predictors(table)
-        whole = Table(table.frame, kinds)
+        whole = Table(table.frame, kinds, quantities=table.quantities)
         self.codings_: dict[str, Coding] = {n: fit_coding(whole, n) for n in kinds if table.frame[n].count()}
+        levels = {name: coding.levels for name, coding in self.codings_.items() if isinstance(coding, LabelCoding)}
+        self.holds_labels_ = not may_be_stored(table, levels)
         self.links_: dict[str, ChainLink] = {}
         self.changes_: list[float] = []
         if not self.codings_:
@@ -76,8 +82,8 @@ class Chained(Imputer):
         gaps = {name: missing[:, blocks[name].start] for name in table.columns if name in blocks}
         # Fewest gaps first, so that the surest fills are there to help the rest.
         order = sorted(gaps, key=lambda name: gaps[name].sum())
-        gappy = [name for name in order if gaps[name].any() and self.feeds_back]
-        for _ in track(range(self.get_params().get("rounds", 0) if gappy else 0), self._name):
+        gappy = [name for name in order if gaps[name].any() and self._passes()]
+        for _ in track(range(self._passes() if gappy else 0), self._name):
             before = points[missing]
             for name in gappy:
                 self.links_[name] = self._link(name, points[~gaps[name]], blocks[name], readable, rng)
@@ -88,7 +94,7 @@ class Chained(Imputer):
         for name in track([name for name in order if name not in self.links_], self._name):
             rows = ~gaps[name]
             # Means in place of predictors blur what a model learns, so it does without those rows if it can.
-            if not self.feeds_back and (complete := rows & ~missing[:, readable].any(axis=1)).sum() > rows.sum() / 2:
+            if not self._passes() and (complete := rows & ~missing[:, readable].any(axis=1)).sum() > rows.sum() / 2:
                 rows = complete
             self.links_[name] = self._link(name, points[rows], blocks[name], readable, rng)
 
@@ -112,8 +118,9 @@ class Chained(Imputer):
             return np.tile(self.start_[block], (len(points), 1))
         outputs = link.model.predict(points[:, link.inputs])
         # Held in range, regressions that feed each other cannot run away.
-        limits = (0, 1) if isinstance(coding, LabelCoding) else coding.target(np.array([coding.low, coding.high]))
-        return np.clip(outputs, *limits)
+        if isinstance(coding, NumberCoding):
+            return np.clip(outputs, *coding.target(np.array([coding.low, coding.high])))
+        return np.clip(outputs, 0 if isinstance(coding, LabelCoding) else -1, 1)
 
     def _estimate(self, table: Table) -> Estimates:
         gappy = [name for name in self.links_ if table.frame[name].has_nulls()]
@@ -127,11 +134,11 @@ class Chained(Imputer):
             points, blocks = _outputs(sheet, rows[start:stop])
             gaps = {name: np.flatnonzero(np.isnan(points[:, blocks[name].start])) for name in gappy}
             points = np.where(np.isnan(points), self.start_, points)
-            for _ in range(max(len(self.changes_), 3) if self.feeds_back else 1):
+            for _ in range(max(len(self.changes_), 3) if self._passes() else 1):
                 for name in (name for name in gappy if len(gaps[name])):
                     outputs = self._predict(name, points[gaps[name]], blocks[name])
                     estimates[name][rows[start:stop][gaps[name]]] = self.codings_[name].decode(outputs)
-                    if self.feeds_back:
+                    if self._passes():
                         points[gaps[name], blocks[name]] = outputs
 
         in_chunks(fill, len(rows), CHUNK_ROWS, self.n_jobs)

@@ -5,6 +5,7 @@ import polars as pl
 from tabwash.base import Imputer
 from tabwash.base.imputer import Estimates
 from tabwash.core import text
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 
 
@@ -43,10 +44,10 @@ class Constant(Imputer):
         return {name: pl.Series([fill]).new_from_index(0, table.height) for name, fill in self.fills_.items()}
 
     def _reason(self, name: str) -> str:
-        return "the fixed value"
+        return msg("the fixed value")
 
     def _why_left(self, table: Table, name: str) -> str:
-        return f"the fixed value {self.value!r} does not suit a {table.kinds[name]} column"
+        return msg("the fixed value {value} does not suit this kind of column", value=repr(self.value))
 
     def _learned(self) -> pl.DataFrame:
         rows = [(name, text.cell(fill)) for name, fill in self.fills_.items()]

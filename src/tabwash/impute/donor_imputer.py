@@ -1,5 +1,6 @@
 """Imputers that fill a row from the fitted rows most like it."""
 
+import math
 from dataclasses import KW_ONLY
 from typing import Literal
 
@@ -7,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from tabwash.base.imputer import Estimates, Imputer
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count
 from tabwash.core.records import insist
 from tabwash.core.table import Table
 from tabwash.impute.donors import Donors, Rows
-from tabwash.numerics import robust
+from tabwash.numerics import angles, robust
 from tabwash.numerics.neighbours import Metric
 
 # A column's spread is taken without this share at either end, so that a gross error does not mute the column.
@@ -20,6 +22,8 @@ TRIMMED = 0.01
 
 class DonorImputer(Imputer):
     """Rows are compared on the columns that both have. With `by`, donors come from the row's own group.
+
+    A direction is compared and averaged as a point on the circle.
 
     Parameters:
         metric: How rows are compared. gower takes each difference over its column's range; hamming counts
@@ -34,6 +38,7 @@ class DonorImputer(Imputer):
     max_donors: Count | None = 100_000
 
     holds_rows = True
+    asks_quantities = True
 
     def _fill(self, donors: Donors, queries: Rows) -> np.ndarray:
         """A value for every gap that the donors can fill, and NaN for the others."""
@@ -41,6 +46,7 @@ class DonorImputer(Imputer):
 
     def _fit(self, table: Table) -> None:
         self.levels_ = {name: table.levels(name) for name in table.categories}
+        self.signed_ = [name for name in self._turns() if (table.values(name) < 0).any()]
         values, rng = self._values(table), self._rng()
         groups = {key: self._drawn(values, rows, rng) for key, rows in table.groups.items()} if table.by else {}
         whole = self._drawn(values, np.arange(table.height), rng)
@@ -48,12 +54,20 @@ class DonorImputer(Imputer):
         self.donors_, self.whole_ = values[kept], np.searchsorted(kept, whole)
         self.drawn_ = len(kept) < table.height
         self.groups_ = {key: np.searchsorted(kept, rows) for key, rows in groups.items()}
-        self.units_ = np.array(
-            [
-                1.0 if name in self.levels_ else self._unit(column)
-                for name, column in zip(table.columns, values.T, strict=True)
-            ]
-        )
+        owners = self._owners()
+        units = [1.0 if name in self.levels_ else self._unit(one) for name, one in zip(owners, values.T, strict=True)]
+        self.units_, scaled = np.array(units), self.scale or self.metric == "gower"
+        # A direction's two coordinates share one unit, or the circle would be an ellipse.
+        for name, turn in self._turns().items():
+            both = [place for place, owner in enumerate(owners) if owner == name]
+            self.units_[both] = np.hypot(*self.units_[both]) if scaled else math.tau / turn
+
+    def _turns(self) -> dict[str, float]:
+        return {name: quantity.turn for name, quantity in self.quantities_.items() if quantity.turn}
+
+    def _owners(self) -> list[str]:
+        """The column of each coordinate. A direction has its cosine in its place, and its sine at the end."""
+        return [*self.kinds_, *self._turns()]
 
     def _drawn(self, values: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """At most `max_donors` of the rows. One that has a rarely known column is likelier to be drawn."""
@@ -64,21 +78,19 @@ class DonorImputer(Imputer):
         return np.sort(rows[np.argpartition(rng.random(len(rows)) * rarest, self.max_donors)[: self.max_donors]])
 
     def _unit(self, column: np.ndarray) -> float:
-        values = robust.known(column)
-        if not len(values) or not (self.scale or self.metric == "gower"):
-            return 1.0
         if self.metric == "gower":
-            return float(np.ptp(values)) or 1.0
-        cut = int(TRIMMED * len(values))
-        trimmed = np.clip(values, *np.partition(values, [cut, -1 - cut])[[cut, -1 - cut]])
-        return next((float(part.std()) for part in (trimmed, values) if np.ptp(part)), 1.0)
+            return float(np.nan_to_num(np.fmax.reduce(column) - np.fmin.reduce(column))) or 1.0
+        return robust.winsorized_std(column, TRIMMED) if self.scale else 1.0
 
     def _values(self, table: Table) -> np.ndarray:
-        values = np.empty((table.height, len(table.columns)))
-        for position, name in enumerate(table.columns):
+        values, turns = np.empty((table.height, len(self._owners()))), self._turns()
+        for position, name in enumerate(self._owners()):
             if name in self.levels_:
                 codes = table.codes(name, self.levels_[name])
                 values[:, position] = np.where(codes < 0, np.nan, codes)
+            elif name in turns:
+                wave = np.cos if position < len(table.columns) else np.sin
+                values[:, position] = wave(table.values(name) * (math.tau / turns[name]))
             else:
                 values[:, position] = table.values(name)
         return values
@@ -94,8 +106,8 @@ class DonorImputer(Imputer):
         return Rows(values, points)
 
     def _estimate(self, table: Table) -> Estimates:
-        insist(self.donors_.shape[1:] == self.units_.shape == (len(table.columns),), "the donors' columns")
-        labelled = np.array([name in self.levels_ for name in table.columns])
+        insist(self.donors_.shape[1:] == self.units_.shape == (len(self._owners()),), "the donors' columns")
+        labelled = np.array([name in self.levels_ for name in self._owners()])
         metric = Metric.of(labelled | (self.metric == "hamming"), squared=self.metric == "euclidean", gaps=True)
         fitted, queries = self._rows(self.donors_), self._rows(self._values(table))
         filled, fillable = queries.values.copy(), ~np.isnan(fitted.values).all(axis=0)
@@ -111,7 +123,11 @@ class DonorImputer(Imputer):
                 fill(rows, self.groups_[key])
         # The whole table serves a new group, and a column that a group lacks altogether.
         fill(np.arange(table.height), self.whole_)
-        return {name: self._decoded(name, column) for name, column in zip(table.columns, filled.T, strict=True)}
+        columns = dict(zip(table.columns, filled.T, strict=False))
+        for (name, turn), sines in zip(self._turns().items(), filled.T[len(columns) :], strict=True):
+            directions = np.arctan2(sines, columns[name]) * (turn / math.tau)
+            columns[name] = angles.wrapped(directions, turn, signed=name in self.signed_)
+        return {name: self._decoded(name, column) for name, column in columns.items()}
 
     def _decoded(self, name: str, column: np.ndarray) -> np.ndarray | pl.Series:
         if name not in self.levels_:
@@ -120,10 +136,16 @@ class DonorImputer(Imputer):
         return labels.gather(np.nan_to_num(column, nan=len(labels) - 1).astype(int))
 
     def _learned(self) -> pl.DataFrame:
-        donors = (~np.isnan(self.donors_)).sum(axis=0)
-        return super()._learned().with_columns(donors=donors, unit=self.units_)
+        donors, width = (~np.isnan(self.donors_)).sum(axis=0), len(self.kinds_)
+        return super()._learned().with_columns(donors=donors[:width], unit=self.units_[:width])
 
     def _notes(self, table: Table) -> list[str]:
         if not self.drawn_:
             return []
-        return [f"{self._name} drew {self.max_donors:,} rows as donors. Raise max_donors to compare with more."]
+        return [
+            msg(
+                "{method} drew {rows:,} rows as donors. Raise max_donors to compare with more.",
+                method=self._name,
+                rows=self.max_donors,
+            )
+        ]

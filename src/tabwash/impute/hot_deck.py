@@ -1,5 +1,6 @@
 import numpy as np
 
+from tabwash.core.messages import msg
 from tabwash.impute.donor_imputer import DonorImputer
 from tabwash.impute.donors import Donors, Rows
 
@@ -32,4 +33,6 @@ class HotDeck(DonorImputer):
         return fills
 
     def _reason(self, name: str) -> str:
-        return "copied from the most similar row" + " of its group" * bool(self.by_)
+        if self.by_:
+            return msg("copied from the most similar row of its group")
+        return msg("copied from the most similar row")

@@ -3,6 +3,7 @@ from typing import Literal
 import polars as pl
 
 from tabwash.base import Transformer
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 
 
@@ -47,5 +48,5 @@ class Indicator(Transformer):
 
     def _reason(self, name: str) -> str:
         if name in self.labelled_:
-            return f"gaps take the label {self.label!r}"
-        return f"1 where {name.removesuffix('_missing')} was missing"
+            return msg("gaps take the label {label}", label=repr(self.label))
+        return msg("1 where {column} was missing", column=name.removesuffix("_missing"))

@@ -3,22 +3,22 @@ from typing import Annotated, Literal
 import numpy as np
 
 from tabwash.base.imputer import Estimates
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Within
 from tabwash.core.table import Table
 from tabwash.core.timeline import Spans, Timeline
 from tabwash.impute import interpolation
 from tabwash.impute.along import AlongSeries
 from tabwash.numerics import angles
-from tabwash.profile.quantities import full_turn
 
 CURVES = {
-    "linear": "the straight line between the readings on either side",
-    "nearest": "the reading nearest in time",
-    "cubic": "a cubic spline through the series",
-    "pchip": "a shape-preserving cubic through the series",
-    "polynomial": "a polynomial through the nearest readings",
-    "lagrange": "Lagrange's polynomial through the nearby readings",
-    "random": "one of the nearby readings, drawn at random",
+    "linear": msg("the straight line between the readings on either side"),
+    "nearest": msg("the reading nearest in time"),
+    "cubic": msg("a cubic spline through the series"),
+    "pchip": msg("a shape-preserving cubic through the series"),
+    "polynomial": msg("a polynomial through the nearest readings"),
+    "lagrange": msg("Lagrange's polynomial through the nearby readings"),
+    "random": msg("one of the nearby readings, drawn at random"),
 }
 
 
@@ -26,7 +26,7 @@ class Interpolate(AlongSeries):
     """Fill each gap from a curve through the readings around it, by elapsed time and within its series.
 
     The ends of a series are left, and a gap is filled whole or not at all. Without `time` the rows are taken
-    as evenly spaced. A column named as a direction goes the short way round: between 350 and 10 lies 0.
+    as evenly spaced. A direction goes the short way round: between 350 and 10 lies 0.
 
     Parameters:
         method: linear, nearest, cubic (a spline), pchip (a cubic that never overshoots), polynomial, lagrange
@@ -52,14 +52,11 @@ class Interpolate(AlongSeries):
     takes = frozenset({"number"})
     local = True
 
-    def _fit(self, table: Table) -> None:
-        self.turns_ = {name: full_turn(name, table.values(name)) for name in table.columns}
-
     def _estimate(self, table: Table) -> Estimates:
         estimates = {}
         for name, timeline, spans in self._gaps(table):
             values = table.values(name)[timeline.order]
-            turn = self.turns_[name]
+            turn = table.quantity(name).turn
             fills = self._fills(angles.unwrapped(values, turn), timeline, spans)
             estimates[name] = np.full(table.height, np.nan)
             estimates[name][timeline.order[spans.cells]] = angles.wrapped(fills, turn, bool((values < 0).any()))

@@ -1,5 +1,6 @@
 import numpy as np
 
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, NonNegative
 from tabwash.impute.chained import Chained
 from tabwash.impute.learners import RidgeMap, fit_ridge
@@ -25,8 +26,11 @@ class Iterative(Chained):
     def _train(self, features: np.ndarray, target: np.ndarray, labels: bool, rng: np.random.Generator) -> RidgeMap:
         return fit_ridge(features, target)
 
+    def _passes(self) -> int:
+        return self.rounds
+
     def _settled(self, changes: list[float]) -> bool:
         return changes[-1] < self.tolerance**2
 
     def _reason(self, name: str) -> str:
-        return "predicted from the rest of the row by chained regression"
+        return msg("predicted from the rest of the row by chained regression")

@@ -3,6 +3,7 @@ from typing import Literal
 import numpy as np
 
 from tabwash.core import text
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count
 from tabwash.impute.donor_imputer import DonorImputer
 from tabwash.impute.donors import Donors, Rows
@@ -35,5 +36,10 @@ class KNN(DonorImputer):
         return np.where(np.abs(tidy - fills) <= 1e-15 * np.abs(fills), tidy, fills)
 
     def _reason(self, name: str) -> str:
-        how = "vote" if name in self.levels_ else "mean" if self.weights == "uniform" else "weighted mean"
-        return f"the {how} of the {text.count(self.k, 'most similar row')}" + " of its group" * bool(self.by_)
+        rows = text.count(self.k, "most similar row")
+        rows = msg("{rows} of its group", rows=rows) if self.by_ else rows
+        if name in self.levels_:
+            return msg("the vote of the {rows}", rows=rows)
+        if self.weights == "distance":
+            return msg("the weighted mean of the {rows}", rows=rows)
+        return msg("the mean of the {rows}", rows=rows)

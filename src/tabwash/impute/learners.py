@@ -54,8 +54,10 @@ class Borrowed:
         from sklearn.base import clone
 
         self.classes = target.shape[1] if classify else 0
-        self.estimator = clone(estimator).fit(features, target.argmax(axis=1) if classify else target[:, 0])
+        # A direction has two outputs, and not every regressor takes more than one.
+        answers = [target.argmax(axis=1)] if classify else list(target.T)
+        self.estimators = [clone(estimator).fit(features, answer) for answer in answers]
 
     def predict(self, features: np.ndarray) -> np.ndarray:
-        answers = np.reshape(self.estimator.predict(features), (len(features), 1))
+        answers = np.column_stack([np.ravel(one.predict(features)) for one in self.estimators])
         return (answers == np.arange(self.classes) if self.classes else answers).astype(float)

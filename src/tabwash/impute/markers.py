@@ -7,6 +7,7 @@ import polars as pl
 from tabwash.base import Transformer
 from tabwash.core import text
 from tabwash.core.effect import Effect
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.profile import markers_of
 
@@ -69,7 +70,7 @@ class Markers(Transformer):
         return self._replace(table.frame, outputs)
 
     def _run(self, table: Table) -> Effect:
-        return Effect(self._transform(table), "missing", {None: "the value is a code for no reading"})
+        return Effect(self._transform(table), "missing", {None: msg("the value is a code for no reading")})
 
     def _learned(self) -> pl.DataFrame:
         rows = [(name, text.cell(marker)) for name, markers in self.markers_.items() for marker in markers]

@@ -2,6 +2,7 @@ from typing import Literal
 
 import numpy as np
 
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count
 from tabwash.impute.bagging import BaggedTrees, grow_bagged
 from tabwash.impute.chained import Chained
@@ -33,8 +34,11 @@ class MissForest(Chained):
         trees, leaf, splits = self.trees, self.leaf, self.splits
         return grow_bagged(features, target, None, rng, trees=trees, leaf=leaf, classify=labels, splits=splits)[0]
 
+    def _passes(self) -> int:
+        return self.rounds
+
     def _settled(self, changes: list[float]) -> bool:
         return not changes[-1] or (len(changes) > 1 and changes[-1] >= changes[-2])
 
     def _reason(self, name: str) -> str:
-        return "predicted from the rest of the row by a forest"
+        return msg("predicted from the rest of the row by a forest")

@@ -5,6 +5,7 @@ from sklearn.base import BaseEstimator, is_classifier
 
 from tabwash.base import Step
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Names
 from tabwash.core.table import Table
 from tabwash.impute import learners
@@ -29,8 +30,6 @@ class Predict(Chained):
 
     model: Literal["linear", "tree", "forest"] | BaseEstimator = "forest"
     predictors: Names = None
-
-    feeds_back = False
 
     def fit(self, X: Any, y: Any = None) -> Self:
         if isinstance(self.model, Step) or not (isinstance(self.model, str) or hasattr(self.model, "predict")):
@@ -66,4 +65,4 @@ class Predict(Chained):
 
     def _reason(self, name: str) -> str:
         model = self.model if isinstance(self.model, str) else type(self.model).__name__
-        return f"predicted by a {model} model of the rows where {name} is known"
+        return msg("predicted by a {model} model of the rows where {column} is known", model=model, column=name)

@@ -5,12 +5,15 @@ import polars as pl
 
 from tabwash.base import Imputer, PerColumn
 from tabwash.base.imputer import Estimates
+from tabwash.base.levels import may_be_stored
+from tabwash.core.messages import msg
 from tabwash.core.records import Record
 from tabwash.core.table import Table
-from tabwash.numerics import robust
+from tabwash.numerics import angles, robust
 
 # Past this skewness the mean is no typical value.
 SKEWED = 0.5
+_REASONS = {"mean": msg("the column's mean"), "median": msg("the column's median"), "mode": msg("the column's mode")}
 
 
 class Typical(Record):
@@ -22,6 +25,7 @@ class Statistic(PerColumn, Imputer):
     """Fill each column's gaps with its mean, median or mode, per group with `by`.
 
     Category columns always take the mode. A group without values takes the whole column's statistic.
+    A direction's mean and median are taken on the circle.
 
     Parameters:
         strategy: auto takes the mode of a few-valued column, the median of a skewed one, else the mean.
@@ -31,6 +35,14 @@ class Statistic(PerColumn, Imputer):
     """
 
     strategy: Literal["auto", "mean", "median", "mode"] = "auto"
+
+    asks_quantities = True
+
+    def _fit(self, table: Table) -> None:
+        super()._fit(table)
+        states = [self.states_, *self.group_states_.values()]
+        modes = {name: [str(one[name].value) for one in states if one.get(name)] for name in table.categories}
+        self.holds_labels_ = not may_be_stored(table, modes)
 
     def _fit_column(self, table: Table, name: str) -> Typical | None:
         if not table.frame[name].count():
@@ -42,7 +54,8 @@ class Statistic(PerColumn, Imputer):
         if statistic == "mode":
             distinct, counts = np.unique(values, return_counts=True)
             return Typical(statistic, float(distinct[counts.argmax()]))
-        return Typical(statistic, float(values.mean() if statistic == "mean" else np.median(values)))
+        average = np.mean if statistic == "mean" else np.median
+        return Typical(statistic, float(angles.on_circle(average, values, table.quantity(name).turn)))
 
     def _estimate(self, table: Table) -> Estimates:
         estimates: dict[str, np.ndarray | pl.Series] = {}
@@ -55,8 +68,8 @@ class Statistic(PerColumn, Imputer):
 
     def _reason(self, name: str) -> str:
         if self.by_:
-            return f"the typical {name} of the row's group"
-        return f"the column's {self.states_[name].statistic}" if self.states_[name] else ""
+            return msg("the typical {column} of the row's group", column=name)
+        return _REASONS[self.states_[name].statistic] if self.states_[name] else ""
 
 
 def _choose(values: np.ndarray) -> str:

@@ -28,10 +28,6 @@ def quantities_of(table: Table, columns: list[str]) -> dict[str, Quantity]:
     return {name: quantity_of(table.frame[name], order, is_log=bool(table.time)) for name in columns}
 
 
-def full_turn(name: str, values: np.ndarray) -> float:
-    return quantities_of(Table(pl.DataFrame({name: values}), {}), [name])[name].turn
-
-
 def quantity_of(
     column: pl.Series, order: Order, *, is_log: bool, unit: str = "", declared: str | None = None
 ) -> Quantity:

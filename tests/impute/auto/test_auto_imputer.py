@@ -27,17 +27,17 @@ def people(rows=300, seed=0):
     return pl.DataFrame({"height": height.astype(int), "weight": weight, "size": size, "luck": rng.random(rows)})
 
 
-def safely(frame):
-    """The table after the safe policy, and the cells left for each column and reason."""
-    effect = AutoImputer("safe").fit(frame).run(frame)
+def estimated(frame):
+    """The table after fill="estimate", and the cells left for each column and reason."""
+    effect = AutoImputer("estimate").fit(frame).run(frame)
     assert sum(left.cells for left in effect.gaps_left) == sum(effect.frame.null_count().row(0))
     return effect.frame, effect.gaps_left
 
 
-def test_safe_fills_what_it_can_predict_and_says_why_not_the_rest():
+def test_estimate_fills_what_it_can_predict_and_says_why_not_the_rest():
     truth = people()
     frame = blank(truth, height=every(10), size=every(10, start=1), luck=every(10, start=2))
-    effect = AutoImputer("safe").fit(frame).run(frame)
+    effect = AutoImputer("estimate").fit(frame).run(frame)
     assert effect.frame.schema == truth.schema
     assert (effect.frame["height"] - truth["height"]).filter(every(10)).abs().mean() < 3.2
     assert (effect.frame["size"] != truth["size"]).sum() <= 5
@@ -52,22 +52,22 @@ def test_noise_is_never_taken_for_a_pattern():
     rng = np.random.default_rng(1)
     noise = np.where(rng.random((70, 24)) < 0.05, np.nan, rng.normal(size=(70, 24)))
     frame = pl.DataFrame(noise).fill_nan(None)
-    assert_frame_equal(safely(frame)[0], frame)
+    assert_frame_equal(estimated(frame)[0], frame)
     grouped = blank(pl.DataFrame({"shop": ["a", "b", "c"] * 100, "x": rng.normal(size=300)}), x=every(10))
-    assert_frame_equal(safely(grouped)[0], grouped)
+    assert_frame_equal(estimated(grouped)[0], grouped)
 
 
 def test_a_curve_that_no_line_fits_is_learned():
     x = np.random.default_rng(0).uniform(-3, 3, 300)
     truth = pl.DataFrame({"x": x, "y": np.cos(2 * x)})
-    filled, _ = safely(blank(truth, y=every(10)))
+    filled, _ = estimated(blank(truth, y=every(10)))
     assert (filled["y"] - truth["y"]).abs().max() < 0.25
 
 
 def test_a_gross_error_spoils_neither_fills_nor_verdict():
     truth = people()
     spoiled = truth.with_columns(truth["weight"].scatter(7, 65_000.0), truth["height"].scatter(9, 17_000))
-    filled, left = safely(blank(spoiled, weight=every(10)))
+    filled, left = estimated(blank(spoiled, weight=every(10)))
     assert not left
     assert (filled["weight"] - truth["weight"]).filter(every(10)).abs().mean() < 3.5
 
@@ -79,20 +79,20 @@ def test_columns_that_go_missing_together_are_tested_together():
     together = blank(twins, left=every(10), right=every(10))
     # The mean absolute value of a standard normal variable is 0.8.
     assert AutoImputer().fit(together).errors()["error"].to_list() == pytest.approx([0.8, 0.8], rel=0.2)
-    assert_frame_equal(safely(together)[0], together)
+    assert_frame_equal(estimated(together)[0], together)
     apart = AutoImputer().fit(blank(twins, left=every(10), right=every(10, start=1)))
     assert apart.errors()["error"].to_list() == pytest.approx([0.8 * 0.1 * 2**0.5] * 2, rel=0.2)
 
 
 def test_a_row_with_nothing_to_go_on_is_left():
     frame = blank(people().drop("size"), weight=every(10), height=np.arange(300) == 20)
-    filled, left = safely(frame)
+    filled, left = estimated(frame)
     assert filled["weight"].is_null().arg_true().to_list() == [20]
     assert ("weight", 1, "the row has no usable height, which the fill needs") in left
 
 
 def test_new_data_is_filled_in_columns_that_were_complete():
-    imputer = AutoImputer("safe").fit(people())
+    imputer = AutoImputer("estimate").fit(people())
     error, baseline = imputer.errors().filter(column="weight").select("error", "baseline").row(0)
     assert (error, baseline) == pytest.approx((0.8 * 3, 0.8 * 10.4), rel=0.15)
     truth = people(seed=1)
@@ -128,7 +128,7 @@ def orders():
     )
 
 
-@pytest.mark.parametrize("fill", ["all", "safe"])
+@pytest.mark.parametrize("fill", ["all", "estimate", "safe"])
 def test_exact_functions_come_out_exact(fill):
     truth = orders()
     truth = truth.with_columns(truth["paid"].scatter(7, 5_000), truth["cost"].scatter(17, 0.5))
@@ -139,11 +139,11 @@ def test_exact_functions_come_out_exact(fill):
     reasons = {column: reason for _, column, reason in effect.cell_reasons}
     assert reasons["paid"].startswith("exactly fee + rare + tip")
     assert reasons["units"].startswith("exactly cost / price")
-    assert reasons["fahrenheit"].startswith("exactly 1.8 * celsius + 32")
+    assert reasons["fahrenheit"].startswith("exactly 1.8 × celsius + 32")
 
 
 def test_a_mostly_missing_column_is_left():
-    _, left = safely(blank(people(), weight=every(3)))
+    _, left = estimated(blank(people(), weight=every(3)))
     assert left == [("weight", 100, "33.3% of the column is missing, more than 30%")]
 
 
@@ -159,7 +159,7 @@ def test_blanks_that_another_column_explains_are_left(where, wording):
     truth = people().with_columns(pl.col("luck") * ~pl.Series(every(25)), job=np.where(every(15), "none", "some"))
     explained = truth.select(where).to_series().to_numpy()
     lost = np.isin(np.arange(300), np.flatnonzero(~explained & (truth["height"] > 165).to_numpy())[:5])
-    filled, left = safely(blank(truth, weight=explained | lost))
+    filled, left = estimated(blank(truth, weight=explained | lost))
     assert left == [("weight", explained.sum(), f"it does not apply: it is blank where {wording}")]
     assert filled["weight"].is_null().to_list() == explained.tolist()
 
@@ -179,7 +179,7 @@ def test_blanks_that_mean_none_are_left_or_become_zero(whole):
     if whole == "total":
         truth = truth.with_columns(pl.col(*"abcd") * pl.col("age")).with_columns(total=pl.sum_horizontal(*"abcd"))
     frame = blank(truth, **dict(zip("abcd", absent.T, strict=True)))
-    filled, left = safely(frame)
+    filled, left = estimated(frame)
     assert_frame_equal(filled, frame)
     assert {reason for _, _, reason in left} == {
         f"a blank means none or not detected: the row's parts already add up to {whole}"
@@ -189,7 +189,7 @@ def test_blanks_that_mean_none_are_left_or_become_zero(whole):
 
 def test_parts_that_are_truly_missing_are_filled():
     truth = mixtures(np.zeros(4, dtype=bool))
-    filled, _ = safely(blank(truth, b=every(10), d=every(10, start=1)))
+    filled, _ = estimated(blank(truth, b=every(10), d=every(10, start=1)))
     assert_frame_equal(filled, truth, abs_tol=0.35)
 
 
@@ -200,7 +200,7 @@ def test_a_column_without_values_passes_through():
 
 
 def test_a_handful_of_values_vouches_for_nothing():
-    _, left = safely(pl.DataFrame({"x": [20, 21, 19, 20, 22, 21, 20, 95, None]}))
+    _, left = estimated(pl.DataFrame({"x": [20, 21, 19, 20, 22, 21, 20, 95, None]}))
     assert left == [("x", 1, "too few values are known to test a fill")]
 
 
@@ -225,7 +225,7 @@ def test_a_wide_table_finds_each_columns_relative():
     rng = np.random.default_rng(0)
     truth = np.tile(rng.normal(size=(200, 50)), 2) + rng.normal(0, 0.1, (200, 100))
     hidden = (rng.random(truth.shape) < 0.05) & (np.arange(100) % 25 == 3)
-    filled = AutoImputer("safe").fit_transform(np.where(hidden, np.nan, truth))
+    filled = AutoImputer("estimate").fit_transform(np.where(hidden, np.nan, truth))
     assert np.nanmean(np.abs(filled - truth)[hidden]) < 0.3
     assert np.isnan(filled).sum() <= 0.2 * hidden.sum()
 
@@ -244,15 +244,15 @@ def test_all_fills_every_gap_and_touches_nothing_else(rows, in_time):
 def test_published_tables_come_to_no_harm(data_dir):
     files = data_dir / "files"
     telco = pl.read_csv(files / "telco_churn.csv", null_values=" ", infer_schema_length=None)
-    assert safely(telco)[1] == [("TotalCharges", 11, "it does not apply: it is blank where tenure is 0")]
+    assert estimated(telco)[1] == [("TotalCharges", 11, "it does not apply: it is blank where tenure is 0")]
 
     glass = pl.read_excel(files / "cumcm2022c_glass.xlsx", sheet_id=2)
-    filled, left = safely(glass)
+    filled, left = estimated(glass)
     assert_frame_equal(filled, glass)
     assert all("not detected" in reason for _, _, reason in left)
 
     ames = pl.read_csv(files / "ames_train.csv", null_values="NA", infer_schema_length=None)
-    filled, _ = safely(ames.select(pl.col("^(Lot|Garage|Pool).*$"), "YearBuilt", "Neighborhood"))
+    filled, _ = estimated(ames.select(pl.col("^(Lot|Garage|Pool).*$"), "YearBuilt", "Neighborhood"))
     assert filled.select("PoolQC", "GarageYrBlt", "GarageType").null_count().row(0) == (1453, 81, 81)
     # Frontages are filled, except for the few estates far larger than any other lot.
     assert not filled.filter(pl.col("LotArea") < 100_000)["LotFrontage"].has_nulls()
@@ -263,7 +263,7 @@ def test_a_category_with_many_labels_predicts_too():
     district = np.arange(900) // 9
     truth = pl.DataFrame({"district": [f"d{code}" for code in district], "rent": rng.normal(50, 9, 100)[district]})
     truth = truth.with_columns(pl.col("rent") + rng.normal(size=900))
-    filled, left = safely(blank(truth, rent=every(10, 900)))
+    filled, left = estimated(blank(truth, rent=every(10, 900)))
     assert not left
     assert (filled["rent"] - truth["rent"]).filter(every(10, 900)).abs().mean() < 1.3
 
@@ -271,6 +271,6 @@ def test_a_category_with_many_labels_predicts_too():
 def test_an_exact_formula_does_not_vouch_for_rows_that_it_cannot_solve():
     a, b = np.random.default_rng(0).integers(0, 99, (2, 300))
     frame = pl.DataFrame({"a": a, "b": b, "sum": a + b})
-    filled, _ = safely(blank(frame, a=every(10), sum=np.arange(300) == 20))
+    filled, _ = estimated(blank(frame, a=every(10), sum=np.arange(300) == 20))
     assert filled["a"].is_null().arg_true().to_list() == [20]
     assert filled.drop_nulls().equals(frame.filter(np.arange(300) != 20))

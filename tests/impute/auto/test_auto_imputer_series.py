@@ -36,7 +36,7 @@ def errors(truth, frame, filled, name):
 def test_another_sensor_bridges_long_blocks_despite_drift():
     truth = log(a=walk(0), b=2 * walk(0) + 0.1 * walk(1))
     frame = blank(truth, HOUR % 150 >= 130, "b")
-    imputer = AutoImputer("safe", time="time")
+    imputer = AutoImputer("estimate", time="time")
     filled = imputer.fit_transform(frame)
     ours, line = errors(truth, frame, filled, "b")
     assert not filled["b"].has_nulls()
@@ -48,7 +48,7 @@ def test_the_daily_cycle_bridges_an_outage_of_all_sensors_with_rows_absent():
     day = 10 * np.sin(HOUR * np.pi / 12) ** 3
     truth = log(a=day + 0.2 * walk(0), b=-day + 0.2 * walk(1)).filter(HOUR % 97 != 5)
     frame = blank(truth, np.arange(truth.height) % 150 >= 135, "a", "b")
-    ours, line = errors(truth, frame, AutoImputer("safe", time="time").fit_transform(frame), "a")
+    ours, line = errors(truth, frame, AutoImputer("estimate", time="time").fit_transform(frame), "a")
     assert ours < 0.2 * line
 
 
@@ -68,7 +68,7 @@ def test_ends_and_overlong_gaps_are_left_whole():
     truth = log(x=walk(0, ROWS + 12)[12:] - walk(0))
     short, long, ends = np.isin(HOUR, [50, 90, 91]), (HOUR >= 300) & (HOUR < 380), (HOUR < 2) | (HOUR > ROWS - 4)
     frame = blank(truth, short | long | ends, "x")
-    effect = AutoImputer("safe", time="time").fit(frame).run(frame)
+    effect = AutoImputer("estimate", time="time").fit(frame).run(frame)
     assert effect.frame["x"].is_null().to_list() == (long | ends).tolist()
     assert [(cells, reason.split(" ")[0]) for _, cells, reason in effect.gaps_left] == [(5, "at"), (80, "longer")]
     assert not AutoImputer(time="time").fit_transform(frame)["x"].has_nulls()
@@ -76,7 +76,7 @@ def test_ends_and_overlong_gaps_are_left_whole():
 
 def test_a_gap_is_never_bridged_to_another_station():
     frame = pl.DataFrame({"station": list("AABB"), "time": [1, 2, 1, 2], "x": [10, None, 90, 92]})
-    assert AutoImputer("safe", time="time", by="station").fit_transform(frame)["x"][1] is None
+    assert AutoImputer("estimate", time="time", by="station").fit_transform(frame)["x"][1] is None
     assert AutoImputer(time="time", by="station").fit_transform(frame)["x"][1] == 10
 
 
@@ -84,14 +84,14 @@ def test_a_station_without_values_and_a_row_without_a_time():
     stations = [log(x=walk(seed) + 50 * seed)[:200].with_columns(station=pl.lit(f"s{seed}")) for seed in range(4)]
     row = np.arange(800)
     frame = blank(blank(pl.concat(stations), (row >= 600) | (row % 200 == 77), "x"), row == 77, "time")
-    effect = AutoImputer("safe", time="time", by="station").fit(frame).run(frame)
+    effect = AutoImputer("estimate", time="time", by="station").fit(frame).run(frame)
     assert effect.gaps_left == [("x", 201, "there is no reading in its series, or the row has no time")]
     assert not AutoImputer(time="time", by="station").fit_transform(frame)["x"].has_nulls()
 
 
 def test_a_meter_that_has_run_on_is_not_held_to_yesterdays_range():
     meter = np.random.default_rng(0).integers(5, 15, 2 * ROWS).cumsum()
-    imputer = AutoImputer("safe", time="time").fit(log(meter=meter[:ROWS]))
+    imputer = AutoImputer("estimate", time="time").fit(log(meter=meter[:ROWS]))
     tomorrow = log(meter=meter[ROWS:] + 100_000)
     filled = imputer.transform(blank(tomorrow, HOUR % 50 == 25, "meter"))
     assert filled["meter"].dtype == pl.Int64
@@ -100,7 +100,7 @@ def test_a_meter_that_has_run_on_is_not_held_to_yesterdays_range():
 
 def test_directions_are_filled_across_north():
     truth = log(wind=((25 * np.sin(HOUR / 7) + walk(0) / 5) % 360).round())
-    filled = AutoImputer("safe", time="time").fit_transform(blank(truth, HOUR % 5 == 2, "wind"))
+    filled = AutoImputer("estimate", time="time").fit_transform(blank(truth, HOUR % 5 == 2, "wind"))
     assert ((filled["wind"] - truth["wind"] + 180 + 360) % 360 - 180).abs().fill_null(99).max() < 5
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tabwash.core.clock import Series
+from tabwash.core.timeline import Timeline
 from tabwash.impute.neural import cell, networks, noise_search
 from tabwash.impute.neural.windows import Windows
 
@@ -36,7 +37,7 @@ def test_the_cell_and_its_gradients_equal_autograd():
 
 def one_window(values, times):
     series = Series("", np.arange(len(times)), np.array(times, float))
-    return Windows.of(np.array(values, float), [series], 1.0, len(times)).batch(np.array([0]))
+    return Windows.of(np.array(values, float), Timeline.of([series], len(times)), 1.0, len(times)).batch(np.array([0]))
 
 
 def test_the_noise_search_descends_its_stated_loss():

@@ -11,6 +11,7 @@ from tabwash.base.levels import may_be_stored
 from tabwash.base.step import Scope
 from tabwash.core.effect import CellReason, Effect, GapsLeft
 from tabwash.core.errors import InputError
+from tabwash.core.max_gap import longest_gap, parse_max_gap
 from tabwash.core.parameters import Names, Within
 from tabwash.core.quantity import Quantity
 from tabwash.core.table import Table
@@ -22,7 +23,6 @@ from tabwash.impute.auto.exact import find_exact
 from tabwash.impute.auto.gap_regression import seasons_of
 from tabwash.impute.auto.holdout import Cases, lengths, spans_of, straight_line
 from tabwash.impute.auto.lookups import Lookup
-from tabwash.impute.auto.max_gap import longest_gap, parse_max_gap
 from tabwash.impute.auto.policy import MOST_MISSING, Decision, Gaps, Policy
 from tabwash.impute.auto.structural_missing import Blanks, blanks_meaning_none, explain_blanks, stated_once
 from tabwash.impute.auto.validation import HoldoutScore, judge_line
@@ -128,7 +128,7 @@ class AutoImputer(Imputer):
         if self.keys is not None or self.columns is not None:
             return [name for name in self._resolve(self.keys, table.frame) if name not in taken]
         free = [column for column in table.frame if column.name not in taken]
-        return [one.name for one in free if (one.dtype == pl.String or one.dtype.is_integer()) and kind_of(one) != "time"]
+        return [column.name for column in free if column.dtype == pl.String or kind_of(column) == "id"]
 
     def _fit_determined(
         self,
@@ -245,7 +245,8 @@ class AutoImputer(Imputer):
         models, settled = self._models(), {}
         for name in gappy:
             gaps = settled[name] = Gaps(np.flatnonzero(np.isnan(written.values[name])))
-            gaps.leave([(np.isin(gaps.cells, written.places(some[name])), why) for why, some in spared.items() if name in some])
+            for why, cells in ((why, cells[name]) for why, cells in spared.items() if name in cells):
+                gaps.leave([(np.isin(gaps.cells, written.places(cells)), why)])
             verdict = models[name].verdict if name in models else None
             decision.settle(name, gaps, self._quantity(table, name), self.blanks_[name], self.lines_.get(name), verdict)
         wanted = {name: gaps for name, gaps in settled.items() if gaps.open.any()}

@@ -75,7 +75,8 @@ def _stored_list(sheet: EncodedTable, source: str, name: str, private: bool) -> 
     if (found := fit_lookup(source, keys, values)) is None:
         return None
     lookup, rows = found
-    kept = (rows >= STORED_ROWS) & (len(rows) <= STORED_LABELS) if private else np.full(len(rows), len(rows) <= MOST_KEYS)
+    fewest_rows, most_keys = (STORED_ROWS, STORED_LABELS) if private else (1, MOST_KEYS)
+    kept = (rows >= fewest_rows) & (len(rows) <= most_keys)
     for codes, coding in ((lookup.keys, sheet.codings[source]), (lookup.values, sheet.codings[name])):
         if isinstance(coding, LabelCoding):
             kept &= codes < len(coding.levels)

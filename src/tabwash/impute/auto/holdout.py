@@ -67,7 +67,9 @@ def straight_line(sheet: EncodedTable, name: str, cases: Cases) -> np.ndarray:
     """The values on the line between the readings on either side; for a direction, on the chord."""
     coding, values, spans = sheet.codings[name], sheet.values[name], cases.spans
     assert spans is not None
-    return cases.decode(sheet, name, spans.between(*(coding.target(values[side]) for side in (spans.left, spans.right))))
+    return cases.decode(
+        sheet, name, spans.between(*(coding.target(values[side]) for side in (spans.left, spans.right)))
+    )
 
 
 def draw_trials(

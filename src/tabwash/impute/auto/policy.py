@@ -27,6 +27,8 @@ Objections = list[tuple[np.ndarray | bool, str]]
 MOST_MISSING = 0.3
 # Where short gaps are this share of a column, they are no gaps: its sensor logs less often than the others.
 SLOWER_SENSOR = 0.45
+# Fewer rows do not show that a column is empty, or mostly blank: each is then filled as it would be alone.
+EMPTY_ROWS, BLANK_ROWS = 5, 20
 
 NO_VALUES = msg("the column had no values to learn from")
 NEVER = msg("ids, codes and free text are never filled")
@@ -90,8 +92,7 @@ class Decision:
         verdict: HoldoutScore | None,
     ) -> None:
         """`line` is the back-test of the straight line, and `verdict` that of the column's estimator."""
-        if quantity.sort == "code":
-            return gaps.leave([(True, NEVER)])
+        gaps.leave([(quantity.sort == "code", NEVER)])
         if self.policy != "all":
             gaps.leave(self._structural(name, gaps, blanks))
         unsolved = self._compute(name, gaps, blanks)
@@ -99,24 +100,28 @@ class Decision:
             return
         leaned_on = self.sound.select([name, *(verdict.relatives if verdict else [])])
         cases = Cases(gaps.cells, leaned_on.rows(gaps.cells), spans_of(self.sound, name, gaps.cells))
-        if self.capped and cases.spans and self.policy != "safe":
+        if self.policy == "safe":
+            gaps.leave(self._against_bridge(name, cases, quantity, line, unsolved))
+            return
+        if self.capped and cases.spans:
             gaps.leave([(lengths(leaned_on, cases) > self.longest[0], self._too_long())])
         if self.policy == "all":
-            return gaps.leave([(verdict is None, _NO_ESTIMATOR)])
-        unbridged = self._against_bridge(name, cases, quantity, line, unsolved)
-        if self.policy == "safe":
-            return gaps.leave(unbridged)
-        beyond = np.full(len(gaps.cells), not self.guarded)
-        for chosen, _ in unbridged:
-            beyond |= chosen
+            gaps.leave([(verdict is None, _NO_ESTIMATOR)])
+            return
+        # What safe would fill needs no more proof.
+        unsafe = np.full(len(gaps.cells), not self.guarded)
+        for chosen, _ in self._against_bridge(name, cases, quantity, line, unsolved):
+            unsafe |= chosen
         objections = self._against_estimate(name, leaned_on, cases, blanks, verdict, unsolved)
-        gaps.leave([(beyond & chosen, reason) for chosen, reason in objections])
+        gaps.leave([(unsafe & chosen, reason) for chosen, reason in objections])
 
     def _structural(self, name: str, gaps: Gaps, blanks: Blanks) -> Objections:
         """Blanks that say something."""
         sheet, objections = self.written, Objections()
         if blanks.whole:
-            why = msg("a blank means none or not detected: the row's parts already add up to {whole}", whole=blanks.whole)
+            why = msg(
+                "a blank means none or not detected: the row's parts already add up to {whole}", whole=blanks.whole
+            )
             objections.append((True, why))
         for found in blanks.conditions:
             why = msg("it does not apply: it is blank where {holds}", holds=found.wording(sheet.codings[found.column]))
@@ -127,7 +132,7 @@ class Decision:
             objections.append((stated, msg("it is stated once for each {key}", key=blanks.once_per)))
         if not self.guarded:
             objections.append((blanks.share > MOST_MISSING, _too_sparse(blanks)))
-        empty = len(gaps.cells) == sheet.height > 1
+        empty = len(gaps.cells) == sheet.height >= EMPTY_ROWS
         return [*objections, (empty, msg("the column is empty in this file"))]
 
     def _compute(self, name: str, gaps: Gaps, blanks: Blanks) -> Objections:
@@ -237,8 +242,9 @@ class Decision:
             return [*objections, *unsolved, (True, _failure(verdict, sheet.codings[name]))]
         unvouched, aided = ~verdict.vouches(sheet, cases), helped(sheet, cases, verdict.relatives)
         if not spans:
-            if self.guarded and verdict.relatives:
-                objections.append((~self.usable(name, verdict.relatives[0], cases.cells), _blind(verdict.relatives[:1])))
+            # The lesser predictors alone would give little more than the median.
+            for chief in verdict.relatives[:1] if self.guarded else ():
+                objections.append((~self.usable(name, chief, cases.cells), _blind([chief])))
             return [*objections, (unvouched, _blind(verdict.relatives))]
         blind = _blind(verdict.relatives)
         if verdict.longest_alone and verdict.relatives and verdict.longest_alone < verdict.longest_helped:
@@ -259,13 +265,12 @@ class Decision:
 
     def _formulas_with(self, name: str) -> list[tuple[str, Formula]]:
         """The column's own formula first, then those that it is a term of."""
-        formulas = [(result, one) for result, some in self.relations.items() for one in some if isinstance(one, Formula)]
+        formulas = [(of, one) for of, some in self.relations.items() for one in some if isinstance(one, Formula)]
         own = [pair for pair in formulas if pair[0] == name]
         return own or [pair for pair in formulas if name in pair[1].sources][:1]
 
     def _mostly_blank(self, name: str) -> bool:
-        """One row by itself shows nothing of its column."""
-        return bool(np.isnan(self.written.values[name]).sum() > max(self.written.height / 2, 1))
+        return bool(2 * np.isnan(self.written.values[name]).sum() > self.written.height >= BLANK_ROWS)
 
     def _beside_flagged(self, name: str, cases: Cases) -> np.ndarray:
         assert cases.spans is not None
@@ -326,10 +331,10 @@ def _untested(verdict: HoldoutScore) -> str | None:
 def _failure(verdict: HoldoutScore, coding: Coding) -> str:
     if untested := _untested(verdict):
         return untested
-    figures = _figures(verdict, coding)
-    if isinstance(coding, LabelCoding) and MOST_WRONG < (verdict.error or 0) < (1 - LEAST_GAIN) * (verdict.baseline or 0):
+    figures, typical, error = _figures(verdict, coding), coding.typical_name, verdict.error or 0.0
+    if isinstance(coding, LabelCoding) and MOST_WRONG < error < (1 - LEAST_GAIN) * (verdict.baseline or 0):
         return msg("a guess would too often be wrong (on hidden cells, {figures})", figures=figures)
-    return msg("no fill clearly beat the {typical} on hidden cells ({figures})", typical=coding.typical_name, figures=figures)
+    return msg("no fill clearly beat the {typical} on hidden cells ({figures})", typical=typical, figures=figures)
 
 
 def _too_sparse(blanks: Blanks) -> str:

@@ -139,7 +139,9 @@ def stated_once(frame: pl.DataFrame, gappy: Sequence[str], keys: Sequence[str]) 
     for key in keys if gappy else ():
         names = [name for name in gappy if name != key]
         counts = [pl.col(name).count().alias(str(place)) for place, name in enumerate(names)]
-        groups = frame.drop_nulls(key).group_by(pl.col(key).alias("key")).agg(pl.len(), *counts).filter(pl.col("len") > 1)
+        groups = (
+            frame.drop_nulls(key).group_by(pl.col(key).alias("key")).agg(pl.len(), *counts).filter(pl.col("len") > 1)
+        )
         sizes = groups["len"].to_numpy().astype(float)
         for place, name in enumerate(names):
             once, blank = int((groups[str(place)] == 1).sum()), frame[name].null_count() / frame.height

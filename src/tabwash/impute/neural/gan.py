@@ -2,9 +2,10 @@ from typing import Annotated, Literal
 
 import numpy as np
 
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, NonNegative, Positive, Within
 from tabwash.impute.neural import networks, noise_search
-from tabwash.impute.neural.recurrent import RecurrentImputer
+from tabwash.impute.neural.recurrent import RecurrentImputer, Schedule
 from tabwash.impute.neural.training import Trainer
 from tabwash.impute.neural.windows import Batch
 
@@ -45,6 +46,9 @@ class GAN(RecurrentImputer):
     batch_size: Annotated[int, Within(2)] = 32
     learning_rate: Positive = 0.005
 
+    def _schedule(self) -> Schedule:
+        return Schedule(self.window, self.units, self.steps, self.batch_size, self.learning_rate)
+
     def _shapes(self, columns: int) -> networks.Shapes:
         sizes = columns, self.units, self.window, self.latent
         return networks.encoder_shapes(*sizes) | networks.generator_shapes(*sizes) | networks.critic_shapes(*sizes[:2])
@@ -61,4 +65,4 @@ class GAN(RecurrentImputer):
         return layers.generate(layers.encode(batch))
 
     def _reason(self, name: str) -> str:
-        return "taken from a generated window that matches the readings around the gap"
+        return msg("taken from a generated window that matches the readings around the gap")

@@ -1,19 +1,20 @@
 """What the neural imputers share: scaling, windows, and fills that stay in range and keep the decimals."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tabwash.base import Imputer, TimeStep
 from tabwash.base.imputer import Estimates
-from tabwash.core.clock import usual_step
 from tabwash.core.errors import InputError, require
 from tabwash.core.exhibits import Exhibit, LinesExhibit
+from tabwash.core.messages import msg
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
 from tabwash.impute.neural.networks import Layers, Shapes
 from tabwash.impute.neural.training import Trainer
 from tabwash.impute.neural.windows import Batch, Windows
 from tabwash.numerics import angles, robust
-from tabwash.profile.quantities import full_turn
 
 
 class NetworkColumn(Record):
@@ -29,10 +30,19 @@ class NetworkColumn(Record):
         insist(self.spread > 0 and self.low <= self.high and self.turn >= 0, "a column's scale")
 
 
-class RecurrentImputer(TimeStep, Imputer):
-    """A subclass has the parameters window, units, steps, batch_size and learning_rate."""
+class Schedule(NamedTuple):
+    window: int
+    units: int
+    steps: int
+    batch_size: int
+    learning_rate: float
 
+
+class RecurrentImputer(TimeStep, Imputer):
     takes = frozenset({"number"})
+
+    def _schedule(self) -> Schedule:
+        raise NotImplementedError
 
     def _shapes(self, columns: int) -> Shapes:
         """Every layer that is trained."""
@@ -47,14 +57,14 @@ class RecurrentImputer(TimeStep, Imputer):
     def _fit(self, table: Table) -> None:
         require("torch", "deep")
         known = {name: robust.known(table.values(name)) for name in table.columns if table.series}
-        self.scales_ = {name: _scale(name, values) for name, values in known.items() if len(values)}
-        self.step_ = usual_step(np.concatenate([[], *(np.diff(one.seconds) for one in table.series)]))[0]
+        self.scales_ = {name: _scale(one, table.quantity(name).turn) for name, one in known.items() if len(one)}
+        self.step_ = table.timeline.step
         self.weights_: dict[str, np.ndarray] = {}
         self.losses_: dict[str, np.ndarray] = {}
         if not self.scales_:
             return
-        sizes = self.get_params()
-        training = sizes["steps"], sizes["batch_size"], sizes["learning_rate"]
+        schedule = self._schedule()
+        training = schedule.steps, schedule.batch_size, schedule.learning_rate
         trainer = Trainer(self._windows(table), self._shapes(len(self.scales_)), *training, self._rng())
         self._train(trainer)
         self.weights_ = trainer.weights()
@@ -68,7 +78,7 @@ class RecurrentImputer(TimeStep, Imputer):
         for column, scale in zip(matrix.T, self.scales_.values(), strict=True):
             for series in table.series if scale.turn else ():
                 column[series.rows] = angles.unwrapped(column[series.rows], scale.turn)
-        return Windows.of((matrix - centres) / spreads, table.series, self.step_, self.get_params()["window"])
+        return Windows.of((matrix - centres) / spreads, table.timeline, self.step_, self._schedule().window)
 
     def _estimate(self, table: Table) -> Estimates:
         if not (self.scales_ and table.series):
@@ -76,7 +86,7 @@ class RecurrentImputer(TimeStep, Imputer):
         if {name: values.shape for name, values in self.weights_.items()} != self._shapes(len(self.scales_)):
             raise InputError(f"{self._name}'s weights do not suit its parameters. Fit it again.")
         windows, layers = self._windows(table), Layers(self.weights_)
-        filled = windows.fill(lambda batch: self._predict(layers, batch), 3 * self.get_params()["units"], "Filling")
+        filled = windows.fill(lambda batch: self._predict(layers, batch), 3 * self._schedule().units, "Filling")
         real, sizes = windows.rows >= 0, np.diff(windows.edges)
         estimates = {}
         for (name, scale), column in zip(self.scales_.items(), filled.T, strict=True):
@@ -91,18 +101,17 @@ class RecurrentImputer(TimeStep, Imputer):
         return estimates
 
     def _why_left(self, table: Table, name: str) -> str:
-        return "the row has no time" if name in self.scales_ else "the column had no values to learn from"
+        return msg("the row has no time") if name in self.scales_ else msg("the column had no values to learn from")
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
+        titles = {name: msg("{method}: {loss} in training", method=self._name, loss=name) for name in self.losses_}
         return [
-            LinesExhibit(f"{self._name}: {name} in training", np.arange(1, len(losses) + 1), {name: losses}, "update")
+            LinesExhibit(titles[name], np.arange(1, len(losses) + 1), {name: losses}, msg("update"))
             for name, losses in self.losses_.items()
         ]
 
 
-def _scale(name: str, values: np.ndarray) -> NetworkColumn:
-    # Clipped, so that one wild reading does not flatten the rest.
-    spread = np.clip(values, *np.quantile(values, [0.005, 0.995], method="nearest")).std()
-    spread = float(spread if spread > 1e-12 * np.abs(values).max() else robust.spread(values))
-    low, high = float(values.min()), float(values.max())
-    return NetworkColumn(robust.centre(values), spread, low, high, robust.decimals(values), full_turn(name, values))
+def _scale(values: np.ndarray, turn: float) -> NetworkColumn:
+    # Winsorized, so that one wild reading does not flatten the rest.
+    spread, low, high = robust.winsorized_std(values, 0.005), float(values.min()), float(values.max())
+    return NetworkColumn(robust.centre(values), spread, low, high, robust.decimals(values), turn)

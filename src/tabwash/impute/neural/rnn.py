@@ -2,9 +2,10 @@ from typing import Annotated
 
 import numpy as np
 
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, Positive, Within
 from tabwash.impute.neural import networks
-from tabwash.impute.neural.recurrent import RecurrentImputer
+from tabwash.impute.neural.recurrent import RecurrentImputer, Schedule
 from tabwash.impute.neural.training import Trainer
 from tabwash.impute.neural.windows import Batch
 
@@ -35,6 +36,9 @@ class RNN(RecurrentImputer):
     batch_size: Count = 32
     learning_rate: Positive = 0.01
 
+    def _schedule(self) -> Schedule:
+        return Schedule(self.window, self.units, self.steps, self.batch_size, self.learning_rate)
+
     def _shapes(self, columns: int) -> networks.Shapes:
         return networks.rnn_shapes(columns, self.units)
 
@@ -45,4 +49,4 @@ class RNN(RecurrentImputer):
         return layers.rnn(batch)
 
     def _reason(self, name: str) -> str:
-        return "a recurrent network's estimate from the readings before and after, in all columns"
+        return msg("a recurrent network's estimate from the readings before and after, in all columns")

@@ -1,13 +1,14 @@
 """Series cut into windows of one length, as the networks read them. Arrays run by step, window and column."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from tabwash.core.clock import DAY, Series
+from tabwash.core.clock import DAY
 from tabwash.core.progress import track
+from tabwash.core.timeline import Timeline
 
 # Standard deviations from its window's level past which a reading tells a network nothing more.
 FARTHEST = 10
@@ -42,15 +43,16 @@ class Windows:
     edges: np.ndarray
 
     @classmethod
-    def of(cls, values: np.ndarray, series: Sequence[Series], step: float, length: int) -> "Windows":
-        edges = np.cumsum([0, *(max(len(one.rows), length) for one in series)])
-        rows, times, day_angle = np.full(edges[-1], -1), np.zeros(edges[-1]), np.full(edges[-1], np.nan)
-        for one, start, stop in zip(series, edges, edges[1:], strict=False):
-            end = start + len(one.rows)
-            rows[start:end], times[start:end] = one.rows, one.seconds / step
-            times[end:stop] = times[end - 1] + np.arange(1, stop - end + 1)
-            if one.wall is not None:
-                day_angle[start:end] = one.wall % DAY * (2 * np.pi / DAY)
+    def of(cls, values: np.ndarray, timeline: Timeline, step: float, length: int) -> "Windows":
+        bounds = timeline.bounds[: len(timeline.keys) + 1]
+        sizes = np.maximum(np.diff(bounds), length)
+        edges = np.append(0, np.cumsum(sizes))
+        wanted = np.arange(edges[-1]) + np.repeat(bounds[:-1] - edges[:-1], sizes)
+        places = np.minimum(wanted, np.repeat(bounds[1:] - 1, sizes))
+        padding = wanted - places
+        rows, times = np.where(padding, -1, timeline.order[places]), timeline.elapsed[places] / step + padding
+        wall = np.nan if timeline.wall is None else timeline.wall[places]
+        day_angle = np.where(padding, np.nan, wall % DAY * (2 * np.pi / DAY))
         return cls(length, np.where(rows[:, None] < 0, np.nan, values[rows]), times, day_angle, rows, edges)
 
     def starts(self, stride: int) -> np.ndarray:

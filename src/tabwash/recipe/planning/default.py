@@ -41,7 +41,7 @@ def _default(reading: Reading, options: Options) -> Plan:
         steps += [_CELLS, *checks_in_time(reading), _ROWS, *record_checks(reading, options)]
     else:
         steps += [*record_checks(reading, options), *map(specify, options.steps)]
-    fills = fill_steps(options)
+    fills = fill_steps(reading, options)
     steps += [*absent_row_steps(reading, options, fills), *fills, *flag_steps(options)]
     assumptions: list[str] = []
     if options.resample or options.features:

@@ -43,7 +43,7 @@ def fill_steps(reading: Reading, options: Options) -> list[StepSpec]:
 
 
 def fill_step(fill: str, params: Mapping[str, Any]) -> StepSpec:
-    return StepSpec(IMPUTER, {"fill": fill, **params} | {"fill": fill}, _WHY[fill])
+    return StepSpec(IMPUTER, {**params, "fill": fill}, _WHY[fill])
 
 
 def with_fill(fitted: Fitted, fill: Fill | None, max_gap: str | int | None = None) -> Fitted:
