@@ -66,4 +66,8 @@ def test_a_reviewed_folder_is_reviewed_again_and_keeps_its_verdicts(folder, inpu
     tabwash.review(copy)
     assert {verdict for *_, verdict in verdicts(folder)} == {"outlier", "normal"}
     assert verdicts(copy) == verdicts(folder)
-    assert_frame_equal(pl.read_csv(copy / "clean.csv"), pl.read_csv(folder / "clean.csv"), **CLOSE)
+    # What format 1 estimated, today's safe leaves blank.
+    expected = pl.read_csv(folder / "clean.csv")
+    for (name,), cells in pl.read_csv(folder / "changes.csv").filter(action="filled").group_by("column"):
+        expected = expected.with_columns(expected[name].scatter(cells["row"], None))
+    assert_frame_equal(pl.read_csv(copy / "clean.csv"), expected, **CLOSE)
