@@ -50,7 +50,7 @@ def test_a_gap_is_not_filled_from_another_station(file):
 
 def test_stray_text_is_an_error_and_is_filled_only_on_request(people, file):
     path = file(people.write_csv().replace("\n0003,", "\n0003,<150,60\n9003,").replace("\n0005,", "\n0005,,60\n9005,"))
-    result = tabwash.clean(path)
+    result = tabwash.clean(path, fill="estimate")
     assert result.findings.select("row", "level", "value").row(0) == (3, "error", "<150")
     assert result.table["height"].is_null().arg_true().to_list() == [3]
     assert tabwash.clean(path, fill="all").table["height"].null_count() == 0
@@ -92,7 +92,7 @@ class TestReplay:
             assert_frame_equal(getattr(again, part), getattr(first, part))
 
     def test_columns_are_matched_by_name_and_the_target_may_be_absent(self, people, file):
-        recipe = tabwash.clean(people.with_columns(label=pl.col("height") % 2), target="label").recipe
+        recipe = tabwash.clean(people.with_columns(label=pl.col("height") % 2), target="label", fill="estimate").recipe
         table = recipe.apply(file("note,weight,id,height\nx,-999,0900,180\n")).table
         assert table.drop("weight").rows() == [("x", "0900", 180)]
         assert abs(table["weight"][0] - 75) <= 2
