@@ -29,8 +29,8 @@ class Page(HTMLParser):
 
 
 def test_the_first_screen_answers_the_three_questions(people):
-    page = Page(tabwash.clean(people.with_columns(people["height"].scatter(3, None))))
-    first = page.text.partition("The first rows")[0]
+    page = Page(tabwash.clean(people.with_columns(people["height"].scatter(3, None)), fill="all"))
+    first = page.text.partition("Problems, worst first")[0]
     assert all(part in first for part in ("201 rows", "1 gap filled in height", "weight is 53"))
 
 
@@ -56,7 +56,7 @@ def test_the_page_stays_small_for_long_wide_noisy_logs():
     values[rng.random(values.shape) < 0.02] = np.nan
     table = pl.DataFrame(values).with_columns(time=pl.from_epoch(pl.int_range(20_000) * 60))
     page = Page(tabwash.clean(table, steps=["detect.z_score k=3.3", "impute.statistic"]))
-    assert page.html.count("<svg") > 120
+    assert page.html.count('role="img"') > 120
     assert len(page.html.encode()) < 3_000_000
 
 
@@ -70,7 +70,7 @@ def test_any_numbers_can_be_drawn(numbers):
         LinesExhibit("l", np.arange(len(values)), {"v": values}, band=(values, values)),
     ]
     for exhibit in exhibits:
-        assert not any(word in figure(exhibit).svg for word in ("nan", "inf"))
+        assert not any(word in str(figure(exhibit).chart) for word in ("nan", "inf"))
 
 
 def test_ticks_are_round_numbers_and_calendar_dates():

@@ -94,10 +94,8 @@ def _into(
 def review(out: Path, outliers: Action | None, input: Path | None) -> list[Written]:
     """The folder's own results, or else those of each sheet in it."""
     with folder.locked(out):
-        sheets = (
-            [] if (out / folder.SUMMARY).exists() else sorted(path.parent for path in out.glob(f"*/{folder.SUMMARY}"))
-        )
-        return [_written(place, reviewing.review(place, outliers=outliers, input=input)) for place in sheets or [out]]
+        sheets = reviewing.sheet_folders(out)
+        return [_written(place, reviewing.review(place, outliers=outliers, input=input)) for place in sheets]
 
 
 def compare(file: str, options: dict[str, Any]) -> dict[str, pl.DataFrame]:

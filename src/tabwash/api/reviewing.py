@@ -22,7 +22,8 @@ from tabwash.core.choices import Action, Language
 from tabwash.core.errors import InputError
 from tabwash.core.findings import SCHEMA, Finding
 from tabwash.core.forks import fork_safe
-from tabwash.io import Reading, SetAside, read, read_strings
+from tabwash.core.messages import msg
+from tabwash.io import Conversion, Reading, SetAside, is_stray, read, read_strings
 from tabwash.recipe import log, replay_log, run
 from tabwash.recipe.outcome import Fitted
 from tabwash.recipe.review import edits
@@ -78,8 +79,25 @@ class Review:
 
     @cached_property
     def source(self) -> tuple[Source, Reading]:
-        source, reading = _input(self.out, self.summary, self.fitted, self.input)
-        return source, replace(reading, assumptions=self.notes["read_as"])
+        """The input if it is still as it was; otherwise the clean table with its changes taken back."""
+        notes, name, said = self.notes, self.summary["input"]["name"], list(self.notes["read_as"])
+        if self.input or notes["input"]:
+            source = Source.again(self.out, self.summary, self.input)
+            if source.digest and source.digest == notes["input_sha256"]:
+                reading = source.read(replace(self.fitted.plan.read, sheet=self.summary["input"]["sheet"]))[0]
+                return source, replace(reading, assumptions=said)
+            if self.input:
+                raise InputError(
+                    f"{self.input} is not the file that {self.out} was made from: its content differs from {name}'s."
+                )
+            if source.digest:
+                edited = msg(
+                    "{file} has changed since it was cleaned. These results are of its earlier content; "
+                    "for the new, run tabwash clean again.",
+                    file=name,
+                )
+                said.insert(0, edited)
+        return Source(), replace(_taken_back(self.out, self.summary, self.fitted), assumptions=said)
 
     @cached_property
     def stored(self) -> Decisions:
@@ -107,9 +125,15 @@ class Review:
                 decisions = decisions.then(edits.edits(table, str(path), self.listing, decisions, decimal_comma))
         return replace(decisions, notes=self._notes())
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether there are decisions that the results do not rest on yet."""
+        return self.decisions.judged != self.stored.judged or self.language != self.notes.get("lang", "en")
+
     def record(self, decisions: list[Finding]) -> None:
         """Save decisions at once, for the next review to carry out."""
-        self.journal.append(decisions, self.language)
+        with folder.locked(self.out, wait=5):
+            self.journal.append(decisions, self.language)
 
     def _run(self, decisions: Decisions) -> Listing:
         is_own = self.summary["fitted_here"]
@@ -143,6 +167,12 @@ class Review:
         return notes.agg(pl.all().drop_nulls().unique(maintain_order=True).str.join("; ").replace("", None))
 
 
+def sheet_folders(out: Path) -> list[Path]:
+    """The folder itself if it holds results, or else that of each sheet in it."""
+    sheets = [] if (out / folder.SUMMARY).exists() else sorted(path.parent for path in out.glob(f"*/{folder.SUMMARY}"))
+    return sheets or [out]
+
+
 def read_summary(out: Path) -> dict[str, Any]:
     if not (out / folder.SUMMARY).is_file():
         raise InputError(f"{out} holds no {folder.SUMMARY}. Give the folder that `tabwash clean` wrote.")
@@ -170,17 +200,11 @@ def verdicts_on(source: Source, reading: Reading, out: Path) -> Recalled:
     return replace(earlier.decisions, action=None), earlier.absorbed
 
 
-def _input(out: Path, summary: dict[str, Any], fitted: Fitted, given: Any) -> tuple[Source, Reading]:
-    """The input file if it is still as it was; otherwise the clean table with its changes taken back."""
+def _taken_back(out: Path, summary: dict[str, Any], fitted: Fitted) -> Reading:
     notes, name = summary["review"], summary["input"]["name"]
-    if given or notes["input"]:
-        source = Source.again(out, summary, given)
-        if source.digest and source.digest == notes["input_sha256"]:
-            return source, source.read(replace(fitted.plan.read, sheet=summary["input"]["sheet"]))[0]
-        if given:
-            raise InputError(f"{given} is not the file that {out} was made from: its content differs from {name}'s.")
     table = out / notes["table"]
     changes = read_strings(out / folder.CHANGES).cast({"row": pl.Int64}, strict=False)
+    converted, changes = changes.filter(action="read"), changes.filter(pl.col("action") != "read")
     is_whole = notes["table"] in folder.TABLES and table.is_file()
     if not is_whole or digest(table) != notes["table_sha256"] or changes["row"].has_nulls():
         raise InputError(f"{name} has moved or changed, and {table} cannot give it back. Name it with --input.")
@@ -188,14 +212,15 @@ def _input(out: Path, summary: dict[str, Any], fitted: Fitted, given: Any) -> tu
     clean = read(table, replace(options, formats={}, dates=None, header=None if table.suffix == ".parquet" else 1))[0]
     reading = read(replay_log.undo(clean.table, changes), options)[0]
     emptied = changes.filter(pl.col("step") == log.READING).select(
-        "row", "column", "old", stray=pl.col("reason") == log.STRAY
+        "row", "column", "old", stray=pl.col("old").map_batches(is_stray, pl.Boolean)
     )
-    return Source(), replace(
+    return replace(
         reading,
         name=name,
         sheet=summary["input"]["sheet"],
         lines=_lines(notes["lines"], reading.table.height),
         emptied=emptied,
+        conversions=[Conversion(*entry) for entry in converted.select(Conversion._fields).iter_rows()],
         set_aside=[SetAside(**{"text": ""} | aside) for aside in summary["set_aside"]],
     )
 

@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that --help answers at once."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,8 @@ from tabwash.cli import arguments as a
 from tabwash.cli import printing
 from tabwash.cli.ending import Ending
 from tabwash.cli.terminal import progress, say, system_language
+from tabwash.core.choices import Language
+from tabwash.core.messages import msg, render
 
 # The options of `clean` that are none of the library's.
 _OF_THE_COMMAND = ("file", "out", "format", "force", "cluster", "fail_on", "as_json")
@@ -138,12 +141,39 @@ def review(
     outliers: Annotated[a.Action | None, typer.Option(help="What to do about the confirmed findings.")] = None,
     input: Annotated[Path | None, typer.Option(help="The cleaned file, if it has moved.", metavar="FILE")] = None,
 ) -> None:
-    """Learn from the verdicts typed into findings.csv, and rank the rest again."""
+    """Carry out the decisions typed into findings.csv or the workbook, and rank the rest again."""
     from tabwash.api import jobs
 
     with progress():
         written = jobs.review(folder, outliers, input)
     Ending().conclude(written)
+
+
+@app.command("open")
+def open_workbench(
+    folder: Annotated[Path, typer.Argument(help="A folder of results.", metavar="DIR")],
+    port: Annotated[int, typer.Option(help="The port. By default, any free one.", min=0, max=65535)] = 0,
+    browser: Annotated[bool, typer.Option(help="Whether to start the browser.")] = True,
+    input: Annotated[Path | None, typer.Option(help="The cleaned file, if it has moved.", metavar="FILE")] = None,
+    lang: Annotated[Language | None, typer.Option(help="The language. By default, that of the results.")] = None,
+) -> None:
+    """Settle the findings in the browser."""
+    import threading
+    import webbrowser
+
+    from tabwash.workbench import Workbench
+
+    with progress():
+        workbench = Workbench(folder, port, input, lang)
+    say(workbench.url)
+    say(render(msg("Decisions are saved as you make them. Press Ctrl-C when you are done."), workbench.language))
+    sys.stdout.flush()
+    if browser:
+        # A browser in the terminal would not return before it had the page.
+        threading.Thread(target=webbrowser.open, args=[workbench.url], daemon=True).start()
+    workbench.serve()
+    with progress():
+        workbench.close()
 
 
 @app.command()

@@ -3,7 +3,9 @@
 The report thins long lines and large point clouds, and cuts long tables short.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,7 +22,8 @@ class Exhibit:
 
 @dataclass(eq=False)
 class TableExhibit(Exhibit):
-    table: pl.DataFrame
+    # As lists by heading, messages stay messages and are translated. A frame holds only their English.
+    table: pl.DataFrame | Mapping[str, Sequence[Any]]
 
 
 @dataclass(eq=False)

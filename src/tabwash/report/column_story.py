@@ -38,33 +38,38 @@ class ColumnStory:
     def numbers(self) -> np.ndarray:
         return self.values.cast(pl.Float64, strict=False).to_numpy()
 
-    def written(self) -> np.ndarray:
-        """The number that a step wrote into each row, or NaN."""
-        written = np.full(len(self.raw), np.nan)
-        written[self.changes["row"].to_numpy()] = self.changes["new"].cast(pl.Float64, strict=False).to_numpy()
-        return written
+    def written(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows into which a step wrote a number, and the numbers."""
+        last = self.changes.unique("row", keep="last").select("row", pl.col("new").cast(pl.Float64, strict=False))
+        last = last.drop_nulls().sort("row")
+        return last["row"].to_numpy(), last["new"].to_numpy()
 
     def flagged(self) -> np.ndarray:
         """The rows whose own value is in doubt, as opposed to those inside a long stretch."""
-        mask = np.zeros(len(self.raw), dtype=bool)
-        for found in self.findings:
-            mask[found.rows] |= not is_stretch(found)
-        return mask
+        return rows_in([found for found in self.findings if not is_stretch(found)])
 
 
 def is_stretch(found: Finding) -> bool:
-    return found.kind in ("stuck", "event", "shift")
+    return found.kind in ("stuck", "event", "shift", "fault", "clipped", "sensor") and len(found.rows) > 1
+
+
+def rows_in(findings: list[Finding]) -> np.ndarray:
+    return np.concatenate([np.empty(0, np.intp), *(found.rows for found in findings)])
+
+
+def to_draw(outcome: RunResult) -> list[Finding]:
+    listed = (found for problem in outcome.problems for found in problem.findings)
+    return [found for found in listed if found.level != "unusual" and found.verdict != "normal" and not found.on_grid]
 
 
 def stories(outcome: RunResult) -> list[ColumnStory]:
     reading, regridded = outcome.reading, outcome.regridded_steps
     findings = defaultdict(list)
-    for found in outcome.findings:
-        if found.level != "unusual" and found.verdict != "normal" and found.step not in regridded:
-            findings[found.column].append(found)
+    for found in to_draw(outcome):
+        findings[found.column].append(found)
     # What is written after a column was rescaled is in other units than the input's.
     untransformed = pl.col("row").is_null().cum_sum().over("column") == 0
-    log = outcome.changes.filter(~pl.col("step").is_in(regridded), pl.col("action") != "dropped")
+    log = outcome.changes.filter(~pl.col("step").is_in(regridded), ~pl.col("action").is_in(["dropped", "read"]))
     log = log.select("row", "column", "new", "action")
     by_column = (log.filter(untransformed) if log["row"].has_nulls() else log).partition_by("column", as_dict=True)
     return [

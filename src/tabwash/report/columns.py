@@ -1,14 +1,18 @@
 """A chart for each column: its course in time, or its histogram and box plot, with findings and fills marked."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from tabwash.core import clock, text
 from tabwash.core.findings import Finding
-from tabwash.io import Reading
+from tabwash.core.messages import msg, plural
 from tabwash.report.axes import Axis, extent
-from tabwash.report.column_story import ColumnStory, is_stretch
+from tabwash.report.close_up import times_of
+from tabwash.report.column_story import ColumnStory, is_stretch, rows_in, to_draw
 from tabwash.report.figures import WIDE, Bar, Figure, clipped, shown
+from tabwash.report.scene import Scene
 from tabwash.report.svg import BOTTOM, TOP, Canvas
 
 # At most 30 kB each, which keeps the page under 5 MB. Columns with findings or changes come first.
@@ -21,79 +25,84 @@ FEW_VALUES = 5
 SMALL = 330
 
 
-def column_figures(
-    reading: Reading, stories: list[ColumnStory], row_findings: list[Finding]
-) -> tuple[list[Figure], str]:
-    """The charts, in the table's order, and a sentence on what was left out."""
-    profile = reading.profile
-    drawn = [story for story in stories if story.kind in ("number", "category") and story.name not in profile.time]
-    series = clock.split_series(reading.table, profile.time, profile.by) if profile.time else []
-    timed = bool(series) and reading.table.height >= 10 * len(series)
+def anchor(scene: Scene, name: str, series: int = -1) -> str:
+    """The id of a column's chart, or of one series' in it."""
+    return f"chart-{scene.table.get_column_index(name)}" + (f"-{series}" if series >= 0 else "")
+
+
+def column_figures(scene: Scene, stories: list[ColumnStory]) -> tuple[list[Figure], list[str]]:
+    """The charts, in the table's order, and what was left out."""
+    drawn = [story for story in stories if story.kind in ("number", "category") and story.name not in scene.time]
+    series = scene.series if scene.reading.profile.is_log else []
+    timed = bool(series) and scene.table.height >= 10 * len(series)
     ranked = sorted(drawn, key=lambda story: (not story.findings, not story.changes.height))
     chosen = ranked[: MOST_TIME_PLOTS if timed else MOST_CHARTS]
     per_column = min(MOST_SERIES, MOST_TIME_PLOTS // max(1, sum(story.kind == "number" for story in chosen)))
-    stamps = clock.stamps(reading.table, profile.time) if timed else None
-    figures = []
+    of_rows = [found for found in to_draw(scene.outcome) if found.column is None]
+    figures, across = [], _Across(scene)
     for story in (story for story in drawn if story in chosen):
-        title = clipped(story.name, 80) + (f" ({unit})" if (unit := reading.units.get(story.name)) else "")
-        if story.kind == "category":
-            figures.append(_labels(story, title))
-        elif stamps is not None:
-            figures += _time_plots(story, title, series, stamps, per_column, row_findings)
-        elif story.values.head(1_000).n_unique() <= FEW_VALUES and story.values.n_unique() <= FEW_VALUES:
-            figures.append(_labels(story, title))
+        title = clipped(story.name, 80) + (f" ({unit})" if (unit := scene.reading.units.get(story.name)) else "")
+        if story.kind == "number" and timed:
+            figures += _time_plots(story, title, across, per_column, of_rows)
         else:
-            figures.append(_distribution(story, title))
-    left_out = [f"{text.count(len(drawn) - len(chosen), 'more column')}"] if len(chosen) < len(drawn) else []
+            figures.append(replace(spread_figure(story, title, of_rows), anchor=anchor(scene, story.name)))
+    more = len(drawn) - len(chosen)
+    left_out: list[str] = [plural("{n:,} more column", "{n:,} more columns", more)] if more else []
     if timed and len(series) > per_column:
-        left_out.append(f"all but {per_column} of each column's {len(series):,} series (those with most findings)")
-    return sorted(
-        figures, key=lambda figure: not figure.wide
-    ), f"Not drawn: {text.listing(left_out)}." if left_out else ""
+        left_out.append(
+            msg("all but the {most} series with most findings, of {n:,} in each column", most=per_column, n=len(series))
+        )
+    return sorted(figures, key=lambda figure: not figure.wide), left_out
 
 
-def _facts(story: ColumnStory, rows: np.ndarray | None = None) -> str:
-    values, filled, findings = story.values, len(story.filled), len(story.findings)
-    if rows is not None:
-        inside = np.zeros(len(values), dtype=bool)
-        inside[rows] = True
-        values, filled = values[rows], int(inside[story.filled].sum())
-        findings = sum(bool(inside[found.rows].any()) for found in story.findings)
-    facts = []
-    if story.kind == "number" and values.count():
+def spread_figure(story: ColumnStory, title: str, of_rows: list[Finding]) -> Figure:
+    """The counts of its labels, or the histogram of its numbers."""
+    is_few = story.values.head(1_000).n_unique() <= FEW_VALUES and story.values.n_unique() <= FEW_VALUES
+    return _labels(story, title) if story.kind == "category" or is_few else _distribution(story, title, of_rows)
+
+
+def _facts(kind: str, values: pl.Series, filled: int, findings: int, beyond: int = 0) -> str:
+    facts: list[str] = []
+    if kind == "number" and values.count():
         numbers = values.cast(pl.Float64, strict=False)
-        low, high = (text.cell(edge) for edge in (numbers.min(), numbers.max()))
-        facts.append(f"{clipped(low, 12)} to {clipped(high, 12)}, median {shown(numbers.median())}")
-    elif story.kind == "category":
+        low, high = (clipped(text.cell(edge), 12) for edge in (numbers.min(), numbers.max()))
+        facts.append(msg("{low} to {high}, median {median}", low=low, high=high, median=shown(numbers.median())))
+    elif kind == "category":
         facts.append(text.count(values.drop_nulls().n_unique(), "label"))
-    facts += [text.count(values.null_count(), "gap")] if values.has_nulls() else []
-    facts += [f"{filled:,} filled"] if filled else []
-    return " · ".join([*facts, *([text.count(findings, "finding")] if findings else [])])
+    return text.clauses(
+        *facts,
+        text.count(values.null_count(), "gap") if values.has_nulls() else None,
+        msg("{n:,} filled", n=filled) if filled else None,
+        text.count(findings, "finding") if findings else None,
+        msg("{n:,} beyond the axis, drawn at its edge", n=beyond) if beyond else None,
+    )
 
 
 def _labels(story: ColumnStory, title: str) -> Figure:
     labels = clock.label_text(story.values).alias("label")
     counts = labels.drop_nulls().value_counts().sort("count", "label", descending=[True, False])
-    doubted = set(labels.filter(story.flagged()))
+    doubted = set(labels.gather(story.flagged()).unique())
+    meant = {found.expected for found in story.findings[:MOST_LABELS]}
     top = (
         counts.head(MOST_LABELS).rows()
-        + counts.slice(MOST_LABELS).filter(pl.col("label").is_in(doubted)).head(4).rows()
+        + counts.slice(MOST_LABELS).filter(pl.col("label").is_in((doubted | meant) - {None})).head(4).rows()
     )
     most = max((n for _, n in top), default=1)
     top = sorted(top, key=lambda pair: float(pair[0])) if story.values.dtype.is_numeric() else top
     bars = [Bar(clipped(label, 40), n / most, f"{n:,}", "flag" if label in doubted else "") for label, n in top]
-    return Figure(title, _facts(story), bars=bars)
+    return Figure(title, _facts(story.kind, story.values, len(story.filled), len(story.findings)), bars=bars)
 
 
-def _distribution(story: ColumnStory, title: str) -> Figure:
-    values, written = story.numbers(), story.written()
-    known, fills = values[np.isfinite(values)], written[np.isfinite(written)]
-    if not len(known):
-        return Figure(title, _facts(story))
+def _distribution(story: ColumnStory, title: str, of_rows: list[Finding]) -> Figure:
+    values, fills = story.numbers(), story.written()[1]
+    known = values[np.isfinite(values)]
     low, high = extent(known)
+    facts = _facts(story.kind, story.values, len(story.filled), len(story.findings), _beyond(known, low, high))
+    if not len(known):
+        return Figure(title, facts)
     edges = _bin_edges(known, low, high)
     canvas = Canvas(SMALL, 140, title)
-    x = canvas.x_axis(edges[0], edges[-1], left=14)
+    x = canvas.x_axis(edges[0], edges[-1])
     counts, added = (np.histogram(np.clip(part, low, high), edges)[0] for part in (known, fills))
     base, sides = canvas.height - BOTTOM - 24, x.pixels(edges)
     per_count = (base - TOP) / (counts + added).max()
@@ -102,14 +111,13 @@ def _distribution(story: ColumnStory, title: str) -> Figure:
         some = top < bottom
         canvas.boxes(sides[:-1][some], sides[1:][some] - 1, top[some], bottom[some], style)
     _box_plot(canvas, known, x, base + 12)
-    flagged = x.pixels(values[story.flagged()])
-    canvas.dots(flagged, np.full(len(flagged), base + 12.0), "flag")
-    return Figure(title, _facts(story) + _beyond(known, low, high), canvas.done())
+    for rows, style in ((rows_in(of_rows), "odd"), (rows_in(story.findings), "flag")):
+        canvas.dots(x.pixels(values[rows]), np.full(len(rows), base + 12.0), style)
+    return Figure(title, facts, canvas)
 
 
-def _beyond(values: np.ndarray, low: float, high: float) -> str:
-    beyond = int(((values < low) | (values > high)).sum())
-    return f" · {beyond:,} beyond the axis, drawn at its edge" if beyond else ""
+def _beyond(values: np.ndarray, low: float, high: float) -> int:
+    return int(np.count_nonzero(values < low) + np.count_nonzero(values > high))
 
 
 def _bin_edges(known: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -123,6 +131,7 @@ def _bin_edges(known: np.ndarray, low: float, high: float) -> np.ndarray:
 
 
 def _box_plot(canvas: Canvas, known: np.ndarray, axis: Axis, middle: int) -> None:
+    known = known[:: max(1, len(known) // 50_000)]
     first, median, third = np.quantile(known, [0.25, 0.5, 0.75])
     inside = known[(known >= first - 1.5 * (third - first)) & (known <= third + 1.5 * (third - first))]
     low, first, median, third, high = axis.pixels(np.array([inside.min(), first, median, third, inside.max()]))
@@ -130,36 +139,56 @@ def _box_plot(canvas: Canvas, known: np.ndarray, axis: Axis, middle: int) -> Non
     canvas.path(f"M{low:.1f} {middle}H{first:.1f}M{third:.1f} {middle}H{high:.1f}{box}", "box")
 
 
-def _time_plots(
-    story: ColumnStory,
-    title: str,
-    series: list[clock.Series],
-    stamps: pl.Series,
-    most: int,
-    row_findings: list[Finding],
-) -> list[Figure]:
-    values, written, flagged = story.numbers(), story.written(), story.flagged()
-    stretch = np.zeros(len(values), dtype=bool)
-    for found in (*story.findings, *row_findings):
-        stretch[found.rows] |= is_stretch(found)
-    if len(series) > most:
-        series = sorted(series, key=lambda one: -int((flagged[one.rows] | stretch[one.rows]).sum()))[:most]
+class _Across:
+    """Each series' time axis, which its columns share."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self._pixels: dict[int, tuple[np.ndarray, float, float]] = {}
+
+    def draw(self, canvas: Canvas, number: int) -> np.ndarray:
+        one = self.scene.series[number]
+        if number not in self._pixels:
+            times = times_of(one, self.scene.stamps)
+            self._pixels[number] = (
+                canvas.x_axis(times[0], times[-1], one.wall is not None).pixels(times),
+                *times[[0, -1]],
+            )
+        else:
+            canvas.x_axis(*self._pixels[number][1:], one.wall is not None)
+        return self._pixels[number][0]
+
+
+def _time_plots(story: ColumnStory, title: str, across: _Across, most: int, of_rows: list[Finding]) -> list[Figure]:
+    scene, values = across.scene, story.numbers()
+    series_of, position = scene.positions
+    (written, fills), flagged = story.written(), story.flagged()
+    stretches = rows_in([found for found in (*story.findings, *of_rows) if is_stretch(found)])
+    odd = rows_in([found for found in of_rows if not is_stretch(found)])
+    findings = np.bincount([scene.series_of(found) + 1 for found in story.findings], minlength=len(scene.series) + 1)
     figures = []
-    for one in series:
-        rows, name = one.rows, f"{title}, {clipped(one.key, 80)}" if one.key else title
-        times = np.maximum.accumulate(stamps[rows].cast(pl.Float64).to_numpy() if one.wall is None else one.wall)
-        canvas = Canvas(WIDE, 140, name)
-        x = canvas.x_axis(times[0], times[-1], dated=one.wall is not None).pixels(times)
-        shaded = np.zeros(WIDE, dtype=bool)
-        for start, stop in zip(*clock.stretches(stretch[rows]), strict=True):
-            shaded[int(x[start]) - 1 : int(x[stop - 1]) + 2] = True
+    for number in np.sort(np.argsort(-findings[1:], kind="stable")[:most]).tolist():
+        one = scene.series[number]
+        name = f"{title}, {clipped(one.key, 80)}" if one.key else title
+        canvas, own = Canvas(WIDE, 140, name), values[one.rows]
+        low, high = extent(own)
+        y, x = canvas.y_axis(low, high), across.draw(canvas, number)
+        shaded = np.zeros(WIDE + 2, dtype=bool)
+        inside = np.zeros(len(own), dtype=bool)
+        inside[position[stretches[series_of[stretches] == number]]] = True
+        for start, stop in zip(*clock.stretches(inside), strict=True):
+            shaded[max(0, int(x[start]) - 1) : int(x[stop - 1]) + 2] = True
         canvas.boxes(*clock.stretches(shaded), TOP, canvas.height - BOTTOM, "shade")
-        low, high = extent(values[rows])
-        y = canvas.y_axis(low, high).pixels
-        height, marked = y(values[rows]), flagged[rows]
-        canvas.line(x, height, "c0")
-        canvas.dots(x, y(written[rows]), "fill")
-        canvas.dots(x[marked], height[marked], "flag", most=300)
-        facts = _facts(story, rows if one.key else None) + _beyond(values[rows], low, high)
-        figures.append(Figure(name, facts, canvas.done(), wide=True))
+        canvas.line(x, own, "c0", y)
+        for rows, heights, style in (
+            (written, fills, "fill"),
+            (odd, values[odd], "odd"),
+            (flagged, values[flagged], "flag"),
+        ):
+            here = series_of[rows] == number
+            canvas.dots(x[position[rows[here]]], y.pixels(heights[here]), style, most=400)
+        filled = int((series_of[story.filled] == number).sum())
+        as_read = story.values[one.rows] if one.key else story.values
+        facts = _facts(story.kind, as_read, filled, int(findings[number + 1]), _beyond(own, low, high))
+        figures.append(Figure(name, facts, canvas, wide=True, anchor=anchor(scene, story.name, number)))
     return figures

@@ -1,13 +1,15 @@
 """Several detectors side by side: how far they agree, where their thresholds lie, and where the flagged rows are."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
 from tabwash.base import Finder
 from tabwash.core import text
 from tabwash.core.exhibits import Exhibit, HeatExhibit, HistogramExhibit, ScatterExhibit, TableExhibit
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
-from tabwash.detect.bases.embedding import fit_embedding
 from tabwash.recipe.outcome import RunResult, StepRun
 
 PROJECTED_ROWS = 3_000
@@ -26,9 +28,10 @@ def side_by_side(outcome: RunResult) -> list[Exhibit]:
     flags = {_name(done): scores[_name(done)] > done.threshold for done in scored}
     exhibits = _agreement(scores, flags) if len(scored) > 1 else []
     for done in scored:
-        caption = f"{text.count(int(flags[_name(done)].sum()), 'row')} past the threshold."
-        rules = {"threshold": float(done.threshold or 0)}
-        exhibits.append(HistogramExhibit(f"Scores of {done.label}", scores[_name(done)], rules, caption=caption))
+        caption = msg("{rows} past the threshold.", rows=text.count(int(flags[_name(done)].sum()), "row"))
+        rules: dict[str, float] = {msg("threshold"): float(done.threshold or 0)}
+        title = msg("Scores of {step}", step=done.label)
+        exhibits.append(HistogramExhibit(title, scores[_name(done)], rules, caption=caption))
     return exhibits + (_projection(scored[0], np.any(list(flags.values()), axis=0)) if scored else [])
 
 
@@ -42,12 +45,12 @@ def _same_rows(one: StepRun, other: StepRun) -> bool:
 
 def _agreement(scores: dict[str, np.ndarray], flags: dict[str, np.ndarray]) -> list[Exhibit]:
     votes = np.sum(list(flags.values()), axis=0)
-    shared = {"flagged with": list(flags)} | {
-        label: [int((mask & other).sum()) for other in flags.values()] for label, mask in flags.items()
-    }
-    caption = (
-        f"Rows that both detectors flag. {text.count(int((votes > 0).sum()), 'row')} flagged by any, "
-        f"{int((votes == len(flags)).sum()):,} by all."
+    shared: dict[str, list[Any]] = {msg("flagged with"): list(flags)}
+    shared |= {label: [int((mask & other).sum()) for other in flags.values()] for label, mask in flags.items()}
+    caption = msg(
+        "Rows that both detectors flag. {rows} flagged by any, {by_all:,} by all.",
+        rows=text.count(int((votes > 0).sum()), "row"),
+        by_all=int((votes == len(flags)).sum()),
     )
     ranks = np.array(
         [pl.Series(values[:: max(1, len(votes) // 50_000)]).rank().to_numpy() for values in scores.values()]
@@ -55,12 +58,16 @@ def _agreement(scores: dict[str, np.ndarray], flags: dict[str, np.ndarray]) -> l
     ranks -= ranks.mean(axis=1, keepdims=True)
     ranks /= np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), 1e-12)
     return [
-        TableExhibit("Agreement on flags", pl.DataFrame(shared), caption=caption),
-        HeatExhibit("Agreement on ranking", list(scores), ranks @ ranks.T, caption="Spearman correlation of scores."),
+        TableExhibit(msg("Agreement on flags"), shared, caption=caption),
+        HeatExhibit(
+            msg("Agreement on ranking"), list(scores), ranks @ ranks.T, caption=msg("Spearman correlation of scores.")
+        ),
     ]
 
 
 def _projection(done: StepRun, flagged: np.ndarray) -> list[Exhibit]:
+    from tabwash.detect.bases.embedding import fit_embedding
+
     rng = np.random.default_rng(0)
     kinds = dict(list(done.step.kinds_.items())[:PROJECTED_COLUMNS])
     drawn = [rng.permutation(np.flatnonzero(mask))[:PROJECTED_ROWS] for mask in (~flagged, flagged)]
@@ -71,5 +78,5 @@ def _projection(done: StepRun, flagged: np.ndarray) -> list[Exhibit]:
         return []
     points -= points.mean(axis=0)
     x, y = (points @ np.linalg.eigh(points.T @ points)[1][:, :-3:-1]).T
-    caption = "The first two principal components of the scaled columns, with the rows that any detector flags."
-    return [ScatterExhibit("Projection", x, y, flagged[rows], caption=caption)]
+    caption = msg("The first two principal components of the scaled columns, with the rows that any detector flags.")
+    return [ScatterExhibit(msg("Projection"), x, y, flagged[rows], caption=caption)]

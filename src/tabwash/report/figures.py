@@ -1,15 +1,17 @@
 """Exhibits as pieces of the page. Each has a bounded size, whatever it was handed."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import singledispatch
+from typing import Any
 
 import numpy as np
 import polars as pl
-from markupsafe import Markup
 
 from tabwash.core import exhibits, text
+from tabwash.core.messages import Message, msg, plural
 from tabwash.report.axes import extent
-from tabwash.report.svg import BOTTOM, LEFT, TOP, Canvas
+from tabwash.report.svg import BOTTOM, TOP, Canvas
 
 WIDE, NARROW = 1060, 500
 MOST_ROWS, MOST_COLUMNS, MOST_BARS, MOST_LINES, MOST_TILES = 150, 14, 30, 8, 30
@@ -24,6 +26,8 @@ class Grid:
     rows: list[list[str]]
     numeric: list[bool]
     left_out: str = ""
+    # For a heat map, each cell's value from -1 to 1.
+    heat: list[list[float]] | None = None
 
 
 @dataclass
@@ -39,31 +43,40 @@ class Bar:
 class Figure:
     title: str
     caption: str = ""
-    svg: Markup | None = None
+    chart: Canvas | None = None
     grid: Grid | None = None
     bars: list[Bar] = field(default_factory=list)
     # Labels by style.
     legend: dict[str, str] = field(default_factory=dict)
     wide: bool = False
+    anchor: str = ""
 
 
 def clipped(words: object, most: int = MOST_LETTERS) -> str:
-    words = str(words)
-    return words if len(words) <= most else words[: most - 1] + "…"
+    """A message is left to the template, which knows the language."""
+    words = words if isinstance(words, Message) else str(words)
+    return words if len(words) <= most or isinstance(words, Message) else words[: most - 1] + "…"
 
 
 def shown(cell: object) -> str:
     if isinstance(cell, float):
         return "" if np.isnan(cell) else f"{cell:.3g}" if 0 < abs(cell) < 1e-3 else text.about(cell)
-    return "" if cell is None else {True: "yes", False: "no"}[cell] if isinstance(cell, bool) else clipped(cell)
+    if isinstance(cell, bool):
+        return msg("yes") if cell else msg("no")
+    return "" if cell is None else clipped(cell)
 
 
-def grid(table: pl.DataFrame, most_rows: int = MOST_ROWS) -> Grid:
-    part = table[:most_rows, :MOST_COLUMNS]
-    more = {"row": table.height - part.height, "column": table.width - part.width}
-    left_out = " and ".join(text.count(amount, f"more {noun}") for noun, amount in more.items() if amount)
-    rows = [[shown(cell) for cell in row] for row in part.iter_rows()]
-    return Grid([clipped(name, 60) for name in part.columns], rows, [d.is_numeric() for d in part.dtypes], left_out)
+def grid(table: pl.DataFrame | Mapping[str, Sequence[Any]], most_rows: int = MOST_ROWS) -> Grid:
+    whole = list((table.to_dict() if isinstance(table, pl.DataFrame) else table).items())
+    part = {name: list(cells[:most_rows]) for name, cells in whole[:MOST_COLUMNS]}
+    more_rows, more_columns = max((len(cells) for _, cells in whole), default=0) - most_rows, len(whole) - len(part)
+    left_out = [
+        *[plural("{n:,} more row", "{n:,} more rows", more_rows)] * (more_rows > 0),
+        *[plural("{n:,} more column", "{n:,} more columns", more_columns)] * (more_columns > 0),
+    ]
+    rows = [[shown(cell) for cell in row] for row in zip(*part.values(), strict=True)]
+    numeric = [all(type(cell) in (int, float, type(None)) for cell in cells) for cells in part.values()]
+    return Grid([clipped(name, 60) for name in part], rows, numeric, text.listing(left_out))
 
 
 @singledispatch
@@ -105,8 +118,8 @@ def _lines(exhibit: exhibits.LinesExhibit) -> Figure:
         if style == "c0" and exhibit.band is not None:
             _band(canvas, x, *(y.pixels(edge) for edge in exhibit.band))
         canvas.line(x, y.pixels(line), style)
-    caption = f"{exhibit.caption} Across: {exhibit.x_label}." if exhibit.x_label and not dated else exhibit.caption
-    return Figure(exhibit.title, caption, canvas.done(), legend=legend, wide=wide)
+    across = msg("Across: {x}.", x=exhibit.x_label) if exhibit.x_label and not dated else None
+    return Figure(exhibit.title, text.sentences(exhibit.caption, across), canvas, legend=legend, wide=wide)
 
 
 def _band(canvas: Canvas, x: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
@@ -122,7 +135,7 @@ def _histogram(exhibit: exhibits.HistogramExhibit) -> Figure:
     rules = {label: at for label, at in exhibit.rules.items() if np.isfinite(at)}
     low, high = extent(values)
     canvas = Canvas(NARROW, 170, exhibit.title)
-    x = canvas.x_axis(min([low, *rules.values()]), max([high, *(at + abs(at) * 0.1 for at in rules.values())]), left=14)
+    x = canvas.x_axis(min([low, *rules.values()]), max([high, *(at + abs(at) * 0.1 for at in rules.values())]))
     counts, edges = np.histogram(np.clip(values, x.low, x.high), 60, (x.low, x.high))
     base, sides, some = canvas.height - BOTTOM, x.pixels(edges), counts > 0
     # Square roots, or the few rows past a threshold would not show beside the rest.
@@ -132,37 +145,36 @@ def _histogram(exhibit: exhibits.HistogramExhibit) -> Figure:
         place = float(x.pixels(at))
         canvas.path(f"M{place:.1f} {TOP}V{base}", "rule")
         side = -1 if place > NARROW * 0.7 else 1
-        canvas.text(place + 5 * side, TOP + 8, f"{label} {shown(float(at))}", "end" if side < 0 else "start")
-    return Figure(exhibit.title, f"{exhibit.caption} Heights are square roots of counts.", canvas.done())
+        canvas.text(
+            place + 5 * side,
+            TOP + 8,
+            msg("{rule} {value}", rule=label, value=shown(float(at))),
+            "end" if side < 0 else "start",
+        )
+    return Figure(exhibit.title, text.sentences(exhibit.caption, msg("Heights are square roots of counts.")), canvas)
 
 
 @figure.register
 def _scatter(exhibit: exhibits.ScatterExhibit) -> Figure:
     canvas = Canvas(NARROW, 320, exhibit.title)
     y = canvas.y_axis(*extent(exhibit.y)).pixels(exhibit.y)
-    x = canvas.x_axis(*extent(exhibit.x), left=LEFT + 4).pixels(exhibit.x)
+    x = canvas.x_axis(*extent(exhibit.x)).pixels(exhibit.x)
     marked = np.zeros(len(x), dtype=bool) if exhibit.marked is None else exhibit.marked.astype(bool)
     canvas.dots(x[~marked], y[~marked], "plain", most=2500)
     canvas.dots(x[marked], y[marked], "flag")
-    names = f" Across: {exhibit.x_label}. Up: {exhibit.y_label}." if exhibit.x_label and exhibit.y_label else ""
-    legend = {"flag": "flagged"} if marked.any() else {}
-    return Figure(exhibit.title, exhibit.caption + names, canvas.done(), legend=legend)
+    is_named = exhibit.x_label and exhibit.y_label
+    names = msg("Across: {x}. Up: {y}.", x=exhibit.x_label, y=exhibit.y_label) if is_named else None
+    legend: dict[str, str] = {"flag": msg("flagged")} if marked.any() else {}
+    return Figure(exhibit.title, text.sentences(exhibit.caption, names), canvas, legend=legend)
 
 
 @figure.register
 def _heat(exhibit: exhibits.HeatExhibit) -> Figure:
-    labels = [clipped(label, 16) for label in exhibit.labels[:MOST_TILES]]
-    margin, size = 112, min(46, 360 // max(1, len(labels)))
-    canvas = Canvas(NARROW, 92 + size * len(labels), exhibit.title)
-    for row, label in enumerate(labels):
-        canvas.text(margin - 6, 90 + (row + 0.5) * size + 4, label, "end")
-        canvas.text(margin + (row + 0.5) * size, 84, label, turned=True)
-        for column, value in enumerate(exhibit.matrix[row, : len(labels)].tolist()):
-            if np.isfinite(value):
-                left, top, tip = margin + column * size, 90 + row * size, f"{label}, {labels[column]}: {value:.2f}"
-                canvas.tile(left, top, size - 1, "up" if value >= 0 else "down", 0.04 + 0.7 * abs(value), tip)
-                if size >= 30:
-                    canvas.text(left + size / 2, top + size / 2 + 4, f"{value:.2f}", "middle")
-    more = f" The first {len(labels)} of {len(exhibit.labels)} are shown." if len(labels) < len(exhibit.labels) else ""
-    legend = {"up": "positive", "down": "negative"} if (exhibit.matrix < 0).any() else {}
-    return Figure(exhibit.title, exhibit.caption + more, canvas.done(), legend=legend)
+    labels = [clipped(label, 24) for label in exhibit.labels[:MOST_TILES]]
+    heat = np.nan_to_num(matrix := exhibit.matrix[: len(labels), : len(labels)]).clip(-1, 1).tolist()
+    cells = [[f"{value:.2f}" if np.isfinite(value) else "" for value in row] for row in matrix.tolist()]
+    rows = [[label, *row] for label, row in zip(labels, cells, strict=True)]
+    more = len(exhibit.labels) - len(labels)
+    left_out = plural("{n:,} more column", "{n:,} more columns", more) if more else ""
+    table = Grid(["", *labels], rows, [False, *[True] * len(labels)], left_out, [[0, *row] for row in heat])
+    return Figure(exhibit.title, exhibit.caption, grid=table, wide=len(labels) > 8)

@@ -1,0 +1,31 @@
+"""The templates' environment. It escapes all text, and puts every message into the reader's language."""
+
+from functools import cache
+
+import jinja2
+
+from tabwash.core.choices import Language
+from tabwash.core.messages import Message, msg, plural, render
+from tabwash.report import terms
+
+
+@cache
+def environment(language: Language) -> jinja2.Environment:
+    def said(words: object) -> object:
+        return render(words, language) if isinstance(words, Message) else words
+
+    def clipped(words: object, most: int = 240) -> str:
+        letters = "" if words is None else str(said(words))
+        return letters if len(letters) <= most else letters[: most - 1] + "…"
+
+    made = jinja2.Environment(
+        loader=jinja2.PackageLoader("tabwash.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=said,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    made.filters.update(n="{:,}".format, clipped=clipped)
+    made.globals.update(msg=msg, plural=plural, language=language, terms=terms)
+    return made
