@@ -6,7 +6,8 @@ from tabwash.io.escaping import escape_text, unescape_text
 from tabwash.io.grid import NoRowsError, SetAside
 from tabwash.io.options import ReadOptions
 from tabwash.io.own_files import read_strings
-from tabwash.io.reading import Conversion, Reading, read
+from tabwash.io.reading import Reading, read
+from tabwash.io.types.columns import Conversion
 from tabwash.io.sources import SUFFIXES
 from tabwash.io.types.typed import is_stray
 from tabwash.io.types.zones import shared_zone

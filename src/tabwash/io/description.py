@@ -25,6 +25,7 @@ def describe(reading: Reading) -> dict[str, Any]:
                 "missing": _missing(column, profile.sentinels.get(column.name, [])),
                 "stray": stray.get(column.name, 0),
                 "sentinels": profile.sentinels.get(column.name, []),
+                "measures": profile.measures(column.name),
                 "unit": reading.units.get(column.name),
             }
             for column in reading.table

@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from tabwash.core.errors import InputError
 from tabwash.core.messages import msg
+
+if TYPE_CHECKING:
+    from tabwash.io.workbook.markup import Markup
 
 # Why lines are set aside that may have been data. The log lists these too.
 TOTALS, SUBTOTAL = msg("totals"), msg("subtotal")
@@ -57,6 +61,9 @@ class Grid:
     assumptions: list[str] = field(default_factory=list)
     # Whether the cells' columns have their names already, and every row is data.
     is_named: bool = False
+    # For a sheet: what its values do not show, and which of its columns is the grid's first.
+    markup: "Markup | None" = None
+    first_column: int = 0
 
     @property
     def height(self) -> int:

@@ -35,6 +35,7 @@ class ReadOptions:
         dates: `dmy`, `mdy` or `ymd`.
         kinds: Column to `number`, `time`, `category`, `id` or `text`.
         formats: Time column to its format; a value that is no date is then an error. Number column to its unit.
+        marks: Number column to the decimal mark that it had at the fit. It settles 1.234 where the cells do not.
         quantities: Number column to what it measures, such as `direction`.
         time: The columns that give a row's time; an empty list for none.
         by: The columns that tell series apart; an empty list for none.
@@ -55,6 +56,7 @@ class ReadOptions:
     by: list[str] | None = None
     target: str | None = None
     verbatim: bool = False
+    marks: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._tidy()
@@ -64,7 +66,7 @@ class ReadOptions:
             columns = getattr(self, name)
             is_distinct = isinstance(columns, list) and _are_text(columns) and len(set(columns)) == len(columns)
             self._expect(name, columns is None or is_distinct, "a list of different column names")
-        for name in ("kinds", "formats", "quantities"):
+        for name in ("kinds", "formats", "marks", "quantities"):
             mapping = getattr(self, name)
             is_table = isinstance(mapping, dict) and _are_text([*mapping, *mapping.values()])
             self._expect(name, is_table, "a table of column names and text")
@@ -72,6 +74,7 @@ class ReadOptions:
         is_mark = separator is None or (len(separator) == 1 and separator not in '"\r\n\0' and not separator.isalnum())
         self._expect("separator", is_mark, "one character, tab or space")
         self._expect("decimal", self.decimal in (None, ".", ","), "'.' or ','")
+        self._expect("marks", set(self.marks.values()) <= {".", ","}, "'.' or ',' for each column")
         self._expect("header", header is None or (type(header) is int and header >= 0), "a line number, or 0 for none")
         self._expect("dates", self.dates in (None, *DATE_ORDERS), "dmy, mdy or ymd")
         self._expect("verbatim", isinstance(self.verbatim, bool), "true or false")
@@ -91,7 +94,7 @@ class ReadOptions:
                 value = [value] if isinstance(value, str) else list(value)
             elif name in ("separator", "decimal") and isinstance(value, str):
                 value = _SPELT_OUT.get(value, value)
-            elif name in ("kinds", "formats", "quantities") and value is None:
+            elif name in ("kinds", "formats", "marks", "quantities") and value is None:
                 value = {}
             elif name == "sheet" and type(value) is int:
                 value = str(value)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,31 +12,20 @@ from tabwash.core import text
 from tabwash.core.errors import InputError, suggest
 from tabwash.core.findings import Finding
 from tabwash.core.marks import Cells
+from tabwash.core.messages import msg
 from tabwash.io import limits
 from tabwash.io.appearance import Appearance
 from tabwash.io.escaping import unescape_text
-from tabwash.io.grid import Grid, NoRowsError, SetAside
-from tabwash.io.layout.table import Layout, lay_out
+from tabwash.io.grid import ANOTHER_TABLE, SECOND_HEADER, SUBTOTAL, TOTALS, Grid, NoRowsError, SetAside
+from tabwash.io.layout.table import Layout, lay_out, set_aside_sentences
 from tabwash.io.options import ReadOptions
 from tabwash.io.parquet import PANDAS_INDEX
 from tabwash.io.sources import load
-from tabwash.io.types.columns import NUMBER_FORMAT, Columns, type_columns
+from tabwash.io.types.columns import NUMBER_FORMAT, Columns, Conversion, type_columns
 from tabwash.io.types.typed import Context
 from tabwash.profile import Profile, survey
 
 _NOTES_ROWS = 30  # a sheet of one column of sentences and no more rows is a cover, if other sheets hold tables
-
-
-class Conversion(NamedTuple):
-    """One way in which a column was read otherwise than it is spelled."""
-
-    column: str
-    # An example, as the source spells it and as the table holds it.
-    old: str | None
-    new: str | None
-    reason: str
-    # The row, where one cell alone was converted so.
-    row: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +52,8 @@ class Reading:
     findings: list[Finding] = field(default_factory=list)
     # Blanks that are no gaps, by a message on why: the rest of a merged cell, a formula without its result.
     unfillable: dict[str, Cells] = field(default_factory=dict)
+    # The columns whose decimal mark nothing but custom settled, so that another part's cells may overrule it.
+    guessed_marks: list[str] = field(default_factory=list)
     # For `write_table`.
     appearance: Appearance = field(default_factory=Appearance)
 
@@ -117,7 +107,9 @@ def _read_sheets(grids: list[Grid], options: ReadOptions, name: str) -> list[Rea
             readings.append(_read_grid(grid, layout, replace(own, sheet=grid.sheet) if len(tables) > 1 else own, name))
     if skipped := [str(grid.sheet) for grid in grids if not any(grid is kept for kept, _ in tables)]:
         for reading in readings:
-            reading.assumptions.append(f"Sheets with notes but no table were left out: {text.listing(skipped)}.")
+            reading.assumptions.append(
+                msg("Sheets with notes but no table were left out: {names}.", names=text.listing(skipped))
+            )
     return readings
 
 
@@ -129,23 +121,49 @@ def _is_cover(layout: Layout) -> bool:
 
 
 def _read_grid(grid: Grid, layout: Layout, options: ReadOptions, name: str) -> Reading:
-    cells, is_workbook = layout.cells, grid.separator is None
-    if not is_workbook and not options.verbatim:
-        bare = unescape_text(pl.Series(cells.columns))
-        if bare.n_unique() == cells.width:
-            cells = pl.DataFrame([column.alias(new) for column, new in zip(cells, bare, strict=True)])
-    first = cells.to_series()
-    if first.name in layout.unnamed[:1] and len(layout.unnamed) < cells.width and _is_index(first):
+    first = layout.cells.to_series()
+    if first.name in layout.unnamed[:1] and len(layout.unnamed) < layout.cells.width and _is_index(first):
         options = replace(options, kinds={first.name: "id"} | options.kinds)
-    columns = type_columns(cells, Context(options, layout.lines, grid.separator, is_workbook))
-    reading = _assemble(columns, layout.lines, options, name, "xlsx" if is_workbook else "csv", layout.units)
+    reading = _read_sheet(grid, layout, options, name) if grid.markup else _read_text(grid, layout, options, name)
     return replace(
         reading,
         assumptions=[*grid.assumptions, *layout.assumptions, *reading.assumptions],
         set_aside=layout.set_aside,
-        sheet=grid.sheet,
-        appearance=Appearance(grid.sheet),
+        conversions=[*_set_aside_data(layout.set_aside), *reading.conversions],
     )
+
+
+def _read_text(grid: Grid, layout: Layout, options: ReadOptions, name: str) -> Reading:
+    cells = layout.cells
+    bare = unescape_text(pl.Series(cells.columns))
+    if not options.verbatim and bare.n_unique() == cells.width:
+        cells = pl.DataFrame([column.alias(new) for column, new in zip(cells, bare, strict=True)])
+    columns = type_columns(cells, Context(options, layout.lines, grid.separator, False, is_json=grid.is_named))
+    return _assemble(columns, layout.lines, options, name, "csv", layout.units)
+
+
+def _read_sheet(grid: Grid, layout: Layout, options: ReadOptions, name: str) -> Reading:
+    from tabwash.io.workbook.shown import Shown
+
+    assert grid.markup
+    shown = Shown(grid.markup, layout, grid.first_column)
+    cells, conversions = shown.cells(options)
+    columns = type_columns(cells, Context(options, layout.lines, None, True, durations=shown.durations))
+    columns, unfillable = shown.completed(columns, options)
+    reading = _assemble(columns, layout.lines, options, name, "xlsx", shown.units | layout.units)
+    formats = reading.appearance.number_formats | shown.kept_formats(columns, reading.profile.kinds)
+    return replace(
+        reading,
+        sheet=grid.sheet,
+        conversions=[*conversions, *reading.conversions],
+        unfillable=unfillable,
+        appearance=replace(reading.appearance, sheet=grid.sheet, number_formats=formats),
+    )
+
+
+def _set_aside_data(set_aside: list[SetAside]) -> list[Conversion]:
+    doubtful = [aside for aside in set_aside if aside.why in (TOTALS, SUBTOTAL, ANOTHER_TABLE, SECOND_HEADER)]
+    return [Conversion(None, first.text, None, sentence) for first, sentence in set_aside_sentences(doubtful)]
 
 
 def _is_index(cells: pl.Series) -> bool:
@@ -176,7 +194,8 @@ def _assemble(
     table = pl.DataFrame([found.values.alias(column) for column, found in typed.items()])
     _check_names(table, options)
     kinds = options.kinds | {column: found.kind for column, found in typed.items() if found.kind}
-    units = {**(header_units or {}), **{column: found.unit for column, found in typed.items() if found.unit}}
+    pinned = {name: unit for name, unit in options.formats.items() if name in typed and kinds.get(name) == "number"}
+    units = {**(header_units or {}), **pinned, **{column: found.unit for column, found in typed.items() if found.unit}}
     roles = {"time": options.time, "by": options.by, "target": options.target}
     profile = survey(table, kinds=kinds, units=units, quantities=options.quantities, **roles)  # type: ignore[arg-type]
     return Reading(
@@ -184,13 +203,19 @@ def _assemble(
         lines=lines,
         emptied=columns.emptied,
         profile=profile,
-        assumptions=[*columns.assumptions, *_role_sentences(profile)],
+        assumptions=[*columns.assumptions, *profile.assumptions, *_role_sentences(profile)],
         set_aside=[],
         units=units,
         name=name,
         sheet=None,
         format=output,
         settled=_settle(columns, profile, options),
+        conversions=columns.conversions,
+        findings=[one for found in typed.values() for one in found.findings],
+        guessed_marks=[name for name, found in typed.items() if found.is_guess],
+        appearance=Appearance(
+            None, {name: found.number_format for name, found in typed.items() if found.number_format}, columns.spellings
+        ),
     )
 
 
@@ -214,6 +239,7 @@ def _settle(columns: Columns, profile: Profile, options: ReadOptions) -> ReadOpt
         options,
         kinds=options.kinds | kinds,
         formats=options.formats | formats | dict.fromkeys(numeric, NUMBER_FORMAT),
+        marks=options.marks | {name: found.mark for name, found in typed.items() if found.mark},
         dates=options.dates or (orders.pop() if len(orders) == 1 else None),
         quantities=options.quantities | {name: words for name, words in profile.pinned.items() if name in kinds},
         time=profile.time,
@@ -222,20 +248,27 @@ def _settle(columns: Columns, profile: Profile, options: ReadOptions) -> ReadOpt
 
 
 def _role_sentences(profile: Profile) -> list[str]:
-    sentences = []
+    sentences: list[str] = []
     dated = [name for name, kind in profile.kinds.items() if kind == "time"]
     if profile.time:
-        order = ", newest first" if profile.newest_first else ""
-        sentences.append(f"The time is given by {text.listing(profile.time, 6)}{order}.")
+        names = text.listing(profile.time, 6)
+        sentences.append(
+            msg("The time is given by {names}, newest first.", names=names)
+            if profile.newest_first
+            else msg("The time is given by {names}.", names=names)
+        )
     elif dated:
-        sentences.append(f"The rows are not taken as a series in {text.listing(dated)}. If they are one, pass --time.")
+        names = text.listing(dated)
+        sentences.append(
+            msg("The rows are not taken as a series in {names}. If they are one, pass --time.", names=names)
+        )
     if profile.by:
-        sentences.append(f"The rows form a separate series for each {text.listing(profile.by)}.")
+        sentences.append(msg("The rows form a separate series for each {names}.", names=text.listing(profile.by)))
     columns_of: dict[float, list[str]] = {}
     for name, codes in profile.sentinels.items():
         for code in codes:
             columns_of.setdefault(code, []).append(name)
     return sentences + [
-        f"{text.number(code)} stands for a missing value in {text.listing(names)}."
-        for code, names in columns_of.items()
+        msg("{code} stands for a missing value in {names}.", code=text.number(code), names=text.listing(columns))
+        for code, columns in columns_of.items()
     ]

@@ -40,7 +40,7 @@ def load(path: Path, options: ReadOptions) -> pl.DataFrame | list[Grid]:
     except OSError as error:
         raise InputError(f"The file cannot be read: {error.strerror or error}.") from None
     if data.startswith(_WORKBOOKS):
-        from tabwash.io.workbook import read_workbook
+        from tabwash.io.workbook.sheets import read_workbook
 
         return read_workbook(data, options.sheet)
     data, encoding = as_utf8(data, options.encoding)

@@ -60,10 +60,12 @@ CURRENCY = r"(?:US|HK|NT|R|A|C)?\$|[€£¥₹₩₽]|USD|EUR|GBP|CNY|RMB|CHF"
 UNIT = (
     r"[%‰°]|° ?[CF]|[mkµμu]?g|[mckµμu]?m|(?:[mµμu]?g|mmol)/(?:m3|[dm]?[Ll]|kg)|m[23]|m/s|km/h|mph|rpm|lbs?|oz|ft|m[Ll]"
     r"|pp[mb]|[hkM]?Pa|m?bar|psi|[kM]?Wh|[kM]W|m[VA]|[kMG]?Hz|dBm?|[kKMGT]B|ms|sec|min|days?|years?|kcal|zł|kr"
-    r"|[万亿]?元|[万亿]|元/平米|平米|平方米|公里|千?米|厘米|公斤|千?克|吨|岁|年|天|小时|分钟|人|个|件|次|度"
+    r"|元|平米|平方米|公里|千?米|厘米|公斤|千?克|吨|岁|年|天|小时|分钟|人|个|件|次|度"
 )
+# A unit or a currency, perhaps per something: 元/月.
+MEASURE = rf"(?:{UNIT}|{CURRENCY})(?:/[^\W\d]{{1,5}}[23]?)?"
 _UNIT_CELL = re.compile(
-    rf"[(\[（【].*[)\]）】]|(?:{UNIT}|{CURRENCY})|[A-Za-z]|[°%‰℃℉㎡]\S{{0,6}}"
+    rf"[(\[（【].*[)\]）】]|[万亿]?(?:{UNIT}|{CURRENCY})|[A-Za-z万亿]|[°%‰℃℉㎡]\S{{0,6}}"
     r"|\S{0,12}[A-Za-z°µμ²³\u4e00-\u9fff] ?/ ?\S{1,12}"
     r"|(?i:deg(rees?)?[ _]?[a-z]?|volts?|amps?|meters?|metres?|seconds?|percent|counts?|units?|unitless|arb|pcs|text"
     r"|ts|rn|smp|avg|tot|max|min|std|wvc|ntu|psu|lux|kn|nm|hr?s?|yr|mo|dy|mn|utc|[a-z]+[ .]?[a-z]*\^?-[123].*"

@@ -41,7 +41,7 @@ def test_myriads_come_onto_one_scale(column):
     values, _, found = column(["1.2万", "3.5万", "4万"])
     assert values == [1.2, 3.5, 4]
     assert column(["8000", "2万", "1亿"], settled=found.settled)[0] == [0.8, 2, 10_000]
-    assert column(["120", "350", "410", "400万"], "收入(万元)")[0] == [120, 350, 410, None]
+    assert column(["120", "350", "410", "400万"], "收入(万元)")[0] == [120, 350, 410, 400]
 
 
 def test_a_class_average_is_no_pupil(reading):

@@ -135,6 +135,9 @@ def _is_total(grid: Grid, shape: Shape, row: Row, above: np.ndarray) -> bool:
         return False  # a level of its column, as in male, female, total
     others = [other for other in shape.used if other != at and shape.valued.get(other) != "number"]
     is_bare = bool(others) and not any(sort_of(row.cells[other]) != "gap" for other in others)
+    is_bare |= (
+        grid.markup is not None and len(row.filled) == 1 and any(at == row.index for at, _ in grid.markup.formulas)
+    )
     if words.CERTAIN_TOTAL.fullmatch(label) or is_bare or label.endswith((":", "：")):
         return True
     return _adds_up(grid, shape, row, above, ROUNDING)
@@ -159,7 +162,7 @@ def _number_positions(shape: Shape, row: Row) -> list[int]:
 def _totals_and_parts(grid: Grid, shape: Shape, row: Row, parts: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
     """Column by column, the row's number and those of the other rows."""
     for at in _number_positions(shape, row):
-        digits = numbers.spell_plainly(grid.cells.to_series(at).gather(np.r_[row.index, parts])).digits
+        digits = numbers.parts_of(grid.cells.to_series(at).gather(np.r_[row.index, parts]))["digits"]
         points, commas, _ = numbers.decimal_votes(digits)
         values = numbers.to_plain(digits, "," if commas > points else ".").cast(pl.Float64, strict=False)
         if values[0] and len(rest := values[1:].drop_nulls()):

@@ -26,7 +26,9 @@ _MONTHS = {
 _ZONES = {"UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9}
 _ZONES |= {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _WEEKDAY = "(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?"
+_WRAPPING = "'\"#\\[\\]"  # as databases and logs set a time off
 _REWRITES = (
+    (rf"^\s*[{_WRAPPING}]+|[{_WRAPPING}]+\s*$", ""),
     (rf"(?i)^({_WEEKDAY})\.?,? |\(?(星期|周|週)[一二三四五六日天]\)?", " "),
     (r"(?i)([0-9])(st|nd|rd|th)\b", "${1}"),
     (r"(?i)([0-9]) ?([ap])\.?m\b\.?", "${1} ${2}M"),
@@ -51,6 +53,8 @@ _DATE_FORMS = [
         (r"\d{4}(?P<a>[-/._]|\. )\d\d?(?P=a)\d\d?", "%Y{a}%m{a}%d"),
         (r"(?P<y>\d{4}|\d\d)(?P<a> ?[年년] ?)\d\d?(?P<b> ?[月월] ?)\d\d?(?P<c> ?[日号일]|)", "{year}{a}%m{b}%d{c}"),
         (r"\d\d?(?P<a>[-/.]|\. )\d\d?(?P=a)(?P<y>\d{4}|\d\d)", "{ordered}"),
+        (r"\d{4} \d\d? \d\d?(?!\d)", "%Y %m %d"),
+        (r"\d\d?(?P<a> )\d\d? (?P<y>\d{4})", "{ordered}"),
         (r"\d\d?(?P<a>\.? |[-/.]?)MON(?P<b>,? |[-/]?)(?P<y>\d{4}|\d\d)", "%d{a}%b{b}{year}"),
         (r"MON(?P<a>[-/ ])\d\d?(?P<b>,? |[-/,])(?P<y>\d{4}|\d\d)", "%b{a}%d{b}{year}"),
         (r"\d{4}(?P<a>[-/ ])MON(?P=a)\d\d?", "%Y{a}%b{a}%d"),
@@ -79,7 +83,8 @@ _CLOCK_FORMS = [
     )
 ]
 DATE_LIKE = (
-    rf"(?i)^\s*(({_WEEKDAY})\.?,? )?("
+    rf"(?i)^[\s{_WRAPPING}]*(({_WEEKDAY})\.?,? )?("
+    r"\d\d? \d\d? (19|20)\d\d\b|(19|20)\d\d \d\d? \d\d?($| \d\d?:)|"
     r"\d{1,4} ?[-/._年년－／．] ?\d\d? ?[-/._月월－／．] ?\d|\d{8}[ T_]\d"
     r"|\d{4} ?[-/M年년] ?\d\d?( ?[月월]份?)?$|\d\d[-/]\d{4}$"
     rf"|(\d{{1,4}}(st|nd|rd|th| de)?[-/. ]*)?({'|'.join(_MONTHS.values())})( de)?[-/., ]*\d\d?(\d|[a-z]*[-/, ]+\d\d))"

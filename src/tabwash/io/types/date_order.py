@@ -3,11 +3,13 @@
 import numpy as np
 import polars as pl
 
+from tabwash.core.messages import msg
 from tabwash.io.options import DATE_ORDERS
 from tabwash.io.types.dates import parse_dates
 
-OPEN_ORDER = r"^\D{0,11}\d\d?[-/.] ?\d\d?[-/.] ?\d\d"
+OPEN_ORDER = r"^\D{0,11}\d\d?([-/.] ?\d\d?[-/.] ?\d\d| \d\d? \d{4})"
 REGULAR = 0.8  # the share of equal steps that makes a reading a schedule; working days have just this many
+_LEAST_SCHEDULE = 12
 _MOST_CELLS = 20_000
 
 
@@ -16,7 +18,7 @@ def open_cells(cells: pl.Series) -> pl.Series:
     found = cells.filter(cells.str.contains(OPEN_ORDER))
     if len(found) > _MOST_CELLS:
         # One cell for each date is enough.
-        return found.filter(found.str.head(10).is_first_distinct())
+        return found.filter(found.str.head(11).is_first_distinct())
     return found.unique(maintain_order=True)
 
 
@@ -28,23 +30,28 @@ def likely_orders(cells: pl.Series) -> tuple[list[str], str]:
     """
     readings = {order: parse_dates(cells, order).values for order in DATE_ORDERS}
     most = max(values.count() for values in readings.values())
+    # One date that is impossible in an order is a slip, if that order alone makes a schedule of many others.
+    close = {order: values for order, values in readings.items() if values.count() >= max(most - 1, _LEAST_SCHEDULE)}
+    regular = [order for order, values in close.items() if _irregular_share(np.unique(_moments(values))) <= 1 - REGULAR]
+    if len(close) > 1 and len(regular) == 1 and close[regular[0]].count() < most:
+        return regular, msg("that order gives regular steps")
     readings = {order: values for order, values in readings.items() if values.count() == most}
     if len(readings) == 1:
-        return list(readings), "any other order gives impossible dates"
+        return list(readings), msg("any other order gives impossible dates")
     ticks = {order: np.unique(_moments(values)) for order, values in readings.items()}
     if most and "ymd" in ticks:
         # Nearly any 13/03/24 could be in 2013 too. Of the two readings, the wrong one scatters days over years.
         spans = {order: np.ptp(moments) for order, moments in ticks.items()}
         if all(10 * spans["ymd"] < span for order, span in spans.items() if order != "ymd"):
-            return ["ymd"], "any other order scatters the dates over years"
+            return ["ymd"], msg("any other order scatters the dates over years")
         del ticks["ymd"]
     if len(ticks) == 1:
-        return list(ticks), "the other order gives impossible dates"
+        return list(ticks), msg("the other order gives impossible dates")
     irregular = {order: _irregular_share(moments) for order, moments in ticks.items()}
     best = [order for order in ticks if irregular[order] == min(irregular.values())]
     if len(best) == 1 and irregular[best[0]] <= 1 - REGULAR + 1e-9:
-        return best, "that order gives regular steps"
-    return list(ticks), "nothing settles it"
+        return best, msg("that order gives regular steps")
+    return list(ticks), msg("nothing settles it")
 
 
 def _moments(values: pl.Series) -> np.ndarray:

@@ -26,7 +26,7 @@ class Parsed:
 
 def parse_dates(cells: pl.Series, order: str, first: str | None = None) -> Parsed:
     """Read every cell that is a date in this order, trying the format `first` before any other."""
-    has_nanoseconds = any(re.search(r":\d\d[.,]\d{6}0*[1-9]", cell) for cell in cells.head(100) if cell)
+    has_nanoseconds = cells.filter(cells.str.len_bytes() > 21).str.contains(r":\d\d[.,]\d{6}0*[1-9]").any()
     unit: Unit = "ns" if has_nanoseconds else "us"
     values = pl.Series(cells.name, dtype=pl.Datetime(unit)).extend_constant(None, len(cells))
     offsets = cells.clear(len(cells))
@@ -105,3 +105,12 @@ def parse_clock(cells: pl.Series) -> pl.Series:
     micros = parts.select(pl.when(seconds <= 86_400).then((seconds * 1e6).round().cast(pl.Int64))).to_series()
     ticks = cells.replace_strict(distinct, micros, default=None, return_dtype=pl.Int64)
     return ticks.cast(pl.Duration("us")) if (micros == 86_400 * 10**6).any() else (ticks * 1000).cast(pl.Time)
+
+
+def parse_durations(cells: pl.Series) -> pl.Series:
+    """Hours and minutes, and perhaps seconds, of any length: 961:00."""
+    pattern = r"^\s*(?<sign>-?)(?<h>[0-9]{1,7}):(?<m>[0-5][0-9])(?::(?<s>[0-5][0-9](?:\.[0-9]+)?))?\s*$"
+    hours, minutes, seconds = (pl.col(name).cast(pl.Float64) for name in "hms")
+    length = (3600 * hours + 60 * minutes + seconds.fill_null(0)) * pl.when(sign="-").then(-1e6).otherwise(1e6)
+    parts = cells.str.extract_groups(pattern).struct.unnest()
+    return parts.select(length.round().cast(pl.Int64).cast(pl.Duration("us"))).to_series()

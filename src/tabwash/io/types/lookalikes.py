@@ -2,39 +2,53 @@
 
 import polars as pl
 
+from tabwash.io.types.typed import Context
 from tabwash.profile import names
 
 LEAST_CHOICES = 5  # different pairs such as 1,3 and 2,4, all rising, that are no longer chance among decimals
+MOST_OPTIONS = 20
 _OCTET = r"(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _YEAR = r"^(19|20)[0-9][0-9]\."
 
 
-def label_kind(sample: pl.Series, separator: str | None) -> str | None:
-    """The kind of a column of versions, network addresses or multiple choices; None for any other.
-
-    >>> label_kind(pl.Series("version", ["1.1", "1.10"]), ","), label_kind(pl.Series("q", ["1,2,4", "3", "1,3"]), ",")
-    ('id', 'category')
-    """
+def label_kind(sample: pl.Series, context: Context) -> str | None:
+    """The kind of a column of versions, network addresses, seasons or multiple choices; None for any other."""
     if not len(sample):
         return None
+    if _are_seasons(sample):
+        return "category"
     if names.says(names.OUTLINE, sample.name) and sample.str.contains(r"^[0-9]+(\.[0-9]+)*$").all():
         return "id" if sample.str.contains(".", literal=True).any() else None
     if not sample.str.contains(r"^[0-9]+[.,][0-9]+[.,]|^[0-9],[0-9]$").any():
         return None
     if sample.str.contains(rf"^({_OCTET}\.){{3}}{_OCTET}$").all():
         return "id"
-    return "category" if _are_choices(sample, separator) else None
+    return "category" if are_choices(sample, context) else None
 
 
-def _are_choices(sample: pl.Series, separator: str | None) -> bool:
+def _are_seasons(sample: pl.Series) -> bool:
+    """2005-06 and 2006-07 are no months. One alone may be, if its name says so."""
+    if not sample.str.contains(r"^[0-9]{4}[-/][0-9]{2}$").all():
+        return False
+    spans = set(sample)
+    return all((int(span[:4]) + 1) % 100 == int(span[5:]) for span in spans) and (
+        len(spans) > 1 or not may_be_months(sample.name)
+    )
+
+
+def are_choices(sample: pl.Series, context: Context) -> bool:
+    """Lists such as 1,3 and 2,4 rise, and stand among single answers. Decimals do neither, save for halves."""
     if not sample.str.contains(r"^[0-9]{1,2}(,[0-9]{1,2})*$").all():
         return False
     lists = [[int(part) for part in cell.split(",")] for cell in set(sample) if "," in cell]
     longer = sum(len(choices) > 2 for choices in lists)
     if not all(choices == sorted(set(choices)) for choices in lists):
         return longer > 1
-    has_singles = not sample.str.contains(",").all()
-    return longer > 0 or (separator == "," and has_singles and len(lists) >= LEAST_CHOICES)
+    if longer or "," in (context.options.decimal, context.decimal) or sample.str.contains(",").all():
+        return longer > 0
+    are_options = not sample.str.contains("^0|,0").any() and not {last for _, last in lists} <= {5, 25, 50, 75}
+    least = LEAST_CHOICES if context.separator == ";" else 1
+    return are_options and len(lists) >= least and max(map(max, lists)) <= MOST_OPTIONS
 
 
 def may_be_months(name: str) -> bool:

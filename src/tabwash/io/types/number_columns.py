@@ -2,15 +2,17 @@
 
 import math
 import re
+from dataclasses import replace
 
 import polars as pl
 
-from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.io import words
-from tabwash.io.types import numbers
-from tabwash.io.types.typed import Context, Typed, is_enough, is_gap
-from tabwash.profile import names
-from tabwash.profile.kinds import EXACT_INTEGERS
+from tabwash.io.types import codes, numbers, proposals
+from tabwash.io.types.decimal_marks import PROVING_CELLS, decimal_mark
+from tabwash.io.types.typed import COLUMNS, Context, Note, Typed, first_row, is_enough, is_gap
+from tabwash.io.types.units import Measure, measure_of
+from tabwash.io.workbook import number_formats
 
 NUMBER_SHARE = 0.9  # of whole numbers, which may be codes among other codes, for the rest to be stray text
 MEASURED_SHARE = 0.6  # the same where there are decimals, or the text is a few words such as "error"
@@ -18,22 +20,21 @@ MEASURED_SHARE = 0.6  # the same where there are decimals, or the text is a few 
 FEW_WORDS = 3
 FEW_LEVELS = 12  # with no more distinct whole numbers, frequent text is one more level: 0, 1, 2, 3+
 
-_DECIMAL_COMMA = "The comma is the decimal mark in {}."
-_CODE = r"^\s*(0[0-9]+|\+[0-9]{10,}|[-+]?[0-9]{17,})\s*$"
+_DECIMAL_COMMA = msg("The comma is the decimal mark in {columns}.", columns=COLUMNS)
 
 
 def plain_numbers(cells: pl.Series, floats: pl.Series, context: Context) -> Typed | None:
-    """The quick way, for a column of ungrouped numbers and gaps. None for any other."""
-    if context.separator and context.options.decimal == ",":
-        return None
+    """The quick way, for a column of ungrouped numbers and gaps whose point is beyond doubt. None for any other."""
     if not _reads_all(cells, floats):
         return None
     values = _narrow(cells, floats)
-    may_be_grouped = context.separator not in (None, ",") and context.options.decimal is None
-    may_be_grouped = may_be_grouped or (context.is_workbook and _has_typed_groups(cells))
-    if may_be_grouped and values.dtype == pl.Float64 and not _shows_decimal(cells, r"\."):
+    if values.dtype.is_integer() or context.has_own_numbers(cells):
+        return Typed(values, plain=cells)
+    if "," in (context.options.decimal, context.marks.get(cells.name)):
         return None
-    return Typed(values)
+    if context.separator in (None, ",") and not context.is_workbook:
+        return Typed(values, plain=cells)
+    return Typed(values, plain=cells, mark=".") if context.options.decimal or _shows_decimal(cells, r"\.") else None
 
 
 def comma_numbers(cells: pl.Series, context: Context) -> Typed | None:
@@ -44,12 +45,9 @@ def comma_numbers(cells: pl.Series, context: Context) -> Typed | None:
         return None
     plain = cells.str.replace(",", ".", literal=True)
     floats = plain.cast(pl.Float64, strict=False)
-    return Typed(_narrow(plain, floats), assumptions=[_DECIMAL_COMMA]) if _reads_all(cells, floats) else None
-
-
-def _has_typed_groups(cells: pl.Series) -> bool:
-    """A sheet's own numbers come without a last zero, so 1.200 was typed as text."""
-    return bool(cells.str.contains(r"\.[0-9][0-9]0$").any())
+    if not _reads_all(cells, floats):
+        return None
+    return Typed(_narrow(plain, floats), plain=plain, mark=",", notes=[Note(_DECIMAL_COMMA, first_row(plain != cells))])
 
 
 def _reads_all(cells: pl.Series, floats: pl.Series) -> bool:
@@ -62,9 +60,10 @@ def _reads_all(cells: pl.Series, floats: pl.Series) -> bool:
 
 
 def _shows_decimal(cells: pl.Series, mark: str) -> bool:
-    """Whether some cell's mark cannot be one of thousands."""
-    pattern = rf"{mark}([0-9][0-9]?|[0-9]{{4,}})$|^-?(0|[0-9]{{4,}}){mark}|[0-9][eE]"
-    return any(re.search(pattern, cell) for cell in cells.head(100) if cell) or bool(cells.str.contains(pattern).any())
+    """Whether several of the first cells have a mark that cannot be one of thousands, and are no few among them."""
+    pattern = re.compile(rf"{mark}([0-9][0-9]?|[0-9]{{4,}})$|^-?(0|[0-9]{{4,}}){mark}|[0-9][eE]")
+    first = {cell for cell in cells.head(300).to_list() if cell and mark[-1] in cell}
+    return sum(pattern.search(cell) is not None for cell in first) >= max(PROVING_CELLS, len(first) / 20)
 
 
 def _narrow(plain: pl.Series, floats: pl.Series) -> pl.Series:
@@ -81,48 +80,79 @@ def finite(floats: pl.Series) -> pl.Series:
     return floats if math.isfinite(floats.sum()) else floats.set(~floats.is_finite().fill_null(True), None)
 
 
-def are_codes(cells: pl.Series, values: pl.Series) -> bool:
-    """Whether reading these numbers as numbers would lose something: leading zeros, a plus, or late digits."""
-    low, high = values.min(), values.max()
-    if not isinstance(low, int | float) or not isinstance(high, int | float):
-        return False
-    if values.dtype.is_integer():
-        is_padded_reading = low < 0 or names.is_time_part(cells.name)
-        return not is_padded_reading and bool(cells.str.contains(_CODE).any())
-    if max(-low, high) >= EXACT_INTEGERS:
-        # Too long for an integer, or a code such as 12E34.
-        return not cells.str.contains(r"\.|[eE][-+]").any() and bool(cells.str.contains("[0-9]{16}|^0[0-9]").any())
-    return False
-
-
 def written_numbers(cells: pl.Series, sample: pl.Series, context: Context) -> Typed | None:
     """The thorough way. None if the column is not one of numbers."""
-    options = context.options
-    is_pinned = context.kind_of(cells.name) in ("number", "time")
-    if not is_pinned and not _may_be_numbers(sample):
+    kind = context.kind_of(cells.name)
+    if kind not in ("number", "time") and not _may_be_numbers(sample):
         return None
     # Each distinct cell is read once.
-    distinct = cells.drop_nulls().unique(maintain_order=True)
-    pinned_unit = options.formats.get(cells.name) if options.kinds.get(cells.name) != "time" else None
-    expanded = numbers.expand_myriads(distinct, pinned_unit)
-    find_unit = expanded is None and len(sample) > (2 if is_pinned else 1)
-    spelt = numbers.spell_plainly(distinct if expanded is None else expanded, unit=pinned_unit, find_unit=find_unit)
-    decimal, assumptions = _decimal_mark(cells, spelt.digits, context)
-    if expanded is not None:
-        assumptions.append(f"Numbers written with 万 or 亿 in {{}} are converted to {pinned_unit or 'ones'}.")
-    plain = numbers.to_plain(spelt.digits, decimal)
-    if context.is_workbook and decimal == "," and not _has_typed_groups(distinct):
+    known = cells.drop_nulls()
+    distinct = known.unique(maintain_order=True)
+    parts = numbers.parts_of(distinct)
+    mark, is_guess = decimal_mark(cells, parts["digits"].unique(maintain_order=True), context)
+    plain = numbers.to_plain(parts["digits"], mark or ".")
+    if mark == "," and context.has_own_numbers(distinct):
         plain = distinct.zip_with(distinct.cast(pl.Float64, strict=False).is_not_null(), plain)
+    pinned = context.options.formats.get(cells.name, "") if kind == "number" else None
+    counted = parts.with_columns(value=plain.cast(pl.Float64, strict=False), count=known.unique_counts())
+    measure = measure_of(counted, cells.name, pinned)
+    plain = plain.set(~measure.fits, None)
+    if (is_moved := measure.powers != 0).any():
+        moved = number_formats.shifted(plain, measure.powers).cast(pl.String).str.strip_suffix(".0")
+        plain = moved.zip_with(is_moved, plain)
     read = _narrow(plain, plain.cast(pl.Float64, strict=False))
-    values = cells.replace_strict(distinct, read, default=None, return_dtype=read.dtype)
-    if not is_pinned and not _mostly_numbers(cells, values):
+    places = cells.replace_strict(distinct, pl.int_range(len(distinct), eager=True), default=None)
+    values = read.gather(places).alias(cells.name)
+    if kind not in ("number", "time") and not _mostly_numbers(cells, values):
         return None
-    if spelt.unit:
-        assumptions.append(f"The unit {spelt.unit} is taken off the numbers in {{}}.")
-    return Typed(values, format=spelt.unit, unit=spelt.unit, assumptions=assumptions)
+    notes = [
+        replace(note, row=first_row(places == note.row))
+        for note in _notes(parts.with_columns(cell=distinct, plain=plain), measure, mark)
+    ]
+    findings = proposals.number_findings(cells, values, mark or ".", measure.name)
+    if measure.unit == "%":
+        findings += proposals.fractions_among_percentages(cells.name, values, (parts["unit"] == "").gather(places))
+    unit = measure.name or None
+    layout = unit and number_formats.showing(unit, read, is_before=bool(parts["before"].any()) and not measure.scale)
+    typed = Typed(values, format=unit, unit=unit, mark=mark, is_guess=is_guess, plain=plain.gather(places))
+    return replace(typed, number_format=layout, notes=notes, findings=findings)
+
+
+def _notes(cells: pl.DataFrame, measure: Measure, mark: str | None) -> list[Note]:
+    """Each way in which the distinct cells are converted, with the first that it applies to."""
+    digits, is_read = cells["digits"], cells["plain"].is_not_null()
+    thousands = (
+        msg("The point marks thousands in {columns}.", columns=COLUMNS)
+        if mark == ","
+        else msg("The comma marks thousands in {columns}.", columns=COLUMNS)
+    )
+    rescaled = (
+        msg("The numbers in {columns} are all given in {scale}.", columns=COLUMNS, scale=measure.scale)
+        if measure.scale
+        else msg("Words such as 万 in {columns} are multiplied out.", columns=COLUMNS)
+    )
+    has_unit = (cells["unit"] != "") | ((cells["scale"] != "") & bool(measure.scale))
+    ways = {
+        _DECIMAL_COMMA: digits.str.contains(",") & (mark == ","),
+        thousands: digits.str.contains(r"\." if mark == "," else ",") & (cells["plain"] != cells["cell"]),
+        msg("The unit {unit} is taken off the numbers in {columns}.", unit=measure.name, columns=COLUMNS): has_unit,
+        rescaled: measure.powers != 0,
+        msg("Brackets, or a minus behind, make a number negative in {columns}.", columns=COLUMNS): (
+            cells["cell"].str.contains(r"[(（]|[0-9]-")
+        ),
+        msg("A dash in place of an amount is zero in {columns}.", columns=COLUMNS): ~cells["cell"].str.contains(r"\d"),
+    }
+    notes = [Note(sentence, first_row(applies & is_read)) for sentence, applies in ways.items()]
+    # What is left are spaces, wide digits and typographic signs.
+    others = (cells["cell"] != cells["plain"]) & ~pl.select(pl.any_horizontal(*ways.values())).to_series()
+    notes.append(Note(msg("The numbers in {columns} are written plainly.", columns=COLUMNS), first_row(others), False))
+    return [note for note in notes if note.row is not None]
 
 
 def _may_be_numbers(sample: pl.Series) -> bool:
+    # Brackets on every number hold area codes or standard errors; full groups in every one, telephone numbers.
+    if len(sample) > 1 and sample.str.contains(r"^\([0-9.]+\)$|^[0-9]{3}( [0-9]{3}){2,}$").all():
+        return False
     numeric = sum(map(numbers.looks_numeric, sample.gather_every(1 + len(sample) // 100)))
     censored = sample.str.contains(words.CENSORED).sum()
     return 4 * numeric >= min(len(sample), 50) > 0 or 2 * censored >= len(sample) > 0
@@ -139,8 +169,7 @@ def _mostly_numbers(cells: pl.Series, values: pl.Series) -> bool:
     other = stray.filter(~stray.str.contains(words.CENSORED))
     if is_whole and _are_levels(known, stray.filter(~stray.str.contains(words.CENSORED) | stray.str.starts_with(">"))):
         return False
-    # Room 12B among rooms 11 and 13 is a code; 12kg and "about 12" are measurements.
-    if is_whole and other.str.contains("^([A-Z]+-?[0-9]+[A-Z]*|[0-9]+[A-Z])$").sum() > max(1, len(other) / 2):
+    if codes.are_among_codes(cells.filter(values.is_not_null()), other, is_whole=is_whole):
         return False
     unexplained = {cell for cell in other.head(200) if not numbers.looks_numeric(cell)}
     is_measured = not is_whole or len(unexplained) <= FEW_WORDS
@@ -153,39 +182,3 @@ def _are_levels(known: pl.Series, text: pl.Series) -> bool:
     levels = known.n_unique()
     is_frequent = text.n_unique() < len(text) >= 0.02 * len(known) and len(known) >= 2 * levels
     return levels <= FEW_LEVELS and (is_frequent or bool(text.str.contains(r"^[0-9]+ ?(\+|-[0-9]|more|以上)").any()))
-
-
-def _decimal_mark(cells: pl.Series, digits: pl.Series, context: Context) -> tuple[str, list[str]]:
-    """By the user's word, then by the column's own cells, then by the other columns, then by the separator."""
-    points, commas, undecided = numbers.decimal_votes(digits)
-    mark = context.options.decimal
-    if mark is None and points != commas:
-        mark = "." if points > commas else ","
-    if mark is None and len(undecided):
-        mark = context.decimal or _conventional_mark(cells, digits, undecided, context)
-    assumptions = []
-    if mark == "," and (commas or undecided.str.contains(",").any()):
-        assumptions.append(_DECIMAL_COMMA)
-    elif mark and undecided.str.contains("[,]" if mark == "." else "[.]").any():
-        assumptions.append(f"The {'comma' if mark == '.' else 'point'} marks thousands in {{}}.")
-    return mark or ".", assumptions
-
-
-def _conventional_mark(cells: pl.Series, digits: pl.Series, undecided: pl.Series, context: Context) -> str:
-    """For a column in which every mark has three digits after it."""
-    example = undecided[0]
-    if context.separator in (None, ","):
-        return "."
-    # A program that writes 1.200 as a decimal would not write a bare 900, but 900.000.
-    bare = digits.filter(digits.str.contains("^-?[0-9]+$") & (digits != "0"))
-    looks_grouped = len(bare) > 0 and not bare.str.contains("[0-9]{4}").any()
-    if "." in example and not (looks_grouped and (context.separator == ";" or undecided.str.ends_with("0").any())):
-        return "."
-    if "," in example and context.separator == ";" and not looks_grouped:
-        return ","
-    if "," in example and context.separator != ";" and looks_grouped:
-        return "."
-    raise InputError(
-        f"{context.place(cells, example)}: {example} may have a decimal mark or a thousands mark, and no other number "
-        "settles it. Name the decimal mark with --decimal . or --decimal ,"
-    )

@@ -2,13 +2,10 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
 
 import polars as pl
 
 from tabwash.io import words
-
-UNIT_SHARE = 0.8  # of a column's numbers must carry a unit for it to be the column's; a rarer one is stray text
 
 _PLAIN = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _GROUPED = r"[-+]?[1-9][0-9]{{0,2}}((({marks})[0-9]{{3}})+|({mark}[0-9]{{2}})+{mark}[0-9]{{3}})"
@@ -16,78 +13,50 @@ _STYLES = {
     ".": "^(" + _PLAIN + "|" + _GROUPED.format(marks="[, '’]", mark=",") + r"(\.[0-9]*)?)$",
     ",": "^(" + _PLAIN.replace(r"\.", ",") + "|" + _GROUPED.format(marks="[. '’]", mark=r"\.") + "(,[0-9]*)?)$",
 }
+# Words for powers of ten. They match lazily, since 千米 and 千克 are units.
+SCALES = {"万亿": 12, "千万": 7, "百万": 6, "万": 4, "萬": 4, "亿": 8, "億": 8, "千": 3}
 _AFFIXED = (
     rf"^(?<sign>[-+]?)(?<before>{words.CURRENCY})? ?(?<digits>[-+]?[0-9.,](?:[0-9.,'’ ]*[0-9])?)"
-    rf" ?(?<after>{words.UNIT}|{words.CURRENCY})?$"
+    rf" ?(?<scale>{'|'.join(SCALES)})??(?<after>{words.MEASURE})?$"
 )
-_MYRIADS = {"万": 4, "亿": 8, "万亿": 12}
-_IN_MYRIADS = r"^\s*(?<digits>[-+]?[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?) ?(?<scale>万亿|万|亿)?元?\s*$"
-_LEAST_ONES = 100
+_ACCOUNTING = (
+    (rf"^({words.CURRENCY}) ?\(([^-+()]+)\)$", "-${1}${2}"),
+    (rf"^\(([^-+()]+)\)( ?(?:{words.MEASURE}))?$", "-${1}${2}"),
+    (rf"^([^-+]*[0-9])-( ?(?:{words.CURRENCY}))?$", "-${1}${2}"),
+    (rf"^({words.CURRENCY}) *-+$|^-+ *({words.CURRENCY})$", "${1}0${2}"),
+)
 _LOOKS_NUMERIC = re.compile(
-    rf"\(?[-+−–]?(?:{words.CURRENCY})? ?[-+−]?(\d[\d.,'’ ]*|[.,]\d+)([eE][-+]?\d+)?"
-    rf" ?(?:{words.UNIT}|{words.CURRENCY})?[-)]?"
+    rf"\(?[-+−–]?(?:{words.CURRENCY})? *\(?[-+−]?(\d[\d.,'’ ]*|[.,]\d+)([eE][-+]?\d+)?\)?"
+    rf" ?(?:{'|'.join(SCALES)})?(?:{words.MEASURE})?[-)]?|(?:{words.CURRENCY}) *-+|-+ *(?:{words.CURRENCY})"
 )
-
-
-@dataclass(frozen=True, eq=False)
-class Spelt:
-    """A column's cells with signs and digits made plain, and the unit that they share taken off."""
-
-    digits: pl.Series
-    unit: str | None
 
 
 def looks_numeric(cell: str) -> bool:
     return _LOOKS_NUMERIC.fullmatch(unicodedata.normalize("NFKC", cell)) is not None
 
 
-def spell_plainly(cells: pl.Series, *, unit: str | None = None, find_unit: bool = True) -> Spelt:
+def parts_of(cells: pl.Series) -> pl.DataFrame:
+    """Each cell's `digits` with their sign and marks, its `scale` word and `unit`, and whether that stands `before`.
+
+    >>> parts_of(pl.Series(["$(1,200.50)", "１.2万元", "3千米", "none"])).rows()
+    [('-1,200.50', '', '$', True), ('1.2', '万', '元', False), ('3', '', '千米', False), ('none', '', '', False)]
+    """
     text = cells.str.strip_chars()
     if not text.str.contains(r"[^0-9.,\-]|.-").any():
-        return Spelt(text, unit)
+        return text.to_frame("digits").with_columns(scale=pl.lit(""), unit=pl.lit(""), before=False)
     # A superscript is a footnote's mark or a power; NFKC would make it one more digit.
     text = text.str.replace_all(r"([0-9])[¹²³⁰-₉①-⓿¼-¾⅐-⅞]", "${1}^").str.normalize("NFKC")
-    text = text.str.replace_all("[−–‐‑‒]", "-").str.replace_all(r"\p{Cf}", "")
-    text = text.str.replace(r"^\(([^-+()]+)\)$|^([^-+]*[0-9])-$", "-${1}${2}")
-    if unit is None and not (find_unit and _most_have_units(text)):
-        return Spelt(text, None)
-    parts = text.str.extract_groups(_AFFIXED).struct.unnest()
-    affixes = parts["before"].fill_null("") + parts["after"].fill_null("")
-    if unit is None:
-        unit = str(affixes.filter(affixes != "").mode().sort()[0])
-        if (affixes == unit).sum() < UNIT_SHARE * parts["digits"].count():
-            return Spelt(text, None)
-    digits = (parts["sign"] + parts["digits"]).zip_with(affixes == unit, text)
-    return Spelt(digits.alias(cells.name), unit)
-
-
-def expand_myriads(cells: pl.Series, unit: str | None) -> pl.Series | None:
-    """8000, 1.2万 and 3亿 on one scale: that of the pinned unit, or else ones. None if the cells do not mix scales.
-
-    >>> expand_myriads(pl.Series(["8000", "1.2万", "3亿"]), None).to_list()
-    ['8000e0', '1.2e4', '3e8']
-    """
-    if not cells.str.contains("[万亿]").any() or (unit and unit[0] not in _MYRIADS):
-        return None
-    parts = cells.str.normalize("NFKC").str.extract_groups(_IN_MYRIADS).struct.unnest()
-    digits, scales = parts["digits"].str.replace_all(",", ""), parts["scale"]
-    bare = digits.filter(scales.is_null()).cast(pl.Float64, strict=False).abs()
-    # Small bare numbers, or a name such as 收入(万元), mean that the writer left the 万 out.
-    has_ones = (bare >= _LEAST_ONES).sum() > (bare.is_between(0, _LEAST_ONES, "none")).sum()
-    if re.search("[万亿]", cells.name) or not scales.count():
-        return None
-    if not has_ones and ((bare > 0).any() or (not unit and scales.drop_nulls().n_unique() == 1)):
-        return None
-    powers = scales.replace_strict(_MYRIADS, default=0, return_dtype=pl.Int64) - _MYRIADS.get((unit or " ")[0], 0)
-    return (digits + "e" + powers.cast(pl.String)).zip_with(digits.is_not_null(), cells).alias(cells.name)
-
-
-def _most_have_units(text: pl.Series) -> bool:
-    with_digits = text.filter(text.str.contains("[0-9]"))
-    suspects = with_digits.filter(with_digits.str.contains(r"[^0-9.,'’ +\-]"))
-    if 2 * len(suspects) <= len(with_digits):
-        return False
-    return 2 * suspects.head(100).str.contains(_AFFIXED).sum() > min(100, len(suspects))
+    text = text.str.replace_all("[−–—‐‑‒]", "-").str.replace_all(r"\p{Cf}", "").str.replace_all("  +", " ")
+    if text.str.contains(r"\(|.-|-\D").any():
+        for pattern, replacement in _ACCOUNTING:
+            text = text.str.replace(pattern, replacement)
+    found = text.str.extract_groups(_AFFIXED).struct.unnest()
+    return found.select(
+        digits=(pl.col("sign") + pl.col("digits")).fill_null(text),
+        scale=pl.col("scale").fill_null(""),
+        unit=pl.concat_str("before", "after", ignore_nulls=True),
+        before=pl.col("before").is_not_null(),
+    )
 
 
 def decimal_votes(digits: pl.Series) -> tuple[int, int, pl.Series]:
@@ -102,4 +71,4 @@ def to_plain(digits: pl.Series, decimal: str) -> pl.Series:
     plain = digits.str.replace_all("[, '’]" if decimal == "." else "[. '’]", "")
     if decimal == ",":
         plain = plain.str.replace(",", ".", literal=True)
-    return pl.select(pl.when(digits.str.contains(_STYLES[decimal])).then(plain)).to_series().alias(digits.name)
+    return plain.set(~digits.str.contains(_STYLES[decimal]).fill_null(False), None)

@@ -1,8 +1,13 @@
 """Dates that are written as numbers: 20240301, Unix time and a spreadsheet's serial days."""
 
+import re
+
+import numpy as np
 import polars as pl
 
+from tabwash.core.messages import Message, msg
 from tabwash.io.types.dates import Parsed
+from tabwash.io.types.typed import COLUMNS
 from tabwash.profile import names
 
 # Each format with the range of numbers that it explains: years 1900 to 2099, Unix time 2000 to 2040, serials from 1954.
@@ -20,6 +25,11 @@ _RANGES = {
 NUMERIC_FORMATS = tuple(_RANGES)
 _MICROSECONDS = {"unix s": 1e6, "unix ms": 1e3, "unix us": 1}
 _SERIAL_OF_1970 = 25_569
+_ROUND_SHARE = 0.5  # of days, a tenth end in 0
+# "Sales to date" and "days since date" name something else than a date. So may "valid to date": its cells must tell.
+_QUANTITY_OF_DATES = re.compile(
+    r"\w (to|by|per|since|until|on) (\w+ )?(date|day|time)( |$)|(date|day|time) (count|total|sum)"
+)
 _MONTH_OF_DAYS = 28  # distinct valid dates that make a column of 20240301 a date whatever its name
 
 
@@ -36,16 +46,35 @@ def find_numeric_dates(numbers: pl.Series, *, is_time: bool) -> Parsed | None:
     return None
 
 
-def meaning_of(layout: str) -> str:
+def meaning_of(layout: str) -> Message:
     if layout in _MICROSECONDS:
-        return "Unix time, and shown in UTC"
-    return "a spreadsheet's day numbers" if layout == "serial" else f"dates of the form {layout}"
+        return msg("The numbers in {columns} are read as Unix time, and shown in UTC.", columns=COLUMNS)
+    if layout == "serial":
+        return msg("The numbers in {columns} are read as a spreadsheet's day numbers.", columns=COLUMNS)
+    return msg("The numbers in {columns} are read as dates of the form {form}.", columns=COLUMNS, form=layout)
+
+
+def _run_like_days(numbers: pl.Series) -> bool:
+    """Amounts fall in the range of day numbers too, but are round or have cents."""
+    distinct = numbers.drop_nulls().unique()
+    is_round = len(distinct) > 2 and (distinct % 10 == 0).mean() > _ROUND_SHARE  # type: ignore[operator]
+    hundredths = distinct.cast(pl.Float64) * 100
+    has_cents = ((hundredths - hundredths.round()).abs() < 1e-6).all() and (hundredths.round() % 25 != 0).any()
+    return not is_round and not has_cents
+
+
+def _are_dense(numbers: pl.Series) -> bool:
+    """Whether most lie within a few days of another."""
+    gaps = np.diff(numbers.drop_nulls().unique().sort().to_numpy())
+    return len(gaps) > 1 and bool(np.median(gaps) <= 3)
 
 
 def _is_announced(numbers: pl.Series, layout: str) -> bool:
     name = numbers.name
+    if layout[0] != "%" and names.says(_QUANTITY_OF_DATES, name) and not (layout == "serial" and _are_dense(numbers)):
+        return False
     if layout == "serial":
-        return names.says(names.CALENDAR_DATE, name)
+        return names.says(names.CALENDAR_DATE, name) and _run_like_days(numbers)
     if layout == "%Y%m":
         return names.says(names.CALENDAR_DATE, name) or names.is_time_part(name) or name.lower() in ("年月", "yyyymm")
     if names.says(names.DATE, name):
@@ -63,8 +92,9 @@ def parse_numeric_dates(numbers: pl.Series, layout: str) -> pl.Series:
         days = numbers - _SERIAL_OF_1970
         if (days == days.floor()).all():
             return days.cast(pl.Int32).cast(pl.Date)
-        # Five decimals, a usual export, fix the time to the nearest second.
-        return ((days * 86_400).round().cast(pl.Int64) * 10**6).cast(pl.Datetime("us"))
+        # Five decimals, a usual export, fix the time to the nearest second. Finer times stay apart.
+        ticks = next((n for n in (1, 1000) if (days * 86_400 * n).round().n_unique() == days.n_unique()), 10**6)
+        return ((days * 86_400 * ticks).round().cast(pl.Int64) * (10**6 // ticks)).cast(pl.Datetime("us"))
     digits = numbers.cast(pl.String).str.strip_suffix(".0")
     absent = {"%Y%m": "01000000", "%Y%m%d": "000000", "%Y%m%d%H": "0000", "%Y%m%d%H%M": "00"}.get(layout, "")
     values = (digits + absent).str.to_datetime("%Y%m%d%H%M%S", time_unit="us", strict=False)

@@ -6,12 +6,16 @@ from dataclasses import replace
 import polars as pl
 
 from tabwash.core.errors import InputError
+from tabwash.core.findings import Finding
+from tabwash.core.messages import msg
 from tabwash.io.options import DATE_ORDERS
 from tabwash.io.types import dates
 from tabwash.io.types.date_formats import CLOCK_LIKE, DATE_LIKE, order_of
 from tabwash.io.types.date_order import likely_orders, open_cells
-from tabwash.io.types.numeric_dates import NUMERIC_FORMATS, parse_numeric_dates
-from tabwash.io.types.typed import Context, Typed, is_enough, is_gap
+from tabwash.io.types.numeric_dates import NUMERIC_FORMATS, meaning_of, parse_numeric_dates
+from tabwash.io.types.proposals import proposing
+from tabwash.io.types.spellings import ISO_TIME
+from tabwash.io.types.typed import COLUMNS, Context, Note, Typed, first_row, is_enough, is_gap
 from tabwash.profile import names
 
 DATE_SHARE = 0.8  # of a column's cells must be dates for the rest to be stray text
@@ -19,11 +23,17 @@ TYPO_SHARE = 0.05  # more dates than this in the other order are a second format
 CLOCK_FORMAT = "%H:%M:%S"
 DOTTED_MONTH = "%Y.%m"
 BIRTH_PIVOT = 2030  # nobody in the file was born in 2045
-_ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+DURATION_FORMAT = "duration"
+_ORDER_WORDS = {"dmy": msg("day first"), "mdy": msg("month first"), "ymd": msg("year first")}
+_AS_ISO = msg("The dates and times in {columns} are written as in ISO 8601.", columns=COLUMNS)
+_SERIAL = r"^\s*[0-9]{5}([.,][0-9]+)?\s*$"
+_SERIAL_REACH = 366  # days beyond a column's other dates within which a number is one of them
 
 
 def may_be_dates(sample: pl.Series) -> bool:
-    return 2 * sample.str.contains(DATE_LIKE).sum() > len(sample)
+    """A spreadsheet turns some dates into its day numbers, which therefore do not count against them."""
+    dates, serials = sample.str.contains(DATE_LIKE).sum(), sample.str.contains(_SERIAL).sum()
+    return 2 * dates > len(sample) - serials and dates >= min(2, serials)
 
 
 def clock_column(cells: pl.Series, sample: pl.Series, context: Context) -> Typed | None:
@@ -31,6 +41,8 @@ def clock_column(cells: pl.Series, sample: pl.Series, context: Context) -> Typed
     options = context.options
     is_named = names.says(names.CLOCK, cells.name) or context.kind_of(cells.name) == "time"
     pinned = options.formats.get(cells.name)
+    if pinned == DURATION_FORMAT or (pinned is None and cells.name in context.durations):
+        return _checked(cells, dates.parse_durations(cells), DURATION_FORMAT, context)
     if pinned and not re.match("%[HIT]", pinned):
         return None
     if pinned is None:
@@ -56,7 +68,7 @@ def date_column(cells: pl.Series, sample: pl.Series, context: Context) -> Typed 
     if pinned in NUMERIC_FORMATS and not may_be_dates(sample):
         values = parse_numeric_dates(cells.str.strip_chars().cast(pl.Float64, strict=False), pinned)
         return _checked(cells, values, pinned, context)
-    if not is_time and not _reads_as_dates(sample):
+    if not is_time and not _reads_as_dates(sample.filter(~sample.str.contains(_SERIAL))):
         return None
     order, why = _order(cells, pinned, context)
     try:
@@ -72,25 +84,58 @@ def date_column(cells: pl.Series, sample: pl.Series, context: Context) -> Typed 
             f"{context.place(cells, sample[0])}: {sample[0]!r} is no date that can be recognised. "
             "Give the column's format, such as '%d/%m/%Y %H:%M', under formats in the recipe."
         )
-    typed = _checked(cells, parsed.values, pinned or next(iter(parsed.formats), None), context, order)
-    if order:
-        typed.assumptions.append(f"The dates in {{}} are {_ORDER_WORDS[order]}: {why}.")
+    values, notes = parsed.values, []
     if any("%y" in layout for layout in parsed.formats):
         pivot = BIRTH_PIVOT if names.says(names.BIRTH, cells.name) else dates.CENTURY_PIVOT
         if pivot < dates.CENTURY_PIVOT:
-            years = typed.values.dt.year()
-            is_late = (years >= pivot) & (years < dates.CENTURY_PIVOT)
-            typed = replace(typed, values=typed.values.dt.offset_by("-100y").zip_with(is_late, typed.values))
-        typed.assumptions.append(f"Two-digit years in {{}} lie in {pivot - 100} to {pivot - 1}.")
-    if getattr(parsed.values.dtype, "time_zone", None) == "UTC":
-        typed.assumptions.append("The times in {} are given in UTC.")
-    return typed
+            values = values.dt.offset_by("-100y").zip_with(
+                values.dt.year().is_between(pivot, dates.CENTURY_PIVOT - 1), values
+            )
+        said = msg(
+            "Two-digit years in {columns} lie in {first} to {last}.", columns=COLUMNS, first=pivot - 100, last=pivot - 1
+        )
+        notes.append(Note(said))
+    if getattr(values.dtype, "time_zone", None) == "UTC":
+        shifted = first_row(cells.str.contains(r":\d\d(\.\d+)? ?[-+](0[1-9]|1|00:?[1-9])") & values.is_not_null())
+        notes.append(Note(msg("The times in {columns} are given in UTC.", columns=COLUMNS), shifted))
+    values = _with_serials(cells, values, is_pinned=pinned is not None)
+    if not is_time and not is_enough(values.count(), values.count() + len(_stray(cells, values)), DATE_SHARE / 2):
+        return None
+    typed = _checked(cells, values, pinned or next(iter(parsed.formats), None), context, order)
+    if order:
+        said = msg("The dates in {columns} are {order}: {why}.", columns=COLUMNS, order=_ORDER_WORDS[order], why=why)
+        notes.insert(0, Note(said))
+    return replace(typed, notes=[*notes, *typed.notes], findings=_in_other_order(cells, values, order))
 
 
 def month_column(cells: pl.Series, context: Context) -> Typed:
     typed = _checked(cells, dates.parse_dates(cells, "ymd", DOTTED_MONTH).values, DOTTED_MONTH, context)
-    typed.assumptions.append("The numbers in {} are read as a year and a month.")
-    return typed
+    said = msg("The numbers in {columns} are read as a year and a month.", columns=COLUMNS)
+    return replace(typed, notes=[Note(said, first_row(typed.values.is_not_null()))])
+
+
+def _with_serials(cells: pl.Series, values: pl.Series, *, is_pinned: bool) -> pl.Series:
+    """The dates, with those among them that a spreadsheet has turned into day numbers."""
+    if values.null_count() == cells.null_count() or not len(rows := cells.str.contains(_SERIAL).arg_true()):
+        return values
+    if getattr(values.dtype, "time_zone", None) or not (values.count() or is_pinned):
+        return values
+    numbers = cells.gather(rows).str.strip_chars().str.replace(",", ".").cast(pl.Float64)
+    serials = parse_numeric_dates(numbers, "serial")
+    if values.count():
+        days, known = serials.dt.epoch("d"), values.drop_nulls().dt.epoch("d").to_numpy()
+        is_near = days.is_between(known.min() - _SERIAL_REACH, known.max() + _SERIAL_REACH).fill_null(False)
+        rows, serials = rows.filter(is_near), serials.filter(is_near)
+    dtype = values.dtype if serials.dtype == pl.Date or values.dtype == pl.Datetime else serials.dtype
+    return values.cast(dtype).clone().scatter(rows, serials.cast(dtype))
+
+
+def _in_other_order(cells: pl.Series, values: pl.Series, order: str | None) -> list[Finding]:
+    rows = (values.is_null() & cells.is_not_null()).arg_true()
+    if order is None or not len(rows):
+        return []
+    meant = dates.parse_dates(cells.gather(rows), "mdy" if order == "dmy" else "dmy").values
+    return [proposing(row, cells.name, cells[row], str(day)) for row, day in zip(rows, meant, strict=True) if day]
 
 
 def _reads_as_dates(sample: pl.Series) -> bool:
@@ -114,17 +159,17 @@ def _are_months(parsed: dates.Parsed) -> bool:
 def _order(cells: pl.Series, pinned: str | None, context: Context) -> tuple[str | None, str]:
     """The order of day and month, and why; None if no cell depends on it."""
     if pinned and (order := order_of(pinned)):
-        return order, "the recipe says so"
+        return order, msg("the recipe says so")
     undecided = open_cells(cells)
     if not len(undecided):
         return None, ""
     if context.options.dates:
-        return context.options.dates, "--dates says so"
+        return context.options.dates, msg("--dates says so")
     orders, why = likely_orders(undecided)
     if len(orders) == 1:
         return orders[0], why
     if context.date_order in orders:
-        return context.date_order, "the file's other dates are"
+        return context.date_order, msg("the file's other dates are")
     readings = [dates.parse_dates(undecided, order).values for order in orders[:2]]
     differing = undecided.filter(readings[0].ne_missing(readings[1]))
     if not len(differing):
@@ -151,11 +196,22 @@ def _checked(
     cells: pl.Series, values: pl.Series, layout: str | None, context: Context, order: str | None = None
 ) -> Typed:
     """A pinned format refuses stray text. So it is pinned only for a column that has none, or replay would fail."""
-    failed = cells.filter(values.is_null())
-    stray = failed.filter(~is_gap(failed))
+    stray = _stray(cells, values)
     if len(stray) and (pinned := context.options.formats.get(cells.name)):
         raise InputError(
             f"{context.place(cells, stray[0])}: {stray[0]!r} is no date of the form {re.sub('%[.]f', '', pinned)}. "
             "Correct it, or leave the cell blank."
         )
-    return Typed(values.alias(cells.name), "time", None if len(stray) else layout, order)
+    typed = Typed(values.alias(cells.name), "time", None if len(stray) else layout, order)
+    is_converted = values.is_not_null() & ~cells.str.contains(ISO_TIME)
+    if not is_converted.any():
+        return typed if context.is_workbook else replace(typed, plain=cells)
+    is_serial = cells.str.contains(_SERIAL)
+    ways = {meaning_of("serial"): is_converted & is_serial, _AS_ISO: is_converted & ~is_serial}
+    notes = [Note(said, first_row(applies), said != _AS_ISO) for said, applies in ways.items() if applies.any()]
+    return replace(typed, notes=notes)
+
+
+def _stray(cells: pl.Series, values: pl.Series) -> pl.Series:
+    failed = cells.filter(values.is_null())
+    return failed.filter(~is_gap(failed))

@@ -1,15 +1,37 @@
 """What typing a column yields, and what it may draw on."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
+from tabwash.core import text
+from tabwash.core.findings import Finding
+from tabwash.core.messages import Message
 from tabwash.io import words
 from tabwash.io.options import ReadOptions
 
 SAMPLE = 1_000  # cells that decide whether a column is worth parsing in full
 _GAPS = pl.Series(["", *words.MARKERS]).implode()
+
+
+# In a note's sentence, it stands for the names of the columns to which the note applies.
+COLUMNS = ""
+
+
+@dataclass(frozen=True)
+class Note:
+    """How a column was read."""
+
+    sentence: Message
+    # A row that shows it, if cells are converted: the log then lists it.
+    row: int | None = None
+    # False for what nobody needs to check.
+    is_assumption: bool = True
+
+    def about(self, columns: list[str]) -> Message:
+        return Message(self.sentence.id, {**self.sentence.values, "columns": text.listing(columns)})
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +43,15 @@ class Typed:
     format: str | None = None
     date_order: str | None = None
     unit: str | None = None
-    # Each sentence has {} for the names of the columns to which it applies.
-    assumptions: list[str] = field(default_factory=list)
+    # The decimal mark, if the column shows one; and whether only custom speaks for it.
+    mark: str | None = None
+    is_guess: bool = False
+    # Each cell as a CSV file should have it, if that may be the source's own spelling.
+    plain: pl.Series | None = None
+    # How a sheet shows the unit.
+    number_format: str | None = None
+    notes: list[Note] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +61,24 @@ class Context:
     # None for a workbook or a frame.
     separator: str | None
     is_workbook: bool
+    is_json: bool = False
+    # The columns that a sheet shows as durations.
+    durations: frozenset[str] = frozenset()
+    # The decimal marks of the fit, unless this file shows that it was saved otherwise.
+    marks: Mapping[str, str] = field(default_factory=dict)
     # What the file's other columns show.
     decimal: str | None = None
     date_order: str | None = None
     has_dates: bool = False
+
+    @property
+    def usual_mark(self) -> str | None:
+        marks = set(self.marks.values())
+        return marks.pop() if len(marks) == 1 else None
+
+    def has_own_numbers(self, cells: pl.Series) -> bool:
+        """Whether a point is the format's own. A sheet's numbers come without a last zero, so 1.200 was typed."""
+        return self.is_json or (self.is_workbook and not cells.str.contains(r"\.[0-9][0-9]0$").any())
 
     @property
     def is_file(self) -> bool:
@@ -48,8 +91,13 @@ class Context:
 
     def place(self, cells: pl.Series, cell: str) -> str:
         """Where a cell first stands, for an error."""
-        row = (cells.str.strip_chars() == cell.strip()).arg_max() or 0
+        row = first_row(cells.str.strip_chars() == cell.strip())
+        row = first_row(cells.str.contains(cell, literal=True)) or 0 if row is None else row
         return f"Line {self.lines[row]:,}, column {cells.name!r}"
+
+
+def first_row(holds: pl.Series) -> int | None:
+    return holds.fill_null(False).arg_max() if holds.any() else None
 
 
 def is_gap(cells: pl.Series) -> pl.Series:

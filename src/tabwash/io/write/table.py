@@ -126,6 +126,10 @@ def _write_csv(frame: pl.DataFrame, stream: BinaryIO, appearance: Appearance, ve
         pl.DataFrame(columns).write_csv(stream, include_bom=not start, include_header=not start, null_value=gap)
 
 
+def text_of(column: pl.Series) -> pl.Series:
+    return column.to_frame().select(as_written(column, pl.first()).cast(pl.String).alias(column.name)).to_series()
+
+
 def as_written(column: pl.Series, cell: pl.Expr) -> pl.Expr:
     """The shortest exact text of a float, without `.0`; ISO times with as many decimals as the column needs."""
     dtype = column.dtype

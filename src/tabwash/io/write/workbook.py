@@ -14,12 +14,13 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.utility import quote_sheetname
 
-from tabwash.io import number_formats
 from tabwash.io.appearance import REMARKS, Appearance
-from tabwash.io.write.table import Sheet, as_written
+from tabwash.io.workbook import number_formats
+from tabwash.io.write.table import Sheet, text_of
 
 COLOURS = {"changed": "#DDEBF7", "suspect": "#FFE699"}
 _NOTE_CHARACTERS = 2_000
+_BY_NUMBER = {number_formats.BUILT_IN[at]: at for at in (14, 22)}  # Excel shows these as the reader's system does
 _DIGITS = 15  # Excel shows and keeps no more
 _FIRST_DAY = datetime.date(1900, 3, 1)  # its calendar is wrong before this
 
@@ -59,7 +60,7 @@ def _free_name(wanted: str, taken: list[str]) -> str:
 def _storable(column: pl.Series) -> pl.Series:
     """The column as text if a sheet's numbers or dates cannot hold it exactly."""
     if not _fits_sheet(column):
-        return _as_text(column)
+        return text_of(column)
     if column.dtype in (pl.Float32, pl.Decimal):
         # By way of its digits, or single precision's 0.1 would become 0.10000000149.
         column = column.cast(pl.String).cast(pl.Float64)
@@ -104,19 +105,16 @@ def _notes_by_row(marks: pl.DataFrame | None, names: list[str]) -> dict[int, dic
 def _as_formatted(column: pl.Series, appearance: Appearance) -> tuple[pl.Series, str]:
     """The column as the sheet stores it, and its number format."""
     spelt = appearance.unchanged(column) if column.dtype.is_numeric() else None
-    if spelt is not None and spelt["text"].str.contains(r"^0[0-9]+$|[0-9]{16}").any():
+    if spelt is not None and spelt["text"].str.contains(r"^0[0-9]+$|^[0-9]{16}").any():
         # Digits that no sheet's number would keep.
-        return _as_text(column).scatter(spelt["row"], spelt["text"]), "General"
-    column, layout = _storable(column), appearance.number_formats.get(column.name)
+        return text_of(column).scatter(spelt["row"], spelt["text"]), "General"
+    layout = appearance.number_formats.get(column.name)
+    column = text_of(column) if layout == "@" else _storable(column)
     if layout is None or not number_formats.suits(layout, column):
         return column, _number_format(column)
     if number_formats.is_percentage(layout):
         column = number_formats.shifted(column.cast(pl.String), -2)
     return column, layout
-
-
-def _as_text(column: pl.Series) -> pl.Series:
-    return column.to_frame().select(as_written(column, pl.first()).cast(pl.String).alias(column.name)).to_series()
 
 
 def _number_format(column: pl.Series) -> str:
@@ -155,7 +153,10 @@ def _fill(book: Any, page: Any, sheet: Sheet, appearance: Appearance) -> None:
     marks, notes = _marks_by_row(sheet.marks), _notes_by_row(sheet.marks, frame.columns)
     fills: dict[str | None, dict[str, str]] = {None: {}} | {mark: {"bg_color": tint} for mark, tint in COLOURS.items()}
     styles = {
-        layout: {mark: book.add_format({"num_format": layout, **fill}) for mark, fill in fills.items()}
+        layout: {
+            mark: book.add_format({"num_format": _BY_NUMBER.get(layout, layout), **fill})
+            for mark, fill in fills.items()
+        }
         for layout in dict.fromkeys(layouts)
     }
     bold = book.add_format({"bold": True, "bottom": 1})
@@ -182,7 +183,7 @@ def _fill(book: Any, page: Any, sheet: Sheet, appearance: Appearance) -> None:
 
 def _width(column: pl.Series, layout: str) -> float:
     """Wide enough that no number shows as ###. A Chinese character takes three bytes and two places."""
-    texts = pl.concat([pl.Series([column.name]), _as_text(column.gather_every(1 + len(column) // 1000))])
+    texts = pl.concat([pl.Series([column.name]), text_of(column.gather_every(1 + len(column) // 1000))])
     shown = ((texts.str.len_bytes() + texts.str.len_chars()) / 2).to_numpy()
     cells = np.nanmax(shown[1:], initial=0)
     if column.dtype.is_numeric():

@@ -6,6 +6,42 @@ import polars as pl
 
 _LITERAL = r'"([^"]*)"|\\(.)|\[\$([^-\]]*)[^\]]*\]|[_*].|\[(?![hms]+\])[^\]]*\]'
 _MOST_DECIMALS = 6
+# The formats that a workbook names by number alone. Those from 27 to 36 and from 50 are Chinese Excel's.
+BUILT_IN = {
+    1: "0",
+    2: "0.00",
+    3: "#,##0",
+    4: "#,##0.00",
+    9: "0%",
+    10: "0.00%",
+    11: "0.00E+00",
+    12: "# ?/?",
+    13: "# ??/??",
+    14: "mm-dd-yy",
+    15: "d-mmm-yy",
+    16: "d-mmm",
+    17: "mmm-yy",
+    18: "h:mm AM/PM",
+    19: "h:mm:ss AM/PM",
+    20: "h:mm",
+    21: "h:mm:ss",
+    22: "m/d/yy h:mm",
+    37: "#,##0 ;(#,##0)",
+    38: "#,##0 ;[Red](#,##0)",
+    39: "#,##0.00;(#,##0.00)",
+    40: "#,##0.00;[Red](#,##0.00)",
+    45: "mm:ss",
+    46: "[h]:mm:ss",
+    47: "mm:ss.0",
+    48: "##0.0E+0",
+    49: "@",
+    **dict.fromkeys((27, 36, 50, 52, 57), 'yyyy"年"m"月"'),
+    **dict.fromkeys((28, 29, 51, 53, 54, 58), 'm"月"d"日"'),
+    **dict.fromkeys((32, 34, 55), 'h"时"mm"分"'),
+    **dict.fromkeys((33, 35, 56), 'h"时"mm"分"ss"秒"'),
+    30: "m-d-yy",
+    31: 'yyyy"年"m"月"d"日"',
+}
 
 
 def _codes(layout: str) -> str:
@@ -28,6 +64,31 @@ def is_duration(layout: str) -> bool:
 def is_clock(layout: str) -> bool:
     """A time of day or a duration, with no date."""
     return re.search("[hs[]", _codes(layout)) is not None and not re.search("[yd]", _codes(layout))
+
+
+def changes_meaning(layout: str) -> bool:
+    """Whether the fast reader gives such a cell otherwise than Excel shows it. It knows no Chinese date by number."""
+    return (
+        is_percentage(layout)
+        or is_clock(layout)
+        or bool(digit_mask(layout))
+        or (is_temporal(layout) and "月" in layout)
+    )
+
+
+def masked(digits: str, mask: str) -> str:
+    """
+    >>> masked("2134", "00000"), masked("105551234", "000-0000")
+    ('02134', '10555-1234')
+    """
+    padded = digits.zfill(mask.count("0"))
+    surplus = len(padded) - mask.count("0")
+    return (
+        mask.replace("{", "{{")
+        .replace("}", "}}")
+        .replace("0", "{}")
+        .format(padded[: surplus + 1], *padded[surplus + 1 :])
+    )
 
 
 def digit_mask(layout: str) -> str | None:
@@ -73,7 +134,7 @@ def suits(layout: str, column: pl.Series) -> bool:
         return not is_temporal(layout) and layout != "@"
     if column.dtype.is_temporal():
         return is_temporal(layout) and is_clock(layout) == (column.dtype in (pl.Time, pl.Duration))
-    return layout == "@"
+    return layout == "@" or digit_mask(layout) is not None
 
 
 def shifted(numbers: pl.Series, places: int | pl.Series) -> pl.Series:

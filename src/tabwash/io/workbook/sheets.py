@@ -1,5 +1,6 @@
 """A workbook's sheets as grids."""
 
+import datetime
 import io
 import re
 import zipfile
@@ -13,10 +14,24 @@ from tabwash.core.errors import InputError, suggest
 from tabwash.io import limits
 from tabwash.io.appearance import REMARKS
 from tabwash.io.grid import Grid, NoRowsError, blank_rows
+from tabwash.io.workbook import number_formats
+from tabwash.io.workbook.markup import Markup, column_index, markup_of
+from tabwash.io.write.table import text_of
 
 _DAMAGED = "The workbook is damaged, truncated or protected by a password. Open it in Excel and save a plain copy."
 _ERROR_TEXTS = {"NA": "#N/A", "Div0": "#DIV/0!", "Value": "#VALUE!", "Ref": "#REF!", "Name": "#NAME?", "Num": "#NUM!"}
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
+_UNREADABLE = (
+    fastexcel.FastExcelError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    ValueError,
+    SyntaxError,
+    KeyError,
+)
+_MOST_DAYS = 100_000
 _BLOCK = 2**24
 
 
@@ -27,8 +42,9 @@ def read_workbook(data: bytes, sheet: str | None) -> list[Grid]:
             _check_archive(data)
         book = fastexcel.read_excel(data)
         names = _tables_in(book) if sheet is None else [_sheet_named(sheet, book.sheet_names)]
-        grids = [grid for name in names if (grid := _grid_of(book, name))]
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        markups = markup_of(data, names)
+        grids = [grid for name in names if (grid := _grid_of(book, name, markups.get(name, Markup())))]
+    except _UNREADABLE as error:
         raise error if isinstance(error, InputError) else InputError(_DAMAGED) from None
     except BaseException as error:
         # A panic of the Rust reader is no Exception, and its class cannot be imported.
@@ -74,12 +90,12 @@ def _check_extent(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
         block = stream.read(_BLOCK)
         declared = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', block[:4096])
         is_large = member.file_size > _BLOCK
-        if is_large and declared and _column_number(declared[1]) * int(declared[2]) <= limits.MOST_SHEET_CELLS:
+        if is_large and declared and (column_index(declared[1]) + 1) * int(declared[2]) <= limits.MOST_SHEET_CELLS:
             return
         columns = rows = 0
         while block:
             cells = _FILLED_CELL.findall(block)
-            columns = max([columns, *map(_column_number, {letters for letters, _ in cells})])
+            columns = max([columns, *(column_index(letters) + 1 for letters, _ in cells)])
             rows = max([rows, *map(int, {digits for _, digits in cells})])
             block = stream.read(_BLOCK)
     if columns * rows > limits.MOST_SHEET_CELLS:
@@ -90,18 +106,28 @@ def _check_extent(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
     limits.check_memory(columns * rows * limits.MEMORY_PER_CELL)
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
-
-
-def _grid_of(book: fastexcel.ExcelReader, name: str) -> Grid | None:
+def _grid_of(book: fastexcel.ExcelReader, name: str, markup: Markup) -> Grid | None:
     as_text = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
     if not as_text.width:
         return None
     batch, errors = as_text.to_arrow_with_errors()
+    first = as_text.selected_columns[0].absolute_index
     del as_text
     numbers = pl.DataFrame(book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float"))
     columns = [_exact(text, number) for text, number in zip(pl.DataFrame(batch), numbers, strict=True)]
+    times = [layout for layout in markup.special["layout"].unique() if number_formats.is_temporal(layout)]
+    for (at,), some in (
+        markup.special.filter(pl.col("layout").is_in(times)).partition_by("column", as_dict=True).items()
+    ):
+        if 0 <= at - first < len(columns):
+            shown = _times(some, is_1904=markup.is_1904)
+            columns[at - first] = columns[at - first].scatter(shown["row"], shown["text"])
+    # A stored 0 that stands for no result.
+    for (at,), some in (
+        pl.DataFrame(list(markup.formulas), ["row", "at"], orient="row").partition_by("at", as_dict=True).items()
+    ):
+        if 0 <= at - first < len(columns):
+            columns[at - first] = columns[at - first].scatter(some["row"].filter(some["row"] < batch.num_rows), None)
     failed: dict[int, dict[int, str]] = {}
     for error in errors.errors if errors else []:
         row, position = error.offset_position
@@ -112,17 +138,37 @@ def _grid_of(book: fastexcel.ExcelReader, name: str) -> Grid | None:
     cells = pl.DataFrame({str(position): column for position, column in enumerate(columns)})
     if len(blank_rows(cells)) == cells.height:
         return None
-    return Grid(cells, np.arange(1, cells.height + 1), np.full(cells.height, cells.width), sheet=name)
+    return Grid(
+        cells,
+        np.arange(1, cells.height + 1),
+        np.full(cells.height, cells.width),
+        sheet=name,
+        markup=markup,
+        first_column=first,
+    )
 
 
 def _exact(text: pl.Series, number: pl.Series) -> pl.Series:
-    """A column as text that loses nothing: the reader's own rounds to nine decimals, and dates every time of day."""
-    cell, value = pl.col("text"), pl.col("number")
-    moment = cell.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", strict=False)
-    hours = (moment - pl.datetime(1899, 12, 31)).dt.total_hours()
-    exact = pl.when(cell.cast(pl.Float64, strict=False) != value).then(value.cast(pl.String)).otherwise(cell)
-    if text.str.contains(":", literal=True).any():
-        clock = hours.cast(pl.String).str.zfill(2) + cell.str.slice(13)
-        dated = pl.when(hours.is_between(0, 24 * 31)).then(clock).otherwise(cell.str.strip_suffix(" 00:00:00"))
-        exact = pl.when(moment.is_null()).then(exact).otherwise(dated)
-    return pl.DataFrame({"text": text, "number": number}).select(exact).to_series()
+    """A column as text that loses nothing: the reader's own rounds to nine decimals."""
+    rounded = text.cast(pl.Float64, strict=False)
+    if len(rows := (rounded != number).arg_true()):
+        text = text.scatter(rows, number.gather(rows).cast(pl.String))
+    is_midnight = text.str.contains(r"^\d{4}-\d\d-\d\d 00:00:00$")
+    return text.str.head(10).zip_with(is_midnight, text) if is_midnight.any() else text
+
+
+def _times(cells: pl.DataFrame, *, is_1904: bool) -> pl.DataFrame:
+    """`row` and `text` of times of day, durations and Chinese dates, from their stored days."""
+    cells = cells.with_columns(days=pl.col("stored").cast(pl.Float64, strict=False)).filter(
+        pl.col("days").abs() < _MOST_DAYS
+    )
+    layouts = cells["layout"].unique()
+    is_duration = cells["layout"].is_in([layout for layout in layouts if number_formats.is_duration(layout)])
+    is_clock = cells["layout"].is_in([layout for layout in layouts if number_formats.is_clock(layout)])
+    # Under a clock's format, a number of many days is a moment whose date is hidden.
+    is_length = is_duration | (is_clock & (cells["days"] < 366))
+    ticks = (cells["days"] * 86_400_000).round().cast(pl.Int64)
+    epoch = (datetime.date(1904, 1, 1) if is_1904 else datetime.date(1899, 12, 30)) - datetime.date(1970, 1, 1)
+    moments = text_of((ticks + epoch.days * 86_400_000).cast(pl.Datetime("ms"))).str.strip_suffix(" 00:00:00")
+    lengths = text_of(ticks.set(~is_length, 0).cast(pl.Duration("ms")))
+    return pl.DataFrame({"row": cells["row"], "text": lengths.zip_with(is_length, moments)})

@@ -1,0 +1,1 @@
+"""A workbook to grids of text, as Excel shows them."""

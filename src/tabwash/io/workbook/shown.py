@@ -1,0 +1,179 @@
+"""A sheet's table as Excel shows it: percentages, padded codes, merged cells, and formulas without a result."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from tabwash.core import text
+from tabwash.core.findings import Cause, Finding
+from tabwash.core.marks import Cells
+from tabwash.core.messages import msg
+from tabwash.io.layout.table import Layout
+from tabwash.io.options import ReadOptions
+from tabwash.io.types.columns import EMPTIED, Columns, Conversion
+from tabwash.io.types.units import UNIT_SHARE
+from tabwash.io.workbook import number_formats
+from tabwash.io.workbook.markup import Markup
+from tabwash.io.write.table import text_of
+from tabwash.profile import kind_of
+
+_MERGED = msg("these cells are the rest of a merged cell")
+_NO_RESULT = msg("these cells hold a formula whose result was not saved")
+
+
+@dataclass(frozen=True, eq=False)
+class Shown:
+    markup: Markup
+    layout: Layout
+    # The sheet's column that is the grid's first.
+    first_column: int
+
+    @cached_property
+    def names(self) -> dict[int, str]:
+        places = (self.first_column + at for at in self.layout.positions)
+        return dict(zip(places, self.layout.cells.columns, strict=True))
+
+    @cached_property
+    def formats(self) -> dict[str, str]:
+        """Each column's commonest number format, or @ if it holds text alone."""
+        formats = {}
+        for name, cells in self._by_column(self.markup.head):
+            layouts = cells["layout"].filter(cells["layout"] != "@")
+            formats[name] = layouts.mode().sort()[0] if len(layouts) else "@"
+        return {name: layout for name, layout in formats.items() if layout != "General"}
+
+    @property
+    def units(self) -> dict[str, str]:
+        found = {name: number_formats.unit_in(layout) for name, layout in self.formats.items()}
+        return {name: unit for name, unit in found.items() if unit and unit != "%"}
+
+    @property
+    def durations(self) -> frozenset[str]:
+        return frozenset(name for name, layout in self.formats.items() if number_formats.is_duration(layout))
+
+    def cells(self, options: ReadOptions) -> tuple[pl.DataFrame, list[Conversion]]:
+        """A column that is pinned as numbers without a unit keeps the stored ones, as it had them at the fit."""
+        columns, conversions = self.layout.cells.to_dict(), []
+        for name, special in self._by_column(self.markup.special):
+            if options.kinds.get(name) == "number" and options.formats.get(name) != "%":
+                continue
+            before = columns[name]
+            after = _with_masks(_with_percentages(before, special, is_pinned=options.formats.get(name) == "%"), special)
+            if len(rows := (after != before).arg_true()):
+                said = msg("The numbers in {column} are read as their format shows them.", column=name)
+                columns[name] = after
+                conversions.append(Conversion(name, before[rows[0]], after[rows[0]], said))
+        return pl.DataFrame(columns), conversions
+
+    def completed(self, columns: Columns, options: ReadOptions) -> tuple[Columns, dict[str, Cells]]:
+        """With merged labels in each of their rows and the formulas reported; and the blanks that are no gaps."""
+        typed, conversions, rests = dict(columns.typed), list(columns.conversions), {}
+        for name, (rows, tops) in self._merged_rows().items():
+            found, values = typed[name], typed[name].values
+            is_blank = self.layout.cells[name].gather(rows).is_null().to_numpy()
+            # An amount would be counted twice.
+            is_label = (found.kind or options.kinds.get(name) or kind_of(values)) != "number"
+            copies = is_blank & (tops >= 0) & is_label
+            rests[name] = np.sort(rows[is_blank & ~copies])
+            if len(labels := values.gather(tops[copies])) > labels.null_count():
+                typed[name] = replace(found, values=values.clone().scatter(rows[copies], labels))
+                said = msg("A merged cell of {column} is repeated in each of its rows.", column=name)
+                conversions.append(Conversion(name, None, text_of(labels.drop_nulls())[0], said))
+        emptied, unknown = [columns.emptied], {}
+        for name, cells in self._by_column(self._formulas()):
+            unknown[name] = np.sort(cells["row"].to_numpy())
+            emptied.append(cells.select("row", column=pl.lit(name), old="formula", stray=True).cast(EMPTIED))
+            findings = [_without_result(name, *cell) for cell in cells.select("row", "formula").iter_rows()]
+            typed[name] = replace(typed[name], findings=[*typed[name].findings, *findings])
+        unfillable = {_MERGED: {name: rows for name, rows in rests.items() if len(rows)}, _NO_RESULT: unknown}
+        all_emptied = pl.concat(emptied).sort("row", maintain_order=True)
+        return replace(columns, typed=typed, conversions=conversions, emptied=all_emptied), {
+            why: cells for why, cells in unfillable.items() if cells
+        }
+
+    def kept_formats(self, columns: Columns, kinds: dict[str, str]) -> dict[str, str]:
+        """Those to write back. Digits that were text stay so only as codes."""
+        return {
+            name: layout
+            for name, layout in self.formats.items()
+            if (
+                kinds[name] == "id"
+                if layout == "@"
+                else number_formats.is_percentage(layout) == (columns.typed[name].unit == "%")
+            )
+        }
+
+    def _formulas(self) -> pl.DataFrame:
+        cells = [(*place, formula) for place, formula in self.markup.formulas.items()]
+        return pl.DataFrame(cells, schema={"row": pl.Int64, "column": pl.Int64, "formula": pl.String}, orient="row")
+
+    def _merged_rows(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """By column, the rows that a merged cell covers, and for each the row that holds its value, or else -1."""
+        pairs: dict[str, list[tuple[int, int]]] = {}
+        lines = self.layout.lines
+        for area in self.markup.merged:
+            first, stop = lines.searchsorted([area.rows.start + 1, area.rows.stop + 1])
+            has_top = first < stop and lines[first] == area.rows.start + 1
+            for column in self.names.keys() & area.columns:
+                top = first if has_top and column == area.columns.start else -1
+                pairs.setdefault(self.names[column], []).extend((row, top) for row in range(first, stop) if row != top)
+        return {name: tuple(np.array(some).T) for name, some in pairs.items() if some}
+
+    def _by_column(self, cells: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
+        """The sheet's cells that lie in the table, with the table's row numbers."""
+        lines, wanted = self.layout.lines, cells["row"].to_numpy() + 1
+        rows = np.minimum(lines.searchsorted(wanted), len(lines) - 1)
+        inside = cells.with_columns(row=pl.Series(rows, dtype=pl.Int64)).filter(pl.Series(lines[rows] == wanted))
+        for (column,), some in inside.partition_by("column", as_dict=True).items():
+            if column in self.names:
+                yield self.names[column], some
+
+
+def _with_percentages(cells: pl.Series, special: pl.DataFrame, *, is_pinned: bool) -> pl.Series:
+    """On one scale: that of the percentages if most cells are, and otherwise that of the other numbers."""
+    layouts = [layout for layout in special["layout"].unique() if number_formats.is_percentage(layout)]
+    stored = cells.cast(pl.Float64, strict=False)
+    is_formatted = pl.int_range(len(cells), eager=True).is_in(
+        special.filter(pl.col("layout").is_in(layouts))["row"].implode()
+    )
+    if not (is_formatted := is_formatted & stored.is_not_null()).any():
+        return cells
+    points = text_of(number_formats.shifted(cells, 2))
+    typed, bare = cells.str.contains("[%％]").sum(), stored.filter(~is_formatted).drop_nulls().abs()
+    if is_pinned or typed + is_formatted.sum() >= UNIT_SHARE * (typed + stored.count()):
+        # A fraction that has lost its format is the same number as its neighbours.
+        is_fraction = stored.abs() <= max(1, stored.filter(is_formatted).abs().to_numpy().max())
+        return (
+            (points + "%")
+            .zip_with(is_formatted | (is_fraction.fill_null(False) & (not typed)), cells)
+            .alias(cells.name)
+        )
+    are_points = 2 * (bare > 1).sum() > len(bare) and (bare <= 100).all()
+    return points.zip_with(is_formatted, cells).alias(cells.name) if are_points else cells
+
+
+def _with_masks(cells: pl.Series, special: pl.DataFrame) -> pl.Series:
+    for (layout,), some in special.partition_by("layout", as_dict=True).items():
+        if mask := number_formats.digit_mask(layout):
+            rows = some["row"].filter(cells.gather(some["row"]).str.contains("^[0-9]+$"))
+            cells = cells.clone().scatter(rows, [number_formats.masked(digits, mask) for digits in cells.gather(rows)])
+    return cells
+
+
+def _without_result(name: str, row: int, formula: str) -> Finding:
+    remedy = msg("open the workbook in a spreadsheet program and save it")
+    reason = msg("{column} is the formula {formula}, whose result was not saved", column=name, formula=formula)
+    cause = Cause("=", text.clauses(msg("{column} has formulas whose results were not saved", column=name), remedy))
+    return Finding(
+        np.array([row]),
+        name,
+        "text",
+        text.clauses(reason, remedy),
+        "error",
+        value=formula,
+        actionable=False,
+        cause=cause,
+    )
