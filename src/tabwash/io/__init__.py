@@ -6,7 +6,7 @@ from tabwash.io.escaping import escape_text, unescape_text
 from tabwash.io.grid import NoRowsError, SetAside
 from tabwash.io.options import ReadOptions
 from tabwash.io.own_files import read_strings
-from tabwash.io.reading import Reading, read
+from tabwash.io.reading import Reading, pinning, read, role_sentences
 from tabwash.io.types.columns import Conversion
 from tabwash.io.sources import SUFFIXES
 from tabwash.io.types.typed import is_stray
@@ -27,8 +27,10 @@ __all__ = [
     "describe",
     "escape_text",
     "is_stray",
+    "pinning",
     "read",
     "read_strings",
+    "role_sentences",
     "shared_zone",
     "unescape_text",
     "write_table",

@@ -203,13 +203,13 @@ def _assemble(
         lines=lines,
         emptied=columns.emptied,
         profile=profile,
-        assumptions=[*columns.assumptions, *profile.assumptions, *_role_sentences(profile)],
+        assumptions=[*columns.assumptions, *role_sentences(profile)],
         set_aside=[],
         units=units,
         name=name,
         sheet=None,
         format=output,
-        settled=_settle(columns, profile, options),
+        settled=_settle(columns, table, profile, options),
         conversions=columns.conversions,
         findings=[one for found in typed.values() for one in found.findings],
         guessed_marks=[name for name, found in typed.items() if found.is_guess],
@@ -227,28 +227,38 @@ def _check_names(table: pl.DataFrame, options: ReadOptions) -> None:
                 raise InputError(f"There is no column {name!r} for --{option}. {suggest(name, table.columns)}")
 
 
-def _settle(columns: Columns, profile: Profile, options: ReadOptions) -> ReadOptions:
-    typed = columns.typed
+def _settle(columns: Columns, table: pl.DataFrame, profile: Profile, options: ReadOptions) -> ReadOptions:
+    typed, pinned = columns.typed, pinning(options, table, profile)
+    formats = {name: found.format for name, found in typed.items() if found.format}
+    orders = {found.date_order for found in typed.values() if found.date_order}
+    return replace(
+        pinned,
+        formats=formats | pinned.formats,
+        marks=options.marks | {name: found.mark for name, found in typed.items() if found.mark},
+        dates=options.dates or (orders.pop() if len(orders) == 1 else None),
+    )
+
+
+def pinning(options: ReadOptions, table: pl.DataFrame, profile: Profile) -> ReadOptions:
+    """The options with what the profile found: kinds, quantities, the time and the groups."""
     roles = {*profile.time, *profile.by, options.target}
     # An empty column shows no kind: tomorrow it may hold remarks, which a pinned number would erase.
-    kinds = {name: kind for name, kind in profile.kinds.items() if typed[name].values.count() or name in roles}
-    formats = {name: found.format for name, found in typed.items() if found.format}
-    numeric = [name for name, kind in kinds.items() if kind == "time" and typed[name].values.dtype.is_numeric()]
-    orders = {found.date_order for found in typed.values() if found.date_order}
+    known = {column.name: column.dtype for column in table if column.count() or column.name in roles}
+    kinds = {name: kind for name, kind in profile.kinds.items() if name in known}
+    numeric = [name for name, kind in kinds.items() if kind == "time" and known[name].is_numeric()]
     return replace(
         options,
         kinds=options.kinds | kinds,
-        formats=options.formats | formats | dict.fromkeys(numeric, NUMBER_FORMAT),
-        marks=options.marks | {name: found.mark for name, found in typed.items() if found.mark},
-        dates=options.dates or (orders.pop() if len(orders) == 1 else None),
+        formats=options.formats | dict.fromkeys(numeric, NUMBER_FORMAT),
         quantities=options.quantities | {name: words for name, words in profile.pinned.items() if name in kinds},
         time=profile.time,
         by=profile.by,
     )
 
 
-def _role_sentences(profile: Profile) -> list[str]:
-    sentences: list[str] = []
+def role_sentences(profile: Profile) -> list[str]:
+    """What the profile assumed."""
+    sentences = list(profile.assumptions)
     dated = [name for name, kind in profile.kinds.items() if kind == "time"]
     if profile.time:
         names = text.listing(profile.time, 6)

@@ -5,7 +5,21 @@ import re
 # Compared in lower case, and only in number and time columns.
 MARKERS = frozenset(
     {"na", "n/a", "n.a.", "n.a", "<na>", "#n/a", "#na", "#n/a n/a", "#nv", "nan", "-nan", "+nan", "nan%", "nat"}
-    | {"none", "null", "(null)", "<null>", "nil", "\\n", "missing", "unknown", "no data", "nodata", "(blank)", "(空白)"}
+    | {
+        "none",
+        "null",
+        "(null)",
+        "<null>",
+        "nil",
+        "\\n",
+        "missing",
+        "empty",
+        "unknown",
+        "no data",
+        "nodata",
+        "(blank)",
+        "(空白)",
+    }
     | {
         "not available",
         "k.a.",
@@ -47,7 +61,7 @@ MARKERS = frozenset(
     | {"0000-00-00", "0000-00-00 00:00:00"}
 )
 # Markers that are everyday labels too. A column of nothing else is left as it is.
-LABEL_LIKE_MARKERS = frozenset({"na", "none", "unknown", "无", "無", "未知"})
+LABEL_LIKE_MARKERS = frozenset({"na", "none", "empty", "unknown", "无", "無", "未知"})
 
 # Text that stands for a measurement: it is stray, but speaks for a number column, however often it occurs.
 CENSORED = (

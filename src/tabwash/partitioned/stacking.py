@@ -12,8 +12,7 @@ from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.findings import Finding
 from tabwash.core.messages import msg
-from tabwash.io import Appearance, Reading, ReadOptions
-from tabwash.io.reading import _role_sentences as role_sentences
+from tabwash.io import Appearance, Reading, ReadOptions, role_sentences
 from tabwash.partitioned.agreeing import SPELLINGS, Part, read_alike, read_part
 from tabwash.partitioned.parts import Parts
 from tabwash.partitioned.scratch import common_schema, conformed

@@ -159,7 +159,7 @@ def _header_at(grid: Grid, shape: Shape, naming: list[Row], below: list[Row]) ->
     units: list[str] = []
     for row in below[:3]:
         if _are_units(row, shape) and len(below) > 1:
-            why = SECOND_HEADER if units else msg("units")
+            why = msg("units")
             units = units or [cell.strip("()[]（）【】") for cell in row.cells]
         elif len(row.filled) == len(last.filled) and all(map(_RULE.fullmatch, row.filled)):
             why = msg("rule")

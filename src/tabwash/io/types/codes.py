@@ -10,6 +10,7 @@ from tabwash.profile import names
 _CODE = r"^\s*(0[0-9]+|\+[0-9]{10,}|[-+]?[0-9]{17,})\s*$"
 _LONG_INTEGER = r"^\s*[-+]?(9[0-9]{15}|[0-9]{17,})\s*$"
 _LETTERED = r"^([A-Z]+-?[0-9]+[A-Z]*|[0-9]+[A-Z])$"
+_CODE_WIDTH = 5  # among numbers that all have so many digits, any text of that length with a digit is one of them
 _CHECKED_CELLS = 300
 _SHORTEST_DIGITS = 17  # a program that prints a float needs no more, and may err in the last
 
@@ -72,7 +73,10 @@ def first_too_long(plain: pl.Series) -> int | None:
 
 def are_among_codes(numeric: pl.Series, others: pl.Series, *, is_whole: bool) -> bool:
     """Whether the column's other cells are codes of the same sort: room 12B among rooms, V58.61 among diagnoses."""
-    lettered = others.str.contains(_LETTERED).sum()
+    is_lettered = others.str.contains(_LETTERED)
+    if is_whole and (widths := numeric.str.len_bytes()).n_unique() == 1 and widths[0] >= _CODE_WIDTH:
+        is_lettered |= others.str.contains(f"^[0-9A-Za-z]{{{widths[0]}}}$") & others.str.contains("[0-9]")
+    lettered = is_lettered.sum()
     if is_whole:
         return lettered > max(1, len(others) / 2)
     dotted = others.str.contains(r"^[A-Z]{1,2}[0-9]+\.[0-9]+$").sum()

@@ -18,6 +18,7 @@ NUMBER_SHARE = 0.9  # of whole numbers, which may be codes among other codes, fo
 MEASURED_SHARE = 0.6  # the same where there are decimals, or the text is a few words such as "error"
 # Up to this many different words among whole numbers are remarks such as "error", not codes.
 FEW_WORDS = 3
+RARE_SHARE = 0.02
 FEW_LEVELS = 12  # with no more distinct whole numbers, frequent text is one more level: 0, 1, 2, 3+
 
 _DECIMAL_COMMA = msg("The comma is the decimal mark in {columns}.", columns=COLUMNS)
@@ -171,6 +172,10 @@ def _mostly_numbers(cells: pl.Series, values: pl.Series) -> bool:
         return False
     if codes.are_among_codes(cells.filter(values.is_not_null()), other, is_whole=is_whole):
         return False
+    # Such as "37 (boys) 42 (girls)": answers that no single number holds.
+    qualified = other.filter(other.str.contains(r"^[0-9].*\p{L}{3}.*[\s(][0-9]")).n_unique()
+    if qualified >= max(FEW_WORDS, RARE_SHARE * count):
+        return False
     unexplained = {cell for cell in other.head(200) if not numbers.looks_numeric(cell)}
     is_measured = not is_whole or len(unexplained) <= FEW_WORDS
     supporting = count + len(stray) - len(other)
@@ -180,5 +185,5 @@ def _mostly_numbers(cells: pl.Series, values: pl.Series) -> bool:
 def _are_levels(known: pl.Series, text: pl.Series) -> bool:
     """Whether a few whole numbers and some text are all answers to one question."""
     levels = known.n_unique()
-    is_frequent = text.n_unique() < len(text) >= 0.02 * len(known) and len(known) >= 2 * levels
+    is_frequent = text.n_unique() < len(text) >= RARE_SHARE * len(known) and len(known) >= 2 * levels
     return levels <= FEW_LEVELS and (is_frequent or bool(text.str.contains(r"^[0-9]+ ?(\+|-[0-9]|more|以上)").any()))

@@ -107,7 +107,7 @@ def _candidates(cells: pl.Series, decimal: str, unit: str | None) -> Iterator[li
         if found is None or digits is None:
             yield []
             continue
-        factors = _FACTORS.get(found[2] or scale or own) or (_ratios(own, unit) if own and unit else (1,))
+        factors = _FACTORS.get(found[2] or scale) or (_ratios(own, unit) if own and unit else _FACTORS.get(own, (1,)))
         yield [float(text.number(float(digits) * factor)) for factor in factors]
 
 

@@ -3,10 +3,11 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from tabwash.core.errors import InputError
-from tabwash.core.findings import Finding
+from tabwash.core.findings import Cause, Finding
 from tabwash.core.messages import msg
 from tabwash.io.options import DATE_ORDERS
 from tabwash.io.types import dates
@@ -105,7 +106,8 @@ def date_column(cells: pl.Series, sample: pl.Series, context: Context) -> Typed 
     if order:
         said = msg("The dates in {columns} are {order}: {why}.", columns=COLUMNS, order=_ORDER_WORDS[order], why=why)
         notes.insert(0, Note(said))
-    return replace(typed, notes=[*notes, *typed.notes], findings=_in_other_order(cells, values, order))
+    findings = [*_in_other_order(cells, values, order), *_short_of_a_digit(cells, values)]
+    return replace(typed, notes=[*notes, *typed.notes], findings=findings)
 
 
 def month_column(cells: pl.Series, context: Context) -> Typed:
@@ -128,6 +130,24 @@ def _with_serials(cells: pl.Series, values: pl.Series, *, is_pinned: bool) -> pl
         rows, serials = rows.filter(is_near), serials.filter(is_near)
     dtype = values.dtype if serials.dtype == pl.Date or values.dtype == pl.Datetime else serials.dtype
     return values.cast(dtype).clone().scatter(rows, serials.cast(dtype))
+
+
+def _short_of_a_digit(cells: pl.Series, values: pl.Series) -> list[Finding]:
+    """Among dates that are padded to one length, 2021-05-2 may be the 2nd, the 12th or the 25th."""
+    lengths = cells.str.len_bytes().set(values.is_null(), None)
+    if lengths.min() == lengths.max() or values.count() < 1 / TYPO_SHARE:
+        return []
+    usual = lengths.drop_nulls().mode().max()
+    is_padded = cells.filter(lengths == usual).head(1000).str.contains(r"(^|\D)0\d\b").mean() > 0.5  # type: ignore[operator]
+    if not is_padded or (lengths != usual).sum() > TYPO_SHARE * values.count():
+        return []
+    rows = (lengths + 1 == usual).arg_true()
+    cause = Cause("short", msg("{column} has times that are a digit shorter than the others", column=cells.name))
+    return [
+        Finding(np.array([row]), cells.name, "value", reason, value=cells[row], actionable=False, cause=cause)
+        for row in rows
+        for reason in [msg("{column} is {text!r}, a digit shorter than the others", column=cells.name, text=cells[row])]
+    ]
 
 
 def _in_other_order(cells: pl.Series, values: pl.Series, order: str | None) -> list[Finding]:

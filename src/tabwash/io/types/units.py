@@ -67,11 +67,11 @@ def _unit(known: pl.DataFrame) -> str:
         return unit
     if count < UNIT_SHARE * marked["count"].sum():
         return ""
-    # A currency sign changes no number. A percent sign, or a few grams among kilos, may.
+    # A currency sign changes no number. A percent sign, or grams among kilos, may: then the sizes differ.
     if re.fullmatch(rf"{words.CURRENCY}|元", unit):
         return unit
     is_alike = _are_alike(known.filter(key="")["value"], marked["value"], within=2)
-    return unit if is_alike and count >= max(3, ALIKE_SHARE * total) and unit not in "%‰" else ""
+    return unit if is_alike and count >= max(3, ALIKE_SHARE * total) else ""
 
 
 def _singular(unit: pl.Expr) -> pl.Expr:
