@@ -20,7 +20,7 @@ Kind = Literal[
     # Of records.
     "duplicate", "key", "dependency", "spelling", "placeholder", "pattern", "rule",
     # Of readings in time.
-    "spike", "stuck", "fault", "shift", "event", "sensor", "alarm",
+    "spike", "stuck", "fault", "clipped", "shift", "event", "sensor", "alarm",
     # Of time stamps.
     "absent", "silence", "repeated", "order", "stray", "blank", "clock",
 ]  # fmt: skip

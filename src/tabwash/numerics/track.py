@@ -11,6 +11,8 @@ from tabwash.core.timeline import Timeline
 
 # Floats in one batch of windows: 4 MB.
 BATCH_FLOATS = 500_000
+# Readings that are enough for quantiles: in all, and of each series.
+SAMPLE, LEAST_SAMPLE = 20_000, 150
 # Ten years, in seconds.
 LONGEST_LAG = 3.2e8
 
@@ -87,3 +89,15 @@ def track_of(timeline: Timeline, column: np.ndarray) -> Track:
     owner = timeline.owner[known]
     edges = np.searchsorted(owner, np.arange(len(timeline.keys) + 1, dtype=owner.dtype))
     return Track(values[known], timeline.rows[known], timeline.local[known], owner, edges)
+
+
+def quantiles_by(owner: np.ndarray, values: np.ndarray, count: int, shares: list[float]) -> np.ndarray:
+    """(shares, series): the lower quantiles of each series' known values, from a sample where there are very many."""
+    stride = max(min(len(values) // SAMPLE, len(values) // (LEAST_SAMPLE * max(count, 1))), 1) | 1
+    owner, values = owner[::stride], values[::stride]
+    known = ~np.isnan(values)
+    owner, values = owner[known], values[known]
+    sizes = np.bincount(owner, minlength=count)
+    ordered = np.append(np.sort(values) if count == 1 else values[np.lexsort((values, owner))], np.nan)
+    places = np.cumsum(sizes) - sizes + (np.outer(shares, sizes - 1) + 1e-9).astype(np.intp)
+    return ordered[np.where(sizes > 0, places, -1)]

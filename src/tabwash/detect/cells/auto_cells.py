@@ -48,7 +48,7 @@ class AutoCells(CellDetector):
 
     def _fit_cells(self, table: Table) -> float:
         rng = self._rng()
-        self.in_time_ = fit_time_check(table, table.numbers, rng) if table.time else TimeCheck([], {}, {})
+        self.in_time_ = fit_time_check(without_bad(table), table.numbers, rng) if table.time else TimeCheck([], {}, {})
         others = [name for name in table.numbers if name not in self.in_time_.habits]
         self.in_row_ = fit_row_check(without_bad(table), others, rng)
         spellings = {name: fit_spellings(table, name) for name in table.categories if self.spelling}
@@ -58,7 +58,7 @@ class AutoCells(CellDetector):
     def _judge(self, table: Table) -> Iterator[Cells]:
         yield from self.in_row_.judge(without_bad(table), self.threshold_, self.k, self.n_jobs)
         if self.in_time_.habits:
-            yield from self.in_time_.judge(table, self.threshold_, self.n_jobs)
+            yield from self.in_time_.judge(without_bad(table), self.threshold_, self.n_jobs)
         for name, spellings in self.spellings_.items():
             if cells := judge_spellings(table, name, spellings, self.k):
                 yield cells

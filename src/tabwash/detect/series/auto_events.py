@@ -1,19 +1,24 @@
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 
 from tabwash.base import Detector, TimeStep
-from tabwash.core.clock import Series
+from tabwash.core.clock import DAY, JITTER, Series, usual_step
+from tabwash.core.counters import increments
 from tabwash.core.effect import Effect
 from tabwash.core.findings import Finding
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.core.timeline import interpolated
-from tabwash.detect.series import discords, gridded, runs
+from tabwash.detect.series import discords, runs
 from tabwash.detect.series.changepoint import level_steps
-from tabwash.detect.series.event_findings import Event, describe, merged
+from tabwash.detect.series.event_findings import Event, Ordinary, describe, merged
 from tabwash.detect.series.event_segmentation import LEAST_SHIFT, Departure, departures, remarkable
-from tabwash.numerics import angles, schedule
+from tabwash.detect.series.faults.baseline import RESTING, Windows, has_days
+from tabwash.numerics import angles, robust, schedule
 from tabwash.numerics.compiled import in_chunks
+from tabwash.numerics.track import track_of
 
 # Standard deviations of a series' window distances at which a score comes close to the threshold.
 SURPRISING = 4
@@ -29,7 +34,11 @@ class AutoEvents(TimeStep, Detector):
     same series, so seasons and whatever else recurs are ordinary. A stretch that stands far out is an event if
     it also leaves the forecast made from similar run-ups. Scores rank the rows of a series, and pass 1 in an
     event. Columns with an event at the same time share one finding. The values may well be right, so no
-    action touches them unless they are confirmed.
+    action touches them unless they are confirmed. A counter is judged by its gains; rain, states and codes are not
+    judged. A file of a day or two has no other days to compare with, so a departure must exceed the fitted days' range.
+
+    Parameters:
+        natural: The level of events that look like weather: they pass by degrees, or several columns share them.
 
     >>> level = np.random.default_rng(0).normal(20, 1, (600, 1)).round(1)
     >>> level[300:340] += 8
@@ -37,12 +46,19 @@ class AutoEvents(TimeStep, Detector):
     [(300, 339, 'event', '28.1')]
     """
 
+    natural: Literal["suspect", "unusual"] = "suspect"
+
     local = True
     routine = True
     yields_to_definite = True
 
     def _fit(self, table: Table) -> None:
-        self.turns_ = {name: table.quantity(name).turn for name in table.columns}
+        # By column and series, the range of a day.
+        self.swings_: dict[str, dict[str, float]] = {}
+        for name in table.columns if table.timeline.wall is not None else ():
+            if has_days(track := track_of(table.timeline, _searched(table, name)), dated=True):
+                swings = Windows.of(track, DAY).swings(track).tolist()
+                self.swings_[name] = dict(zip(table.timeline.keys, swings, strict=True))
         self.bar_ = discords.bar_for(len(table.columns) * len(table.groups))
         self._set_threshold(1.0, None if self.contamination is None else self._row_scores(table))
 
@@ -70,8 +86,9 @@ class AutoEvents(TimeStep, Detector):
         for series in long:
             own = surprise[series.rows] - min(surprise[series.rows].min(), 0)
             scores[series.rows] = 0.99 * own / max(own.max(), SURPRISING)
-        findings = merged([event for _, events in parts for event in events])
-        inside = np.concatenate([np.empty(0, int), *(found.rows for found in findings)])
+        findings = merged([event for _, events in parts for event in events], self.natural)
+        flagged = (found.rows for found in findings if found.level != "unusual")
+        inside = np.concatenate([np.empty(0, int), *flagged])
         scores[inside] = 1.001 + scores[inside] / 100
         return scores, findings
 
@@ -79,10 +96,10 @@ class AutoEvents(TimeStep, Detector):
         """Each row's greatest surprise in these columns, and their events."""
         surprises = np.full(table.height, -np.inf, np.float32)
         events: list[Event] = []
-        columns = {name: table.values(name) for name in names}
+        columns = {name: _searched(table, name) for name in names}
         owners = [(name, series, grid) for name in names for series, grid in grids]
         spaced = [
-            gridded.on_grid(angles.about_mean(columns[name][series.rows], self.turns_[name]), grid)
+            _on_grid(angles.about_mean(columns[name][series.rows], table.quantity(name).turn), grid)
             for name, series, grid in owners
         ]
         for positions, matrix in runs.batches(spaced):
@@ -90,14 +107,38 @@ class AutoEvents(TimeStep, Detector):
             for position, values, (surprise, found) in zip(positions, matrix, _judge(matrix, self.bar_), strict=True):
                 name, series, grid = owners[position]
                 surprises[series.rows] = np.maximum(surprises[series.rows], surprise[grid])
-                for one in found:
-                    events += describe(table, name, series, grid, values, one, self.turns_[name])
+                if found:
+                    usual = Ordinary.of(values, self.swings_.get(name, {}).get(series.key, 0.0))
+                    events += filter(None, (describe(table, name, series, grid, values, one, usual) for one in found))
         return surprises, events
+
+
+def _searched(table: Table, name: str) -> np.ndarray:
+    """The column without its known faults, a counter's gains, or only gaps where events mean nothing."""
+    quantity, values = table.quantity(name), robust.bounded(table.values(name))
+    values[table.marks.bad.get(name, [])] = np.nan
+    for series in table.series if quantity.sort == "counter" else ():
+        # What accrued across a gap or a pause is no one reading's gain.
+        total, steps = values[series.rows], np.diff(series.seconds, prepend=0)
+        is_late = np.roll(np.isnan(total), 1) | (steps > (1 + JITTER) * usual_step(steps)[0])
+        values[series.rows] = np.where(is_late, np.nan, increments(total, quantity))
+    # Zeros and bursts are the nature of rain.
+    is_bursty = not quantity.is_continuous and (values == 0).sum() > RESTING * (~np.isnan(values)).sum()
+    return np.full(len(values), np.nan) if quantity.is_discrete or is_bursty else values
+
+
+def _on_grid(values: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    """The readings at their places on an even grid, with NaN between."""
+    if grid[-1] + 1 == len(values):
+        return values
+    spaced = np.full(grid[-1] + 1, np.nan)
+    spaced[grid] = values
+    return spaced
 
 
 def _judge(matrix: np.ndarray, bar: float) -> Iterator[tuple[np.ndarray, list[Departure]]]:
     """Each series' surprise at every place, and its departures."""
-    resolution = gridded.resolutions(matrix)
+    resolution = robust.least_differences(matrix)
     marks, steps = discords.standing_out(matrix, resolution, bar), level_steps(matrix)
     marked = marks.max(axis=1)
     for row, surprise in enumerate(discords.stretch_scores(matrix)):
@@ -119,5 +160,5 @@ def _fixed_share(table: Table, flagged: np.ndarray, events: list[Finding]) -> It
         if len(found.rows):
             yield found
     for rows in table.runs(others):
-        reason = f"the readings are among the least like any others {runs.extent(table, rows)}"
+        reason = msg("the readings are among the least like any others {extent}", extent=runs.extent(table, rows))
         yield Finding(rows, None, "event", reason, actionable=False)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from tabwash.numerics.robust import MAD_PER_SIGMA
+from tabwash.numerics import robust
 
 Floats = NDArray[np.floating]
 
@@ -65,7 +65,7 @@ def standing_out(series: Floats, resolution: Floats, bar: float = STANDS_OUT) ->
     if series.shape[1] < SHORTEST:
         return marked
     scaled, unit = _standardised(series)
-    noise = _noise(scaled)
+    noise = robust.noise(scaled)
     for width, (sums,) in _quarters(despiked(scaled), (np.add,)):
         levels = _shape(sums / width)
         # The last quarter may be short, which alone would make it unlike the rest.
@@ -129,14 +129,6 @@ def _standardised(series: Floats) -> tuple[Floats, Floats]:
     unit = np.where(high > low, high - low, np.fmax(np.abs(centre), 1))
     with np.errstate(over="ignore"):
         return np.clip((series - np.nan_to_num(centre)) / unit, -1e6, 1e6).astype(np.float32), unit
-
-
-def _noise(series: Floats) -> Floats:
-    """Each series' standard deviation from one reading to the next, by the median of its second differences."""
-    stride = series.shape[1] // 256 | 1
-    bends = np.sort(np.abs(series[:, :-2:stride] - 2 * series[:, 1:-1:stride] + series[:, 2::stride]), axis=1)
-    middle = np.isfinite(bends).sum(axis=1, keepdims=True) // 2
-    return np.take_along_axis(bends, middle, axis=1) / (MAD_PER_SIGMA * 6**0.5)
 
 
 def _quarters(series: Floats, ways: tuple[np.ufunc, ...]) -> Iterator[tuple[int, list[Floats]]]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tabwash.core.clock import stretches
+from tabwash.numerics.robust import ONE_STEP
 
 # Fewer equal readings happen by chance in almost any rounded series.
 SHORTEST = 12
@@ -15,6 +16,8 @@ SHORTEST = 12
 JITTER = 0.05
 # Times the longest run that chance would give. Less finds shorter freezes, and more still nights.
 TOO_LONG = 3.0
+# This share of a day is a whole day.
+WHOLE_DAY = 0.9
 # Runs needed to tell how long they usually are.
 LEAST_RUNS = 16
 # A level at which the series comes to rest this often is a state of its own: standby, night, a stop.
@@ -38,6 +41,8 @@ class FlatlineThresholds(NamedTuple):
     low: float
     high: float
     rest: float
+    # The longest night of a series that rests at night, and otherwise infinite.
+    longest_rest: float
 
 
 class FlatRun(NamedTuple):
@@ -47,21 +52,39 @@ class FlatRun(NamedTuple):
     limit: float
 
 
-def fit_thresholds(series: np.ndarray, tolerance: float | None = None, shortest: int | None = None) -> np.ndarray:
-    """The fields of `Habits` for each series. The jitter and the limits are learned unless they are given."""
+def fit_thresholds(
+    series: np.ndarray, per_day: np.ndarray, nightly: np.ndarray, tolerance: float | None, shortest: int | None
+) -> np.ndarray:
+    """A row of `FlatlineThresholds` for each series. The jitter and the limits are learned unless they are given.
+
+    Each series has so many readings `per_day`, which is infinite without days, and may rest at night.
+    """
     if series.shape[1] < (2 if shortest else LEAST_RUNS):
-        return np.tile(FlatlineThresholds(0, 0, np.inf, np.inf, np.nan, np.nan, np.nan), (len(series), 1))
+        return np.tile(FlatlineThresholds(0, 0, np.inf, np.inf, np.nan, np.nan, np.nan, np.inf), (len(series), 1))
     steps = np.abs(np.diff(series))
     ranked = np.sort(steps)
     known, still = (~np.isnan(steps)).sum(axis=1), (steps == 0).sum(axis=1)
     resolution, large = _at(ranked, still + (known - still) // 50), _at(ranked, known * 9 // 10)
     # A last digit may flicker, unless ordinary steps are hardly larger.
-    jitter = np.nan_to_num(1.001 * np.maximum(JITTER * large, np.where(resolution <= large / 3, resolution, 0)))
+    jitter = np.nan_to_num(ONE_STEP * np.maximum(JITTER * large, np.where(resolution <= large / 3, resolution, 0)))
     if tolerance is not None:
-        jitter[:] = 1.001 * tolerance
-    limits = [np.full(len(series), shortest or _limit(steps > least, known)) for least in (jitter[:, None], 0)]
-    bounds = np.fmin.reduce(series, axis=1), np.fmax.reduce(series, axis=1)
-    habits = np.column_stack([np.nan_to_num(resolution), jitter, *limits, *bounds, np.full(len(series), np.nan)])
+        jitter[:] = ONE_STEP * tolerance
+    low, high = np.fmin.reduce(series, axis=1), np.fmax.reduce(series, axis=1)
+    # Nights and other rests at either end of the range say nothing of how long a live reading may stay.
+    resting = np.fmin(series[:, :-1] - low[:, None], high[:, None] - series[:, :-1]) <= jitter[:, None]
+    resting |= np.abs(series[:, :-1]) <= jitter[:, None]
+    day = np.where(known >= 2 * RESTS * per_day, np.maximum(WHOLE_DAY * per_day, SHORTEST), np.inf)
+    limits = [
+        np.full(len(series), shortest) if shortest else _limit(steps > least, ~resting, longest)
+        for least, longest in ((jitter[:, None], np.inf), (0, day))
+    ]
+    nights = np.full(len(series), np.inf)
+    if nightly.any():
+        is_habit = _at(_run_lengths(steps > jitter[:, None], resting), np.full(len(series), RESTS - 1)) >= day
+        nights = np.where(nightly & ~is_habit, day, np.inf)
+    habits = np.column_stack(
+        [np.nan_to_num(resolution), jitter, *limits, low, high, np.full(len(series), np.nan), nights]
+    )
     for index in np.flatnonzero(may_be_stuck(series, habits)):
         habits[index] = _with_rests(series[index, : known[index] + 1], FlatlineThresholds(*habits[index]))
     return habits
@@ -78,21 +101,33 @@ def may_be_stuck(series: np.ndarray, habits: np.ndarray) -> np.ndarray:
 
 def stuck_runs(values: np.ndarray, habits: FlatlineThresholds) -> list[FlatRun]:
     """The frozen runs of one series without gaps."""
-    return [run for run in _flat_runs(values, habits) if _is_fault(values, run, habits)]
+    return [
+        run._replace(limit=habits.longest_rest) if abs(run.level - habits.rest) <= habits.jitter else run
+        for run in _flat_runs(values, habits)
+        if _is_fault(values, run, habits)
+    ]
 
 
 def _at(ranked: np.ndarray, positions: np.ndarray) -> np.ndarray:
     return ranked[np.arange(len(ranked)), np.clip(positions, 0, ranked.shape[1] - 1)]
 
 
-def _limit(moves: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """TOO_LONG times the longest run to expect, if lengths tail off geometrically from the top 1%."""
+def _run_lengths(moves: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """The lengths of the runs that end in a move from a counted reading, longest first."""
     places = np.arange(1, moves.shape[1] + 1, dtype=np.int32)
-    lengths = np.sort(np.diff(np.maximum.accumulate(moves * places, axis=1), prepend=np.int32(0)))[:, ::-1]
-    runs = np.maximum(moves.sum(axis=1), LEAST_RUNS - 1)
+    return np.sort(np.diff(np.maximum.accumulate(moves * places, axis=1), prepend=np.int32(0)) * counted)[:, ::-1]
+
+
+def _limit(moves: np.ndarray, counted: np.ndarray, day: np.ndarray | float) -> np.ndarray:
+    """TOO_LONG times the longest run to expect, if lengths tail off geometrically from the top 1%.
+
+    A `day` is too long for any series whose own runs stay well short of one.
+    """
+    lengths, runs = _run_lengths(moves, counted), np.maximum((moves & counted).sum(axis=1), LEAST_RUNS - 1)
     rank = np.maximum(runs // 100, RESTS)
-    longest = _at(lengths, rank) * np.log(runs) / np.log(runs / rank)
-    return np.where((runs >= LEAST_RUNS) & (known > 0), np.maximum(TOO_LONG * longest, SHORTEST), np.inf)
+    limit = np.maximum(TOO_LONG * _at(lengths, rank) * np.log(runs) / np.log(runs / rank), SHORTEST)
+    limit = np.where(_at(lengths, np.full(len(runs), RESTS)) < WHOLE_DAY * day, np.minimum(limit, day), limit)
+    return np.where(runs >= LEAST_RUNS, limit, np.inf)
 
 
 def _flat_runs(values: np.ndarray, habits: FlatlineThresholds) -> list[FlatRun]:
@@ -125,7 +160,7 @@ def _core(calm: np.ndarray, jitter: float) -> tuple[int, int, float]:
     level = float(np.sort(calm)[len(calm) // 2])
     away = np.abs(calm - level)
     flickers = np.sort(away[away > 0])
-    flicker = flickers[2] if len(flickers) > 2 and flickers[2] < 1.01 * flickers[0] else 0
+    flicker = flickers[2] if len(flickers) > 2 and flickers[2] < ONE_STEP * flickers[0] else 0
     starts, stops = stretches(away <= min(max(3 * np.quantile(away, 0.9), 1.5 * flicker), jitter))
     longest = (stops - starts).argmax()
     return int(starts[longest]), int(stops[longest]), level
@@ -147,7 +182,7 @@ def _with_rests(values: np.ndarray, habits: FlatlineThresholds) -> FlatlineThres
 def _is_fault(values: np.ndarray, run: FlatRun, habits: FlatlineThresholds) -> bool:
     around = values[max(run.start - NEARBY, 0) : run.stop + NEARBY]
     if abs(run.level - habits.rest) <= habits.jitter:
-        return False
+        return run.stop - run.start >= habits.longest_rest
     width = float(np.subtract(*np.quantile(values[run.start : run.stop], [0.95, 0.05])))
     reach = max(run.stop - run.start, 2 * SHORTEST)
     sides = values[max(run.start - reach, 0) : run.start][::-1], values[run.stop : run.stop + reach]

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, clone
 
 from tabwash.base.per_series import Period, fit_rhythm, times_of
 from tabwash.core.clock import Series
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Within
 from tabwash.core.table import Table
 from tabwash.detect.series import forecasting
@@ -94,4 +95,6 @@ class Forecast(ResidualDetector):
         return float(np.sqrt((readings + fitted) / (readings - fitted))) if readings else 1.0
 
     def _source(self, forecaster: Forecaster) -> str:
-        return "the forecast" + (f", with a season of {forecaster.period:,} steps," if forecaster.period > 1 else "")
+        if forecaster.period > 1:
+            return msg("the forecast, with a season of {n:,} steps,", n=forecaster.period)
+        return msg("the forecast")

@@ -39,7 +39,7 @@ def guarded(predict: Callable[[np.ndarray], np.ndarray], values: np.ndarray, lim
 
 def least_error(step: float, values: np.ndarray) -> float:
     """An error under this is the last digit or the arithmetic's own."""
-    return 1.01 * step + 1e-9 * float(np.abs(robust.known(values)).max(initial=0.0)) or 1e-300
+    return robust.ONE_STEP * step + 1e-9 * float(np.abs(robust.known(values)).max(initial=0.0)) or 1e-300
 
 
 def error_scale(sizes: np.ndarray, step: float, values: np.ndarray) -> float:

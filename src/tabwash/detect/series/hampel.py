@@ -5,6 +5,7 @@ import numpy as np
 
 from tabwash.base import TimeStep
 from tabwash.base.per_group import PerGroup
+from tabwash.core.messages import msg
 from tabwash.core.parameters import NonNegative, Positive, Within
 from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import CellDetector, Cells, Hit
@@ -67,7 +68,7 @@ class Hampel(TimeStep, CellDetector, PerGroup):
             track = track_of(table.timeline, bounded(table.values(name)))
             middle, scale = self._medians_and_scales(track)
             floors = self.floor * np.array([self._state(key)[name] for key in table.timeline.keys])
-            least = np.maximum(1.01 * self.steps_[name] / self.k, 1e-12 * np.abs(middle) + 1e-100)
+            least = np.maximum(robust.ONE_STEP * self.steps_[name] / self.k, 1e-12 * np.abs(middle) + 1e-100)
             scale = np.maximum(np.maximum(scale, floors[track.owner]), least)
             reach = self.threshold_ * scale
             verdict = np.array([np.abs(track.values - middle) / scale, middle, middle - reach, middle + reach])
@@ -75,5 +76,7 @@ class Hampel(TimeStep, CellDetector, PerGroup):
             yield Cells(name, score, expected, low, high)
 
     def _explain(self, table: Table, hit: Hit) -> str:
-        readings = f"the {self.window} readings {'around' if self.center else 'up to'} it"
-        return f"{hit.column} is {hit.value}; the median of {readings} is {hit.expected}"
+        facts = {"column": hit.column, "value": hit.value, "n": self.window, "expected": hit.expected}
+        if self.center:
+            return msg("{column} is {value}; the median of the {n} readings around it is {expected}", **facts)
+        return msg("{column} is {value}; the median of the {n} readings up to it is {expected}", **facts)

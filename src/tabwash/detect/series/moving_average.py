@@ -6,6 +6,7 @@ import numpy as np
 from tabwash.base.per_series import Averaging, fit_rhythm, spells
 from tabwash.core import text
 from tabwash.core.clock import Series
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.detect.series.forecasting import LEAST_PAST, guarded
 from tabwash.detect.series.residuals import Forecaster, Predictor, ResidualDetector
@@ -61,12 +62,12 @@ class MovingAverage(Averaging, ResidualDetector):
         return len(self._weights()) if self.average == "weighted" else self.window
 
     def _source(self, forecaster: Forecaster) -> str:
-        window = f"the {text.count(self._span(), 'reading')} before"
+        readings = text.count(self._span(), "reading")
         return {
-            "simple": f"the mean of {window}",
-            "weighted": f"the weighted mean of {window}",
-            "cumulative": "the mean so far",
-            "exponential": "the exponential average",
-            "double": "Holt's forecast",
-            "triple": "the Holt-Winters forecast",
+            "simple": msg("the mean of the {readings} before", readings=readings),
+            "weighted": msg("the weighted mean of the {readings} before", readings=readings),
+            "cumulative": msg("the mean so far"),
+            "exponential": msg("the exponential average"),
+            "double": msg("Holt's forecast"),
+            "triple": msg("the Holt-Winters forecast"),
         }[self.average]

@@ -10,6 +10,7 @@ import polars as pl
 from tabwash.base.per_series import PerSeries, times_of
 from tabwash.core.clock import Series
 from tabwash.core.findings import Finding
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Positive, Probability
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
@@ -130,8 +131,14 @@ class ResidualDetector(PerSeries, CellDetector):
         def explain(hit: Hit) -> str:
             state = state_at[hit.row]
             errors = hit.score * limits[hit.row] / state.sigma
-            source = self._source(state.forecaster)
-            return f"{name} is {hit.value}; {source} gives {hit.expected}, and this is {errors:.1f} usual errors away"
+            return msg(
+                "{column} is {value}; {source} gives {expected}, and this is {errors:.1f} usual errors away",
+                column=name,
+                value=hit.value,
+                source=self._source(state.forecaster),
+                expected=hit.expected,
+                errors=float(errors),
+            )
 
         if self.states_[name].forecaster.turn:
             return Cells(name, score, expected, explain=explain)

@@ -6,8 +6,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from tabwash.core import text
+from tabwash.base import Detector
+from tabwash.core import clock, text
 from tabwash.core.clock import Series
+from tabwash.core.effect import Effect
+from tabwash.core.findings import Finding
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.core.time_text import moment
 
@@ -44,13 +48,47 @@ def column_chunk(table: Table) -> int:
     return max(BATCH_CELLS // max(table.height, 1), 1)
 
 
+def scored(step: Detector, table: Table, findings: list[Finding]) -> Effect:
+    """For a detector whose rows score what their findings do."""
+    scores, flagged = np.zeros(table.height), [found for found in findings if found.level != "unusual"]
+    for found in flagged:
+        scores[found.rows] = np.maximum(scores[found.rows], found.score)
+    findings = [found for found in findings if found.score > step.threshold_]
+    return Effect(table.frame, findings=findings, scores=scores, threshold=step.threshold_)
+
+
+def not_yet_known(table: Table, findings: list[Finding]) -> list[Finding]:
+    """Without the findings that offer nothing new on cells that earlier checks have nearly all found wrong.
+
+    A column that is broken as a whole still needs a finding that an action can reach.
+    """
+    known = {name: table.marks.unsound(name) for name in {found.column or "" for found in findings}}
+    return [
+        found
+        for found in findings
+        if found.replacements is not None
+        or len(rows := known[found.column or ""]) == table.height
+        or np.isin(found.rows, rows).mean() < 0.9
+    ]
+
+
+def key_at(table: Table, row: int) -> str:
+    return next(iter(clock.groups(table.frame.slice(row, 1), table.by))) if table.by else ""
+
+
 def subject(name: str, key: str) -> str:
-    return f"{name} of {key}" if key else name
+    return msg("{column} of {series}", column=name, series=key) if key else name
+
+
+def to_show(value: float, change: float, places: int | None) -> str:
+    """The value, with the digits that show the change: a small one on a large level needs more than usual."""
+    wanted = 1 - int(np.floor(np.log10(change or 1)))
+    return text.number(round(float(value), wanted if places is None else min(wanted, places)))
 
 
 def when(table: Table, row: int) -> str:
     if table.stamps is None:
-        return f"row {row}"
+        return msg("row {row}", row=int(row))
     if table.frame.schema[table.time[0]] == pl.Time:
         return str(table.frame[table.time[0]][int(row)])
     written = moment(table.stamps[int(row)])
@@ -61,4 +99,7 @@ def when(table: Table, row: int) -> str:
 
 def extent(table: Table, rows: np.ndarray) -> str:
     """For 60 readings, from ... to ..."""
-    return f"for {text.count(len(rows), 'reading')}, from {when(table, rows[0])} to {when(table, rows[-1])}"
+    if len(rows) == 1:
+        return msg("at {time}", time=when(table, rows[0]))
+    first, last = when(table, rows[0]), when(table, rows[-1])
+    return msg("for {n:,} readings, from {first} to {last}", n=len(rows), first=first, last=last)

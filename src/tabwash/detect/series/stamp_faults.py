@@ -18,7 +18,7 @@ STRAY = 2
 CHANCE = 0.01
 
 
-class Faults(NamedTuple):
+class Places(NamedTuple):
     """The rows at both ends of each fault, and its size in stamps."""
 
     first: np.ndarray
@@ -28,14 +28,14 @@ class Faults(NamedTuple):
 
 @dataclass
 class Audit:
-    faults: dict[str, Faults] = field(default_factory=dict)
+    faults: dict[str, Places] = field(default_factory=dict)
     habits: set[str] = field(default_factory=set)
     step: float = 1.0
     monthly: bool = False
 
     def add(self, kind: str, first: np.ndarray, last: np.ndarray, size: np.ndarray) -> None:
         if len(first):
-            self.faults[kind] = Faults(first, last, size.astype(np.int64))
+            self.faults[kind] = Places(first, last, size.astype(np.int64))
 
 
 def audit(series: Series, naive: bool) -> Audit:

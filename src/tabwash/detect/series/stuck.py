@@ -1,14 +1,16 @@
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from tabwash.base import Detector, TimeStep
 from tabwash.core import text
-from tabwash.core.clock import Series
+from tabwash.core.clock import DAY, Series, usual_step
+from tabwash.core.counters import increments
 from tabwash.core.effect import Effect
-from tabwash.core.findings import Finding
+from tabwash.core.findings import Cause, Finding
+from tabwash.core.messages import msg
 from tabwash.core.parameters import NonNegative, Within
 from tabwash.core.table import Table
 from tabwash.detect.series import flat_runs, runs
@@ -16,13 +18,22 @@ from tabwash.detect.series.flat_runs import FlatlineThresholds, FlatRun
 from tabwash.numerics.compiled import in_chunks
 
 
+class Readings(NamedTuple):
+    """One series of one column, without its gaps."""
+
+    name: str
+    series: Series
+    rows: np.ndarray
+    values: np.ndarray
+
+
 class Stuck(TimeStep, Detector):
     """Find sensors that froze: runs that stay put for far longer than their series otherwise does.
 
     Each series' usual steps and runs are learned at fit, so a new file that is frozen throughout is caught.
     A last digit may flicker. A level that the series sinks or climbs to (no rain, saturated air) or often
-    rests at (standby) is real, and so is a column that is mostly held (a set point). The score is the run's
-    length over the longest that passes.
+    rests at (standby, the night) is real, and so is a column that is mostly held (a set point). A night must not
+    last all day. A counter is judged by its gains. The score is the run's length over the longest that passes.
 
     Parameters:
         min_length: The shortest run to report, in readings. By default, three times what chance would give.
@@ -44,7 +55,7 @@ class Stuck(TimeStep, Detector):
         long = self._series(table)
 
         def learn(start: int, stop: int) -> np.ndarray:
-            return self._learn([values for *_, values in _readings(table, table.columns[start:stop], long)])
+            return self._learn(table, list(_readings(table, table.columns[start:stop], long)))
 
         learned = in_chunks(learn, len(table.columns), runs.column_chunk(table), self.n_jobs)
         self.keys_ = [series.key for series in long]
@@ -56,10 +67,14 @@ class Stuck(TimeStep, Detector):
     def _series(self, table: Table) -> list[Series]:
         return runs.long_series(table, self.min_length or flat_runs.SHORTEST)
 
-    def _learn(self, series: list[np.ndarray]) -> np.ndarray:
-        habits = np.empty((len(series), len(FlatlineThresholds._fields)))
-        for positions, matrix in runs.batches(series):
-            habits[positions] = flat_runs.fit_thresholds(matrix, self.tolerance, self.min_length)
+    def _learn(self, table: Table, readings: list[Readings]) -> np.ndarray:
+        habits = np.empty((len(readings), len(FlatlineThresholds._fields)))
+        dated = {one.series for one in readings if one.series.wall is not None}
+        counts = {series: DAY / usual_step(np.diff(series.seconds[:10_000]))[0] for series in dated}
+        per_day = np.array([counts.get(one.series, np.inf) for one in readings])
+        nightly = np.array([table.quantity(one.name).nightly_zero for one in readings])
+        for at, matrix in runs.batches([one.values for one in readings]):
+            habits[at] = flat_runs.fit_thresholds(matrix, per_day[at], nightly[at], self.tolerance, self.min_length)
         return habits
 
     def _run(self, table: Table) -> Effect:
@@ -69,32 +84,30 @@ class Stuck(TimeStep, Detector):
             return list(self._search(table, start, stop, long))
 
         parts = in_chunks(search, len(table.columns), runs.column_chunk(table), self.n_jobs)
-        scores, findings = np.zeros(table.height), [found for part in parts for found in part]
-        for found in findings:
-            scores[found.rows] = np.maximum(scores[found.rows], found.score)
-        return self._effect(table, scores, [found for found in findings if found.score > self.threshold_])
+        return runs.scored(self, table, runs.not_yet_known(table, [found for part in parts for found in part]))
 
     def _row_scores(self, table: Table) -> np.ndarray:
         return np.asarray(self._run(table).scores)
 
     def _search(self, table: Table, start: int, stop: int, long: list[Series]) -> Iterator[Finding]:
         readings = list(_readings(table, table.columns[start:stop], long))
-        series = [values for *_, values in readings]
-        habits = self._habits(start, stop, [one.key for one in long], series)
-        for positions, matrix in runs.batches(series):
+        habits = self._habits(table, start, stop, [one.key for one in long], readings)
+        for positions, matrix in runs.batches([one.values for one in readings]):
             for position in np.compress(flat_runs.may_be_stuck(matrix, habits[positions]), positions):
-                name, key, rows, values = readings[position]
-                for run in flat_runs.stuck_runs(values, FlatlineThresholds(*habits[position])):
-                    yield _finding(table, name, key, rows, values, run)
+                one = readings[position]
+                for run in flat_runs.stuck_runs(one.values, FlatlineThresholds(*habits[position])):
+                    # A counter is stuck when it gains nothing, not when it gains the same.
+                    if table.quantity(one.name).sort != "counter" or not run.level:
+                        yield _finding(table, one, run)
 
-    def _habits(self, start: int, stop: int, keys: list[str], series: list[np.ndarray]) -> np.ndarray:
+    def _habits(self, table: Table, start: int, stop: int, keys: list[str], readings: list[Readings]) -> np.ndarray:
         """The fitted habits. A series that the fit did not see enough of is judged by its own."""
         places = {key: place for place, key in enumerate(self.keys_)}
         unseen = np.full((stop - start, 1, len(FlatlineThresholds._fields)), np.nan)
         fitted = np.concatenate([self.habits_[start:stop], unseen], axis=1)
         habits = fitted[:, [places.get(key, -1) for key in keys]].reshape(-1, len(FlatlineThresholds._fields))
         new = np.flatnonzero(np.isnan(FlatlineThresholds(*habits.T).low))
-        habits[new] = self._learn([series[position] for position in new])
+        habits[new] = self._learn(table, [readings[position] for position in new])
         return habits
 
     def _learned(self) -> pl.DataFrame:
@@ -104,22 +117,34 @@ class Stuck(TimeStep, Detector):
         return pl.DataFrame(names | limits).fill_nan(None)
 
 
-def _readings(table: Table, names: list[str], long: list[Series]) -> Iterator[tuple[str, str, np.ndarray, np.ndarray]]:
-    """Each series of each column without its gaps: name, key, rows and values."""
+def _readings(table: Table, names: list[str], long: list[Series]) -> Iterator[Readings]:
+    """Each series of each column. A state or a code is meant to stay, so it has none to judge."""
     for name in names:
-        column = table.values(name)
+        column, quantity = table.values(name), table.quantity(name)
         for series in long:
             values = column[series.rows]
-            known = ~np.isnan(values)
-            yield name, series.key, series.rows[known], values[known]
+            if quantity.sort == "counter":
+                values = increments(values, quantity)
+            known = ~np.isnan(values) & (not quantity.is_discrete)
+            yield Readings(
+                name, series, *((series.rows, values) if known.all() else (series.rows[known], values[known]))
+            )
 
 
-def _finding(table: Table, name: str, key: str, rows: np.ndarray, values: np.ndarray, run: FlatRun) -> Finding:
-    rows, held = rows[run.start : run.stop], values[run.start : run.stop]
-    low, high = np.quantile(held, [0.01, 0.99], method="nearest")
-    level = f"at {text.number(low)}" if low == high else f"between {text.number(low)} and {text.number(high)}"
-    passes = int(np.ceil(run.limit)) - 1
+def _finding(table: Table, one: Readings, run: FlatRun) -> Finding:
+    rows, passes = one.rows[run.start : run.stop], int(np.ceil(run.limit)) - 1
+    held = table.frame[one.name].gather(rows).cast(pl.Float64).to_numpy()
+    low, level, high = map(text.number, np.quantile(held, [0.01, 0.5, 0.99], method="nearest"))
+    facts = {"subject": runs.subject(one.name, one.series.key), "extent": runs.extent(table, rows), "passes": passes}
     reason = (
-        f"{runs.subject(name, key)} stays {level} {runs.extent(table, rows)}; up to {passes:,} would pass as chance"
+        msg("{subject} stays at {value} {extent}; up to {passes:,} would pass as chance", value=low, **facts)
+        if low == high
+        else msg(
+            "{subject} stays between {low} and {high} {extent}; up to {passes:,} would pass as chance",
+            low=low,
+            high=high,
+            **facts,
+        )
     )
-    return Finding(rows, name, "stuck", reason, score=len(rows) / passes, value=text.number(run.level))
+    cause = Cause("frozen", msg("{column} freezes", column=one.name))
+    return Finding(rows, one.name, "stuck", reason, score=len(rows) / passes, value=level, cause=cause)

@@ -1,6 +1,5 @@
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -8,28 +7,15 @@ import polars as pl
 from tabwash.base import Finder, TimeStep
 from tabwash.core import text
 from tabwash.core.effect import Effect
-from tabwash.core.findings import Finding
+from tabwash.core.findings import Finding, Kind
+from tabwash.core.messages import msg, plural
 from tabwash.core.parameters import Count
 from tabwash.core.table import Table
 from tabwash.core.time_text import duration
 from tabwash.detect.series.runs import when
-from tabwash.detect.series.stamp_faults import Audit, Faults, audit
+from tabwash.detect.series.stamp_faults import Audit, Places, audit
 
-HABITS = {
-    "newest first": "The rows run newest first{where}. They are read in time order and keep their places.",
-    "unsorted": "The rows are not sorted by time{where}. They are read in time order and keep their places.",
-    "shared": "Many rows share a time{where}, so repeats are not reported. If they are several series, use --by.",
-    "irregular": "The times keep no schedule{where}, so only a very long silence is reported.",
-    "closed": "Days or hours that never have readings{where}, and holidays, are not reported as absent.",
-    "clocks": "An hour that daylight saving skips or repeats{where} is not reported.",
-}
-TOTALS = {
-    "absent": "{stamps} absent in {places}",
-    "silence": "the log falls silent in {places}",
-    "repeated": "{stamps} repeated in {places}",
-    "order": "the time steps the wrong way in {places}",
-    "stray": "{stamps} far from all others, in {places}",
-}
+KINDS: tuple[Kind, ...] = ("absent", "silence", "repeated", "order", "stray")
 
 
 class Timestamps(TimeStep, Finder):
@@ -58,18 +44,25 @@ class Timestamps(TimeStep, Finder):
             return Effect(table.frame)
         naive = getattr(table.stamps.dtype, "time_zone", None) is None
         audits = [audit(series, naive) for series in table.series]
-        findings = [found for kind in TOTALS for found in self._findings(table, audits, kind)]
+        findings = [found for kind in KINDS for found in self._findings(table, audits, kind)]
         if len(blank := np.flatnonzero(table.stamps.is_null().to_numpy())):
-            reason = f"{text.count(len(blank), 'row has', 'rows have')} no time, and so no place in any series"
+            reason = plural(
+                "{n:,} row has no time, and so no place in any series",
+                "{n:,} rows have no time, and so no place in any series",
+                len(blank),
+            )
             findings.append(Finding(blank, table.time[0], "blank", reason, actionable=False))
         habits = Counter(habit for one in audits for habit in one.habits)
-        where = {
-            habit: f" in {times:,} of {len(audits):,} series" * (times < len(audits)) for habit, times in habits.items()
-        }
-        notes = [note.format(where=where[habit]) for habit, note in HABITS.items() if habit in habits]
+        notes = [
+            note
+            if times == len(audits)
+            else msg("In {n:,} of {all:,} series: {note}", n=times, all=len(audits), note=note)
+            for habit, note in _habit_notes().items()
+            if (times := habits[habit])
+        ]
         return Effect(table.frame, findings=findings, notes=notes)
 
-    def _findings(self, table: Table, audits: list[Audit], kind: str) -> Iterator[Finding]:
+    def _findings(self, table: Table, audits: list[Audit], kind: Kind) -> Iterator[Finding]:
         owners = [place for place, one in enumerate(audits) if kind in one.faults]
         if not owners or table.stamps is None:
             return
@@ -82,31 +75,61 @@ class Timestamps(TimeStep, Finder):
         listed = len(alike) if len(alike) <= self.most + 1 else self.most
         for members in alike[:listed]:
             at = members.to_numpy()
-            fault = Faults(first[at], last[at], size[at])
+            fault = Places(first[at], last[at], size[at])
             names = text.listing([table.series[place].key for place in owner[at]], 3)
-            reason = f"in {names}, " * bool(table.by) + _reason(table, kind, fault, audits[owner[at[0]]])
+            reason = _reason(table, kind, fault, audits[owner[at[0]]])
+            reason = msg("in {series}, {reason}", series=names, reason=reason) if table.by else reason
             yield _finding(table, kind, np.union1d(fault.first, fault.last), reason, fault.size[0])
         if listed < len(alike):
             at = alike[listed:].explode().to_numpy()
-            places = text.count(len(at), "more place")
-            reason = TOTALS[kind].format(stamps=text.count(size[at].sum(), "stamp is", "stamps are"), places=places)
-            yield _finding(table, kind, np.unique(last[at]), reason, 0)
+            yield _finding(table, kind, np.unique(last[at]), _total(kind, len(at), int(size[at].sum())), 0)
 
 
-def _reason(table: Table, kind: str, fault: Faults, of: Audit) -> str:
-    first, last, size = when(table, fault.first[0]), when(table, fault.last[0]), int(fault.size[0])
-    dated = table.series[0].wall is not None or table.frame.schema[table.time[0]] == pl.Time
-    step = text.count(round(of.step), "month") if of.monthly else duration(of.step) if dated else text.about(of.step)
-    stamps, once = text.count(size, "stamp is", "stamps are"), f"{size + 1:,} rows have the time {first}"
+def _habit_notes() -> dict[str, str]:
     return {
-        "absent": f"{stamps} absent between {first} and {last}; the usual step is {step}",
-        "silence": f"there is no reading between {first} and {last}; the usual step is about {step}",
-        "repeated": once if first == last else f"{stamps} repeated from {first} to {last}",
-        "order": f"{last} follows {first}, against the order of the other rows",
-        "stray": f"{first} is far from every other time; the nearest is {last}",
+        "newest first": msg("The rows run newest first. They are read in time order and keep their places."),
+        "unsorted": msg("The rows are not sorted by time. They are read in time order and keep their places."),
+        "shared": msg("Many rows share a time, so repeats are not reported. If they are several series, use --by."),
+        "irregular": msg("The times keep no schedule, so only a very long silence is reported."),
+        "closed": msg("Days or hours that never have readings, and holidays, are not reported as absent."),
+        "clocks": msg("An hour that daylight saving skips or repeats is not reported."),
+    }
+
+
+def _total(kind: Kind, places: int, stamps: int) -> str:
+    """Of two places or more."""
+    return {
+        "absent": msg("{stamps:,} stamps are absent in {n:,} more places", stamps=stamps, n=places),
+        "silence": msg("the log falls silent in {n:,} more places", n=places),
+        "repeated": msg("{stamps:,} stamps are repeated in {n:,} more places", stamps=stamps, n=places),
+        "order": msg("the time steps the wrong way in {n:,} more places", n=places),
+        "stray": msg("{stamps:,} stamps are far from all others, in {n:,} more places", stamps=stamps, n=places),
     }[kind]
 
 
-def _finding(table: Table, kind: Any, rows: np.ndarray, reason: str, size: int) -> Finding:
+def _reason(table: Table, kind: Kind, fault: Places, of: Audit) -> str:
+    first, last, size = when(table, fault.first[0]), when(table, fault.last[0]), int(fault.size[0])
+    dated = table.series[0].wall is not None or table.frame.schema[table.time[0]] == pl.Time
+    step = text.count(round(of.step), "month") if of.monthly else duration(of.step) if dated else text.about(of.step)
+    ends = {"first": first, "last": last}
+    once = msg("{n:,} rows have the time {time}", n=size + 1, time=first)
+    return {
+        "absent": plural(
+            "{n:,} stamp is absent between {first} and {last}; the usual step is {step}",
+            "{n:,} stamps are absent between {first} and {last}; the usual step is {step}",
+            size,
+            **ends,
+            step=step,
+        ),
+        "silence": msg(
+            "there is no reading between {first} and {last}; the usual step is about {step}", **ends, step=step
+        ),
+        "repeated": once if first == last else msg("{n:,} stamps are repeated from {first} to {last}", **ends, n=size),
+        "order": msg("{last} follows {first}, against the order of the other rows", **ends),
+        "stray": msg("{first} is far from every other time; the nearest is {last}", **ends),
+    }[kind]
+
+
+def _finding(table: Table, kind: Kind, rows: np.ndarray, reason: str, size: int) -> Finding:
     # The score grows slowly, so that a long outage ranks above a short one but not above a wrong value.
     return Finding(rows, table.time[0], kind, reason, score=1 + np.log10(1 + size) / 10, actionable=False)

@@ -8,6 +8,7 @@ import polars as pl
 from tabwash.base.per_series import PerSeries, Window, spell_rows
 from tabwash.core import text
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Positive
 from tabwash.core.records import Record
 from tabwash.core.table import Table
@@ -98,9 +99,16 @@ class WindowThreshold(PerSeries, CellDetector):
 
         def explain(hit: Hit) -> str:
             mean = means[hit.row]
-            side, limit = ("below", low[hit.row]) if mean < low[hit.row] else ("above", high[hit.row])
-            window = text.count(self.window, "reading")
-            return f"the mean of {name} over {window} is {mean:.5g}, {side} the limit of {limit:.5g}"
+            facts = {"column": name, "readings": text.count(self.window, "reading"), "mean": f"{mean:.5g}"}
+            if mean < low[hit.row]:
+                limit = f"{low[hit.row]:.5g}"
+                return msg(
+                    "the mean of {column} over {readings} is {mean}, below the limit of {limit}", **facts, limit=limit
+                )
+            limit = f"{high[hit.row]:.5g}"
+            return msg(
+                "the mean of {column} over {readings} is {mean}, above the limit of {limit}", **facts, limit=limit
+            )
 
         return Cells(name, np.maximum(1 + excess, 0), explain=explain)
 

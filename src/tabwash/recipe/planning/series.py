@@ -1,18 +1,26 @@
 """The checks of readings in time."""
 
+from dataclasses import replace
+
 from tabwash.io import Reading
 from tabwash.recipe.spec import StepSpec
 
+_FAULTS = StepSpec(
+    "detect.faults", why="Look for readings far outside a sensor's range, offsets, other units and a shifted clock."
+)
 _STUCK = StepSpec("detect.stuck", why="Look for a sensor that froze.")
-_EVENTS = StepSpec("detect.auto_events", why="Look for unusual stretches and level shifts.")
+_EVENTS = StepSpec("detect.auto_events", {"natural": "unusual"}, "Look for unusual stretches and level shifts.")
 _STAMPS = StepSpec("detect.timestamps", why="Look for absent, repeated and out-of-order time stamps.")
 
 
-def checks_in_time(reading: Reading) -> list[StepSpec]:
-    """Neighbouring lines of a ledger are no signal, so they can neither freeze nor shift."""
+def with_checks_in_time(reading: Reading, cells: StepSpec) -> list[StepSpec]:
+    """The check of cells among those of a log. Whole faults come first, so that the later checks can leave them out."""
     if not reading.profile.time:
-        return [_STUCK] if _is_bare_log(reading) else []
-    return [_STUCK, _EVENTS, _STAMPS] if reading.profile.is_log else [_STAMPS]
+        return [cells, _STUCK] if _is_bare_log(reading) else [cells]
+    if reading.profile.is_log:
+        return [_FAULTS, _STUCK, cells, _EVENTS, _STAMPS]
+    # Neighbouring lines of a ledger are no signal, and it keeps no schedule.
+    return [replace(cells, params=cells.params | {"time": []})]
 
 
 def _is_bare_log(reading: Reading) -> bool:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tabwash.core.clock import DAY, HOUR
 from tabwash.numerics import robust, seasons
 from tabwash.numerics.track import Track
 
@@ -9,6 +10,8 @@ from tabwash.numerics.track import Track
 CYCLES = np.array([-3, -2, -1, 1, 2, 3])
 # A season is removed only if that leaves under this share of the roughness, since removing it adds noise too.
 SEASON_GAIN = 0.7
+# How early or late a daily habit may come: in seconds, and in readings.
+LATENESS, MOST_LATE = 2 * HOUR, 12
 # Readings whose other cycles are looked up at once, which bounds the memory.
 BATCH_READINGS = 16_384
 
@@ -21,6 +24,14 @@ def at_same_phase(track: Track, values: np.ndarray, at: np.ndarray, period: floa
     # Either of two may be a spike, so the one nearer to zero counts.
     usual[count == 2] = np.clip(0, np.nanmin(two, axis=1), np.nanmax(two, axis=1))
     return usual
+
+
+def near_same_phase(track: Track, bumps: np.ndarray, at: np.ndarray, side: np.ndarray) -> np.ndarray:
+    """How high a peak half of the nearby days have at about the same time, as when a gate opens each morning."""
+    reach = min(int(LATENESS // track.pace), MOST_LATE)
+    lags = (CYCLES[:, None] * DAY + np.arange(-reach, reach + 1) * track.pace).ravel()
+    peaks = side[:, None, None] * track.lagged(bumps, at, lags).reshape(len(at), len(CYCLES), -1)
+    return np.sort(np.nan_to_num(peaks).max(axis=2))[:, len(CYCLES) // 2]
 
 
 def roughest_season(track: Track) -> float:

@@ -5,21 +5,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from tabwash.core import text
+from tabwash.core.messages import msg
 from tabwash.core.progress import track
 from tabwash.core.records import Record
 from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import Cells, Hit
 from tabwash.detect.cells.decimal_shift import mend_slips
-from tabwash.detect.cells.temporal.correlated_sensors import fit_partners
 from tabwash.detect.cells.temporal.series_stats import SeriesStats, fit_series_stats
 from tabwash.detect.cells.temporal.spikes import find_spikes
 from tabwash.detect.cells.wording import slip_remark
+from tabwash.detect.series import runs
+from tabwash.detect.series.correlated_sensors import fit_partners
 from tabwash.numerics.compiled import in_chunks, thread_count
 from tabwash.numerics.robust import bounded
 from tabwash.numerics.track import track_of
-
-# Rows that show which sensors move together.
-PARTNER_ROWS = 3_000
 
 
 class TimeCheck(Record):
@@ -44,7 +43,9 @@ class TimeCheck(Record):
     def _judge_column(self, table: Table, name: str, series: np.ndarray, threshold: float) -> Cells:
         values, habits = bounded(table.values(name)), self.habits[name]
         readings = track_of(table.timeline, values)
-        if not len(readings.values):
+        # A counter has its own check, and a state jumps by nature.
+        quantity = table.quantity(name)
+        if not len(readings.values) or quantity.is_discrete or quantity.sort == "counter":
             return Cells(name, np.full(table.height, np.nan))
         partners = [(table.values(other), slope) for other, slope in self.partners[name].items()]
 
@@ -66,31 +67,32 @@ class TimeCheck(Record):
         alone = set(rows[lone].tolist())
 
         def explain(hit: Hit) -> str:
-            source = "the readings around it" + (" and their cycle" if habits.period else "")
-            source = "the fitted readings" if hit.row in alone else source
-            group = text.listing([f"{key} {table.frame[key][hit.row]}" for key in table.by])
-            reason = f"{name} is {hit.value}; about {hit.expected} is expected from {source}"
-            return text.clauses(reason + (group and f", for {group}"), slip_remark(hit.mended))
+            facts = {"subject": runs.subject(name, runs.key_at(table, hit.row)), "value": hit.value}
+            facts |= {"time": runs.when(table, hit.row), "expected": hit.expected}
+            if hit.row in alone:
+                reason = msg(
+                    "{subject} is {value} at {time}; about {expected} is expected from the fitted readings", **facts
+                )
+            elif habits.period:
+                reason = msg(
+                    "{subject} is {value} at {time}; about {expected} is expected from the readings around it "
+                    "and their cycle",
+                    **facts,
+                )
+            else:
+                reason = msg(
+                    "{subject} is {value} at {time}; about {expected} is expected from the readings around it", **facts
+                )
+            return text.clauses(reason, slip_remark(mended[hit.row]))
 
         return Cells(name, score, expected, low, high, kind="spike", explain=explain, mended=mended)
 
 
 def fit_time_check(table: Table, names: list[str], rng: np.random.Generator) -> TimeCheck:
-    timeline = table.timeline
-    inner = np.flatnonzero(timeline.owner[:-2] == timeline.owner[2:]) + 1
-    inner = rng.choice(inner, min(len(inner), PARTNER_ROWS), replace=False)
-    before, rows, after = (timeline.rows[inner + offset] for offset in (-1, 0, 1))
-    habits, bumps = {}, []
+    habits, dated = {}, table.timeline.wall is not None
     for name in track(names, "Learning each series' habits"):
-        values = bounded(table.values(name))
         if found := fit_series_stats(
-            track_of(table.timeline, values), table.timeline.wall is not None, table.quantity(name).turn
+            track_of(table.timeline, bounded(table.values(name))), dated, table.quantity(name)
         ):
             habits[name] = found
-            bumps.append(values[rows] - (values[before] + values[after]) / 2)
-    serial = list(habits)
-    slopes = fit_partners(np.array(bumps).reshape(len(serial), len(rows)).T)
-    partners = {
-        name: {serial[other]: slope for other, slope in own.items()} for name, own in zip(serial, slopes, strict=True)
-    }
-    return TimeCheck(list(timeline.keys), habits, partners)
+    return TimeCheck(list(table.timeline.keys), habits, fit_partners(table, list(habits), rng))

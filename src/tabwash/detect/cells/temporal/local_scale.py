@@ -14,8 +14,8 @@ REACH = 12
 SPREAD_WEIGHT, MOST_WIDENING = 0.6, 3.0
 # The share of the resolution that is added to every scale.
 GRAIN = 0.3
-# The least scale, as a share of the series' usual noise: a flicker in a calm spell is of no consequence.
-LEAST_NOISE = 0.05
+# The least scale, as a share of the series' usual noise and spread: a flicker in a calm spell is of no consequence.
+LEAST_NOISE, LEAST_SPREAD = 0.05, 0.3
 # How far the scale of a few readings falls short of the true one by chance.
 CHANCE_CALM = 1.3
 # The least scale of a direction, in turns: any wind veers by less than a right angle.
@@ -48,6 +48,8 @@ def local_scale(
     in_episode = flat & ((track.values[at] - habits.rest) * habits.episode >= 0)
     scale = np.maximum(scale, in_episode * abs(habits.episode))
     scale = np.maximum(scale, np.maximum(flat * 2 * GRAIN * habits.quantum, LEAST_NOISE * noise))
+    usual = LEAST_SPREAD * habits.spread[series[track.owner[at]]]
+    scale = np.maximum(scale, usual if habits.turn else np.minimum(usual, MOST_WIDENING * scale))
     scale = np.maximum(scale, LEAST_ANGLE * habits.turn)
     if habits.period:
         # A pattern is less sure at some phases, such as the rush hour, than at others.

@@ -3,11 +3,12 @@
 import numpy as np
 import polars as pl
 
+from tabwash.core.quantity import Quantity
 from tabwash.core.records import Record, insist
 from tabwash.detect.cells.robust_scaler import usual_value
 from tabwash.detect.cells.temporal import cycles
-from tabwash.numerics import robust
-from tabwash.numerics.track import Track
+from tabwash.numerics import angles, robust
+from tabwash.numerics.track import Track, quantiles_by
 
 # Readings looked at in a long track.
 SAMPLE = 20_000
@@ -19,7 +20,10 @@ OWN_STEPS = 20
 TAIL_READINGS = 100
 # A column that rests at one value for this share of the time, like rain, lives in episodes.
 RESTING = 0.5
-# Fewer episodes, or moves between flat stretches, are no habit: they may all be faults.
+# The heaviest showers are so many times as heavy as other episodes would have it.
+BURSTS = 4
+WINDOW = 24
+# Fewer episodes are no habit: they may all be faults.
 FEWEST_EPISODES = 8
 
 
@@ -39,27 +43,44 @@ class SeriesStats(Record):
     noise: np.ndarray
     # (2, series + 1): the scale of each series' lower and upper tail; infinite where that is not known.
     tails: np.ndarray
+    # How widely two dozen readings in a row usually spread in each series, or how far a direction veers now and then.
+    spread: np.ndarray
 
     def __post_init__(self) -> None:
-        insist(self.level.ndim == 1 and self.level.shape == self.stray.shape == self.noise.shape, "the habits' shapes")
+        insist(
+            self.level.ndim == 1 and self.level.shape == self.stray.shape == self.noise.shape == self.spread.shape,
+            "the habits' shapes",
+        )
         insist(self.tails.shape == (2, len(self.level)), "the habits' shapes")
 
 
-def fit_series_stats(track: Track, dated: bool, turn: float) -> SeriesStats | None:
+def fit_series_stats(track: Track, dated: bool, quantity: Quantity) -> SeriesStats | None:
     """None where neighbours in time say nothing about a reading."""
     at = np.arange(0, len(track.values), 1 + len(track.values) // SAMPLE | 1)
     values, steps = track.values[at], track.steps()[at]
     if (~np.isnan(steps)).sum() < 6 or values.min() == values.max():
         return None
+    turn = quantity.turn
     period = cycles.roughest_season(track) if dated and not turn else 0.0
     if not (period or turn or _is_serial(values, values - steps)):
         return None
     owner, count = track.owner[at], len(track.edges) - 1
     level, stray, noise = _by_series(owner, values, steps, count)
-    grid = robust.resolution(values), _quantum(track)
-    return SeriesStats(
-        *grid, period, turn, *_episodes(values, steps), level, stray, noise, _tails(owner, values, count)
-    )
+    grid = robust.resolution(values), robust.quantum(track.steps()[: 5 * SAMPLE])
+    rest, episode = _episodes(values, steps)
+    episode *= BURSTS if quantity.sort == "amount" else 1
+    veers = np.abs(angles.wrapped(steps, turn, signed=True))
+    spread = np.nan_to_num(quantiles_by(owner, veers, count + 1, [0.99])[0]) if turn else _spreads(track)
+    scales = level, stray, noise, _tails(owner, values, count), spread
+    return SeriesStats(*grid, period, turn, rest, episode, *scales)
+
+
+def _spreads(track: Track) -> np.ndarray:
+    starts = np.arange(0, len(track.values) - WINDOW, WINDOW)
+    starts = starts[track.owner[starts] == track.owner[starts + WINDOW]]
+    windows = track.values[: len(track.values) // WINDOW * WINDOW].reshape(-1, WINDOW)
+    spreads = quantiles_by(track.owner[starts], windows.std(axis=1)[starts // WINDOW], len(track.edges), [0.5])
+    return np.nan_to_num(spreads[0])
 
 
 def _is_serial(values: np.ndarray, previous: np.ndarray) -> bool:
@@ -85,12 +106,6 @@ def _episodes(values: np.ndarray, steps: np.ndarray) -> tuple[float, float]:
     if np.mean(side * departures > 0) < 0.9:
         return np.nan, 0.0
     return rest, float(side * np.quantile(side * departures, 0.9))
-
-
-def _quantum(track: Track) -> float:
-    steps = np.abs(track.steps()[: 5 * SAMPLE])
-    moves = steps[1:-1][(steps[:-2] == 0) & (steps[1:-1] > 0) & (steps[2:] == 0)]
-    return float(np.median(moves)) if len(moves) >= FEWEST_EPISODES else 0.0
 
 
 def _by_series(owner: np.ndarray, values: np.ndarray, steps: np.ndarray, count: int) -> tuple[np.ndarray, ...]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tabwash.core.clock import DAY
 from tabwash.detect.cells.temporal import cycles
 from tabwash.detect.cells.temporal.local_scale import GRAIN, REACH, local_scale, whole_scale
 from tabwash.detect.cells.temporal.series_stats import SeriesStats
@@ -19,6 +20,8 @@ from tabwash.numerics.track import BATCH_FLOATS, Track
 WIDTH_COSTS = (1.0, 1.6, 2.0)
 # A peak of this many mean steps, over so many steps on its quieter side, gets a closer look. Lower is slower.
 SCREEN, SCREEN_STEPS = 2.5, 8
+# A peak of so many mean steps on another day is the same sort of thing.
+SHARP = 4
 # A peak is measured from the nearer flank, and so falls short of its height by about this factor.
 SHORTFALL = 1.25
 # At the usual limit of 5, this flags about one reading in 100,000 of normal noise.
@@ -46,6 +49,7 @@ def find_spikes(track: Track, habits: SeriesStats, series: np.ndarray, dated: bo
     quiet = _quiet_steps(steps) + (GRAIN * max(habits.step, habits.quantum) + 1e-100)
     known = np.nan_to_num(bumps)
     score, expected = np.minimum(np.abs(known) / quiet, 2 * SCREEN) / 2, track.values - known
+    sharp = np.where(np.abs(known) > SHARP * quiet, known, 0).astype(np.float32)
     for width, at, peak in _steep_peaks(track, steps, quiet, GRAIN * habits.step):
         line, side = _between_flanks(track, at, width), np.sign(peak)
         size = GAIN * np.minimum(SHORTFALL * np.abs(peak), _height(track, at, width, side))
@@ -53,7 +57,7 @@ def find_spikes(track: Track, habits: SeriesStats, series: np.ndarray, dated: bo
         if width == 1 and not habits.turn:
             scale = np.minimum(scale, whole_scale(track, at, side, size, habits, series))
         high = np.flatnonzero(size > SCREEN * scale)
-        size[high] -= _excuse(track, bumps, at[high], width, side[high], size[high], dated, others)
+        size[high] -= _excuse(track, (bumps, sharp), at[high], width, side[high], size[high], dated, others)
         for offset in range(width):
             higher = (size / scale > score[at + offset]) | (width == 1)
             rows = at[higher] + offset
@@ -134,7 +138,7 @@ def _height(track: Track, at: np.ndarray, width: int, side: np.ndarray) -> np.nd
 
 def _excuse(
     track: Track,
-    bumps: np.ndarray,
+    peaks: tuple[np.ndarray, np.ndarray],
     at: np.ndarray,
     width: int,
     side: np.ndarray,
@@ -145,11 +149,13 @@ def _excuse(
     """How much of each peak recurs at the same time of other days, or shows in related sensors too."""
     if not len(at):
         return size
-    owner = track.owner[at]
+    owner, (bumps, sharp) = track.owner[at], peaks
     before, after = np.maximum(at - 1, track.edges[owner]), np.minimum(at + width, track.edges[owner + 1] - 1)
     excuse = np.clip(side * others(track.rows[at], track.rows[before], track.rows[after]), 0, MOST_EXCUSED * size)
     for period in seasons.calendar_seasons(track.pace, track.span) if dated else ():
         recurring = side * cycles.at_same_phase(track, bumps, at, period) * (1 if width == 1 else 2)
+        if period == DAY:
+            recurring = np.maximum(recurring, cycles.near_same_phase(track, sharp, at, side))
         excuse = np.maximum(excuse, np.where(recurring > size / 3, np.minimum(recurring, size), 0))
     return excuse
 

@@ -25,7 +25,7 @@ def regrouped_record(name: str, fields: Fields, by: list[str]) -> Fields:
         return fields | {"group_keys": keys, "centres": fields["centres"][rows], "spreads": fields["spreads"][rows]}
     if name == "TimeCheck":
         keys, places = _places(fields["series"], by)
-        arrays = ("level", "stray", "noise", "tails")
+        arrays = ("level", "stray", "noise", "tails", "spread")
         habits = {
             column: replace(stats, **{array: getattr(stats, array)[..., [*places, -1]] for array in arrays})
             for column, stats in fields["habits"].items()

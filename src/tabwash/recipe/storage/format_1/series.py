@@ -1,15 +1,25 @@
 """Detectors in time."""
 
-from tabwash.detect.cells.temporal.series_stats import SeriesStats
-from tabwash.recipe.storage.format_1.registry import Fields, group_keys, renamed, step
+import numpy as np
 
-renamed("Habits", SeriesStats)
+from tabwash.core.quantity import Quantity
+from tabwash.detect.cells.temporal.series_stats import SeriesStats
+from tabwash.recipe.storage.format_1.registry import Fields, group_keys, record, step
+
+
+@record("Habits")
+def _series_stats(fields: Fields) -> SeriesStats:
+    return SeriesStats(**fields, spread=0 * fields["level"])
 
 
 @step("detect.stuck")
 def _stuck(_: Fields, learned: Fields) -> None:
     places = {key: place for place, old in enumerate(learned["keys_"]) for key in group_keys(old, learned["by_"])}
-    learned["keys_"], learned["habits_"] = list(places), learned["habits_"][:, list(places.values())]
+    habits = learned["habits_"][:, list(places.values())]
+    learned["keys_"], learned["habits_"] = (
+        list(places),
+        np.pad(habits, [(0, 0), (0, 0), (0, 1)], constant_values=np.inf),
+    )
 
 
 @step("detect.hampel")
@@ -20,3 +30,9 @@ def _hampel(_: Fields, learned: Fields) -> None:
     learned["group_states_"] = {
         key: {name: own.get(key, learned["states_"][name]) for name, own in scales.items()} for key in keys
     }
+
+
+@step("detect.auto_events")
+def _auto_events(_: Fields, learned: Fields) -> None:
+    learned["quantities_"] = {name: Quantity("direction", turn) for name, turn in learned.pop("turns_").items() if turn}
+    learned["swings_"] = {}

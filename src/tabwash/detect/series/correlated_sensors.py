@@ -1,17 +1,34 @@
-"""Sensors that move together, so that a peak in one vouches for a peak in the other."""
+"""Sensors that move together, so that a change in one vouches for a change in the other."""
 
 import numpy as np
 
-from tabwash.numerics.robust import winsorized_rms
+from tabwash.core.table import Table
+from tabwash.numerics.robust import bounded, winsorized_rms
 
+# Rows that show which sensors move together.
+SAMPLE = 3_000
 # Other sensors that may vouch for a peak. More explain a little more, and slow every column.
 MOST_PARTNERS = 3
 # The share of a sensor's variance that a further partner must explain, beyond chance.
 LEAST_GAIN = 0.03
 
 
-def fit_partners(bumps: np.ndarray) -> list[dict[int, float]]:
-    """For each column, the slopes on the few others that predict it best, chosen one by one."""
+def fit_partners(
+    table: Table, names: list[str], rng: np.random.Generator, reach: int = 1
+) -> dict[str, dict[str, float]]:
+    """For each column, its slopes on the few others that best predict how it departs from the readings `reach` away."""
+    owner = table.timeline.owner
+    inner = np.flatnonzero(owner[: -2 * reach] == owner[2 * reach :]) + reach
+    inner = rng.choice(inner, min(len(inner), SAMPLE), replace=False)
+    rows = table.timeline.rows[np.concatenate([inner - reach, inner, inner + reach])]
+    before, middle, after = np.split(bounded(table.take(rows).matrix(names)), 3)
+    slopes = _forward_selection(middle - (before + after) / 2)
+    return {
+        name: {names[other]: slope for other, slope in own.items()} for name, own in zip(names, slopes, strict=True)
+    }
+
+
+def _forward_selection(bumps: np.ndarray) -> list[dict[int, float]]:
     height, width = bumps.shape
     if height < 30 or width < 2:
         return [{} for _ in range(width)]

@@ -1,0 +1,70 @@
+"""Changes of unit: a conversion that brings readings back to where their series is."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tabwash.core import text
+from tabwash.core.messages import msg
+
+# What a thermometer in the open or in a room reads, in degrees Celsius.
+COLDEST, HOTTEST = -50, 60
+# Once converted, the ordinary steps must be within these factors of the usual ones. A calm day has very small steps.
+GROSS_STEPS, FINE_STEPS = (1 / 64, 8), (0.75, 1.33)
+
+
+class Conversion(NamedTuple):
+    """A reading in the wrong unit is `factor` times the right one, plus `offset`."""
+
+    factor: float
+    offset: float = 0.0
+
+    def undone(self, values: np.ndarray) -> np.ndarray:
+        return (values - self.offset) / self.factor
+
+    @property
+    def said(self) -> str:
+        if self.offset:
+            return _TEMPERATURES[self]
+        if self.factor > 1:
+            return msg("in a unit that makes it {factor} times too large", factor=text.about(self.factor))
+        return msg("in a unit that makes it {factor} times too small", factor=text.about(1 / self.factor))
+
+
+_TEMPERATURES = {
+    Conversion(1.8, 32): msg("in °F instead of °C"),
+    Conversion(1, 273.15): msg("in kelvin instead of °C"),
+    Conversion(1 / 1.8, -32 / 1.8): msg("in °C instead of °F"),
+    Conversion(1, -273.15): msg("in °C instead of kelvin"),
+}
+# These are far enough apart to be told by the level alone.
+GROSS = [*_TEMPERATURES, *(Conversion(10.0**power) for power in (1, 2, 3, 6, -1, -2, -3, -6))]
+# Knots and km/h in m/s, kilometres in a mile, pounds in a kilogram, feet in a metre, inches, psi, and minutes.
+_FACTORS = (1.943844, 3.6, 1.609344, 2.204623, 3.28084, 2.54, 25.4, 6.894757, 14.50377, 33.86389, 60)
+FINE = [Conversion(factor**power) for factor in _FACTORS for power in (1, -1)]
+
+
+def best_conversion(
+    choices: list[Conversion], values: np.ndarray, levels: np.ndarray, wanted: np.ndarray, step: float
+) -> tuple[Conversion | None, float]:
+    """The conversion that takes some `levels` of the values nearest to those `wanted`, and by how much it misses.
+
+    `step` is a large ordinary step in the right unit.
+    """
+    own_step = np.quantile(np.abs(np.diff(values)), 0.9) if len(values) > 1 else 0
+    best, least = None, np.inf
+    for one in choices:
+        undone = one.undone(levels)
+        celsius = undone if one.offset > 0 else levels
+        if one.offset and not COLDEST <= celsius.min() <= celsius.max() <= HOTTEST:
+            continue
+        miss = float(np.abs(undone - wanted).max())
+        smallest, largest = GROSS_STEPS if one in GROSS else FINE_STEPS
+        if miss < least and smallest <= own_step / one.factor / step <= largest:
+            best, least = one, miss
+    return best, least
+
+
+def is_convincing(unit: Conversion, miss: float, jump: float, tolerance: float) -> bool:
+    """With many conversions to choose from, one must mend nearly all of a jump, or chance would find it."""
+    return miss <= min(tolerance, jump / (4 if unit in GROSS else 30))

@@ -1,0 +1,204 @@
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from tabwash.base import Detector, TimeStep
+from tabwash.base.per_series import times_of
+from tabwash.core import text
+from tabwash.core.clock import DAY
+from tabwash.core.effect import Effect
+from tabwash.core.findings import Finding
+from tabwash.core.messages import msg
+from tabwash.core.table import Table
+from tabwash.detect.series import runs
+from tabwash.detect.series.correlated_sensors import fit_partners
+from tabwash.detect.series.faults import clock_shift
+from tabwash.detect.series.faults.baseline import Baseline, fit_baseline, has_days
+from tabwash.detect.series.faults.clipping import SHORTEST
+from tabwash.detect.series.faults.inspection import Inspection, as_real
+from tabwash.detect.series.faults.offset_steps import REACH, lasting_jumps, offset_scores
+from tabwash.detect.series.faults.usual import Usual
+from tabwash.numerics import robust, schedule
+from tabwash.numerics.track import Track, track_of
+
+
+class Faults(TimeStep, Detector):
+    """Find a sensor's faults from their first reading to their last, and judge a new file against the fitted one.
+
+    A stretch far outside what the sensor otherwise reads is a `fault` if it ends abruptly, as weather does not.
+    Where a conversion joins it to the rest, it is in another unit. A lasting jump between calm readings is an
+    offset (`shift`). A change that related sensors or other stations share is only `unusual`. Readings piled up at
+    an extreme are `clipped`, a counter must not fall, and a daily cycle that moves by whole hours shows a shifted
+    `clock`. The fit keeps each series' steps, range, daily shape and last level, so a new file in another unit, or
+    with an offset against the day before, is found, while the seasons may move its level.
+
+    >>> water = 12 + np.sin(np.arange(600) / 15).round(2)
+    >>> water[200:260] += 33
+    >>> Faults().fit(water[:, None]).detect(water[:, None])["row", "last_row", "kind"].rows()
+    [(200, 259, 'fault')]
+    """
+
+    local = True
+    routine = True
+
+    def _fit(self, table: Table) -> None:
+        names = [name for name in table.columns if table.quantity(name).is_continuous and not table.quantity(name).turn]
+        origins, dated = _origins(table), table.timeline.wall is not None
+        self.keys_ = list(table.timeline.keys)
+        self.baselines_ = {name: fit_baseline(_track(table, name), origins, dated) for name in names}
+        self.partners_ = fit_partners(table, names, self._rng(), reach=REACH)
+        self.decimals_ = {name: robust.decimals(table.values(name)) for name in table.columns}
+        self.threshold_ = 1.0
+        self._set_threshold(1.0, None if self.contamination is None else self._row_scores(table))
+
+    def _row_scores(self, table: Table) -> np.ndarray:
+        return np.asarray(self._run(table).scores)
+
+    def _run(self, table: Table) -> Effect:
+        origins, fitted = _origins(table), {key: place for place, key in enumerate(self.keys_)}
+        places = np.array([fitted.get(key, -1) for key in table.timeline.keys], dtype=np.intp)
+        findings: list[Finding] = []
+        phases = {}
+        for name in table.columns:
+            is_counter = table.quantity(name).sort == "counter"
+            if not (is_counter or name in self.baselines_) or not len((track := _track(table, name)).values):
+                continue
+            inspect = partial(self._inspection, table, name, track, origins)
+            if is_counter:
+                fallen = np.unique(track.owner[track.steps() < 0])
+                findings += (found for series in fallen for found in inspect(series).counter())
+                continue
+            findings += _shared_by_series(table, list(self._search(table, name, track, places, origins)))
+            if has_days(track, table.timeline.wall is not None) and track.pace <= DAY / 24:
+                phases[name] = clock_shift.daily_phases(track, table.quantity(name).nightly_zero)
+        findings += _clock_findings(table, phases)
+        return runs.scored(self, table, runs.not_yet_known(table, findings))
+
+    def _inspection(self, table: Table, name: str, track: Track, origins: np.ndarray, series: int) -> Inspection:
+        part = slice(*track.edges[series : series + 2])
+        readings = track.values[part], track.rows[part], track.seconds[part] + np.nan_to_num(origins[series])
+        return Inspection(
+            table,
+            name,
+            table.timeline.keys[series],
+            *readings,
+            self.decimals_[name],
+            partial(self._witnesses, table, name),
+        )
+
+    def _search(
+        self, table: Table, name: str, track: Track, places: np.ndarray, origins: np.ndarray
+    ) -> Iterator[Finding]:
+        fitted = self.baselines_[name].take(places)
+        known, usual = _completed(fitted, track, origins, table.timeline.wall is not None)
+        jumps = lasting_jumps(track, usual.step)
+        scores = offset_scores(jumps, track, usual, fitted.window)
+        sizes, jumpy = np.diff(track.edges), set(track.owner[jumps.at].tolist())
+        ends = track.seconds[np.maximum(track.edges[1:] - 1, 0)] + origins
+        is_new = known & (sizes > 0) & ((origins > usual.last) | (ends < usual.first))
+        limits = _held_extremes(track, usual)
+        for series in sorted({*jumpy, *limits, *np.flatnonzero(is_new).tolist()}):
+            one, facts = self._inspection(table, name, track, origins, series), Usual(*(of[series] for of in usual))
+            own = np.arange(*np.searchsorted(jumps.at, track.edges[series : series + 2]))
+            own_jumps = jumps.take(own)._replace(at=jumps.at[own] - track.edges[series])
+            if len(own):
+                yield from one.excursions(facts, fitted.window, known[series])
+            if is_new[series]:
+                yield from one.against_history(fitted, series, track.pace, own_jumps.at[scores[own] > 1])
+            yield from one.offsets(own_jumps, scores[own], facts, fitted.window)
+            for limit in limits.get(series, ()):
+                yield from one.clipping(limit)
+
+    def _witnesses(self, table: Table, name: str, before: np.ndarray, after: np.ndarray, change: float) -> list[str]:
+        """The related sensors, if their own changes predict most of this one."""
+        shares = {}
+        for other, slope in self.partners_[name].items():
+            old, new = (table.frame[other].gather(rows).cast(pl.Float64).median() for rows in (before, after))
+            if isinstance(old, float) and isinstance(new, float) and change:
+                shares[other] = slope * (new - old) / change
+        return [other for other, share in shares.items() if share > 0.1] if 0.5 <= sum(shares.values()) <= 2 else []
+
+    def _learned(self) -> pl.DataFrame:
+        shown = ("step", "swing", "low", "high", "level")
+        rows = [
+            (name, key, *(getattr(Usual(*facts), field) for field in shown))
+            for name, fitted in self.baselines_.items()
+            for key, facts in zip(self.keys_, fitted.facts.tolist(), strict=True)
+        ]
+        schema = {"column": pl.String, "series": pl.String} | dict.fromkeys(shown, pl.Float64)
+        return pl.DataFrame(rows, schema, orient="row").fill_nan(None)
+
+
+def _track(table: Table, name: str) -> Track:
+    return track_of(table.timeline, robust.bounded(table.values(name)))
+
+
+def _origins(table: Table) -> np.ndarray:
+    """When each series begins. Rows without a time cannot be placed after those of another file."""
+    return np.array([times_of(table, series)[0] if table.time else np.nan for series in table.series])
+
+
+def _completed(fitted: Baseline, track: Track, origins: np.ndarray, dated: bool) -> tuple[np.ndarray, Usual]:
+    """Which series have a history, and the facts of all: one that the fit did not see is judged by its own."""
+    known = ~np.isnan(fitted.of.step)
+    if known.all():
+        return known, fitted.of
+    return known, replace(
+        fitted, facts=np.where(known[:, None], fitted.facts, fit_baseline(track, origins, dated).facts)
+    ).of
+
+
+def _held_extremes(track: Track, usual: Usual) -> dict[int, list[float]]:
+    """By series, its highest and lowest value if it is read again and again, and the fitted ones went no further."""
+    present = np.flatnonzero(np.diff(track.edges))
+    held = defaultdict(list)
+    for side, extreme, fitted in ((1, np.maximum, usual.high), (-1, np.minimum, usual.low)):
+        limits = np.full(len(fitted), np.nan)
+        limits[present] = extreme.reduceat(track.values, track.edges[present])
+        counts = np.bincount(track.owner[track.values == limits[track.owner]], minlength=len(limits))
+        for series in np.flatnonzero((counts >= 2 * SHORTEST) & (side * (limits - fitted) >= 0)).tolist():
+            held[series].append(float(limits[series]))
+    return held
+
+
+def _shared_by_series(table: Table, findings: list[Finding]) -> list[Finding]:
+    """A jump that most of a column's series make at one time, to the same side, is likely real."""
+    together = defaultdict(list)
+    for found in findings if table.stamps is not None and len(table.series) > 1 else ():
+        if found.kind == "shift" and found.level == "suspect" and len(found.rows) == 1:
+            together[table.stamps[int(found.rows[0])], float(found.value or 0) > float(found.expected or 0)].append(
+                found
+            )
+    for alike in together.values():
+        for found in alike if 2 * len(alike) > len(table.series) else ():
+            as_real(found, [text.count(len(alike) - 1, "other series", "other series")])
+    return findings
+
+
+def _clock_findings(table: Table, phases: dict[str, clock_shift.Phases]) -> Iterator[Finding]:
+    if not any(np.round(one.delay).any() for one in phases.values()):
+        return
+    timeline = table.timeline
+    times, owners = np.empty(table.height), np.empty(table.height, np.intp)
+    times[timeline.order], owners[timeline.rows] = timeline.wall, timeline.owner
+    for row, hours, names in clock_shift.clock_shifts(phases, times):
+        facts = {
+            "subject": runs.subject(text.listing(names), timeline.keys[owners[row]]),
+            "hours": text.count(abs(hours), "hour"),
+            "time": runs.when(table, row),
+        }
+        reason = (
+            msg("from about {time}, the daily cycle of {subject} comes {hours} later", **facts)
+            if hours > 0
+            else msg("from about {time}, the daily cycle of {subject} comes {hours} earlier", **facts)
+        )
+        found = Finding(np.array([row]), table.time[0], "clock", reason, score=2.0, actionable=False)
+        if abs(hours) == 1 and schedule.crosses_clock_change(times[row] + np.array([-DAY, DAY])):
+            found.level, found.reason = "unusual", text.clauses(reason, msg("daylight saving begins or ends then"))
+        else:
+            found.reason = text.clauses(reason, msg("the logger's clock may have been changed"))
+        yield found
