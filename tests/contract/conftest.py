@@ -37,6 +37,9 @@ EXPECTED_FAILURES = {
     "detect.stuck": dict.fromkeys(
         ["check_outliers_fit_predict", "check_outliers_train"], "random points hold no frozen run to flag"
     ),
+    "detect.faults": dict.fromkeys(
+        ["check_outliers_fit_predict", "check_outliers_train"], "random points hold no stretch or jump to flag"
+    ),
 }
 
 

@@ -4,8 +4,9 @@ import datetime
 
 from tabwash.core import text
 from tabwash.core.clock import DAY, HOUR, YEAR
+from tabwash.core.messages import plural
 
-_UNITS = (("year", YEAR), ("day", DAY), ("hour", HOUR), ("minute", 60), ("second", 1))
+_UNITS = (YEAR, DAY, HOUR, 60, 1)
 
 
 def moment(stamp: object) -> str:
@@ -18,6 +19,13 @@ def moment(stamp: object) -> str:
 
 def duration(seconds: float) -> str:
     """10 minutes, 1 hour, 36 hours, 10.2 days, 0.1 seconds."""
-    unit, size = next((pair for pair in _UNITS if seconds == pair[1] or seconds >= 2 * pair[1]), _UNITS[-1])
+    size = next((size for size in _UNITS if seconds == size or seconds >= 2 * size), 1)
     amount = text.about(seconds / size, 1 if size > 1 else None)
-    return f"{amount} {unit}{'' if amount == '1' else 's'}"
+    n = 1 if amount == "1" else 2
+    return (
+        plural("{amount} year", "{amount} years", n, amount=amount),
+        plural("{amount} day", "{amount} days", n, amount=amount),
+        plural("{amount} hour", "{amount} hours", n, amount=amount),
+        plural("{amount} minute", "{amount} minutes", n, amount=amount),
+        plural("{amount} second", "{amount} seconds", n, amount=amount),
+    )[_UNITS.index(size)]
