@@ -21,12 +21,21 @@ ARGUMENTS = {
     "select.importance": lambda: {"model": "linear"},
     "rows.drop_where": lambda: {"value": 0},
     "rows.resample": lambda: {"rule": 2},
+    "sensors.drift": lambda: {"log": [[3, 4]]},
     "sensors.compensate": lambda: {"factors": [0]},
     "sensors.tasseled_cap": lambda: {"sensor": "mss", "bands": [0, 0, 0, 0]},
 }
 
 # scikit-learn's checks that a method fails on purpose, each with its reason.
 EXPECTED_FAILURES = {
+    "sensors.flags": dict.fromkeys(
+        [
+            *("check_pipeline_consistency", "check_estimators_pickle", "check_fit_idempotent"),
+            *("check_transformer_data_not_an_array", "check_transformer_general", "check_transformer_preserve_dtypes"),
+            *("check_methods_sample_order_invariance", "check_methods_subset_invariance"),
+        ],
+        "the flags are words, which the check subtracts",
+    ),
     "detect.fisher": {"check_supervised_y_2d": "a one-column y is taken without a warning"},
     "detect.reviewed": {
         "check_supervised_y_2d": "a one-column y is taken without a warning",

@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import tabwash
 from tabwash.core.errors import InputError
 from tabwash.sensors import Calibrate
 
@@ -76,3 +77,33 @@ def test_known_lines_and_resolutions_are_applied():
 def test_each_site_has_its_own_line():
     log = pl.DataFrame({"site": list("AAABBB"), "x": [1, 3, 5, 10, 13, 16], "lab": [0, 1, 2] * 2})
     assert Calibrate("lab", by="site").fit_transform(log)["x"].to_list() == pytest.approx([0, 1, 2] * 2)
+
+
+@pytest.mark.parametrize("noise", [0.1, 4, 9])
+def test_one_sensor_is_calibrated_as_well_as_by_least_squares_and_says_how_well(noise):
+    log, truth = bank([0.8], [3], noise)
+    step = Calibrate("ref").fit(log.with_columns(ref=truth)[:1000])
+    probe, rest = log["a"].to_numpy(), slice(1000, None)
+    peer = np.polyval(np.polyfit(probe[:1000], truth[:1000], 1), probe[rest])
+    ours, theirs = (
+        np.sqrt(np.mean((guess - truth[rest]) ** 2)) for guess in (step.transform(log[rest])["a"].to_numpy(), peer)
+    )
+    assert ours <= theirs * (1 + 1e-9)
+    pairs, r_squared, error = step.learned().select("n", "R²", "held-out error").row(0)
+    assert (pairs, r_squared) == (1000, pytest.approx(np.corrcoef(probe[:1000], truth[:1000])[0, 1] ** 2))
+    assert error == pytest.approx(theirs, rel=0.1)
+
+
+def test_one_sensor_that_fails_is_calibrated_on_its_sound_part():
+    log, truth = bank([1.1], [-2])
+    log = log.with_columns(pl.when(pl.int_range(pl.len()) < 1400).then("a").otherwise(0), ref=truth)
+    assert lines(Calibrate("ref").fit(log))[0] == pytest.approx([1.1, -2], abs=0.05)
+
+
+def test_a_recipe_replays_without_its_reference():
+    log, truth = bank([1.1], [-2], rows=300)
+    result = tabwash.clean(log.with_columns(ref=truth), steps="sensors.calibrate reference=ref", flags=True)
+    assert any("300 pairs with ref: R² 0.999" in note for note in result.summary["assumptions"])
+    replayed = result.recipe.apply(log)
+    assert replayed.table.columns == ["a", "a_flag"] and replayed.table["a"].equals(result.table["a"])
+    assert replayed.findings.is_empty()

@@ -24,7 +24,7 @@ def test_one_sensor_matches_statsmodels(case, data_dir, name):
     known = case(name)
     flow = pl.read_csv(data_dir / "reference" / known["input"]["csv"]).select("flow").to_numpy().astype(float)
     flow[known["input"]["rows_set_missing"]] = np.nan
-    _, level, variance = KalmanFusion(15099, drift=1469.1).fit_transform(flow).T
+    _, level, variance = KalmanFusion(15099, drift=1469.1, bridge=True).fit_transform(flow).T
     assert level == pytest.approx(known["expected"]["filtered_level"], abs=known["tolerance"])
     assert variance == pytest.approx(known["expected"]["filtered_variance"], abs=known["tolerance"])
 
@@ -54,7 +54,7 @@ def test_the_textbook_form_equals_one_update_per_reading():
                 gain = variance / (variance + own)
                 level, variance = level + gain * (reading - level), (1 - gain) * variance
         expected.append((level, variance))
-    fused = KalmanFusion(noise, drift=0.1, robust=False).fit_transform(readings)
+    fused = KalmanFusion(noise, drift=0.1, robust=False, bridge=True).fit_transform(readings)
     np.testing.assert_allclose(fused[:, 3:], expected, atol=1e-6)
 
 
@@ -107,7 +107,7 @@ def test_only_the_smoother_uses_later_readings():
 
 def test_sites_keep_apart_and_the_variance_grows_with_elapsed_time():
     log = pl.DataFrame({"t": [0, 0, 1, 1, 2, 12], "site": list("ABABAA"), "x": [1, 90, 1, 90, None, None]})
-    fused = KalmanFusion(2, drift=1, time="t", by="site").fit_transform(log)
+    fused = KalmanFusion(2, drift=1, bridge=True, time="t", by="site").fit_transform(log)
     assert fused["fused"].to_list() == [1, 90, 1, 90, 1, 1]
     assert fused["fused_variance"].to_list() == pytest.approx([2, 2, 1.2, 1.2, 2.2, 12.2])
 
@@ -177,4 +177,15 @@ def test_a_failed_sensor_stays_out_when_its_witnesses_fall_silent():
     truth, readings = walk_and_readings([0.5, 0.5, 0.5])
     readings[300:, 2] += 30
     readings[400:, 0] = readings[500:505, 1] = np.nan
-    assert np.abs(KalmanFusion().fit_transform(readings)[:, 3] - truth).max() < 2.5
+    errors = np.abs(KalmanFusion().fit_transform(readings)[:, 3] - truth)
+    assert np.nanmax(errors) < 2.5 and np.isnan(errors).sum() == 5
+
+
+@pytest.mark.parametrize("fusion", [KalmanFusion(), KalmanFusion(smooth=True), WaveletFusion()], ids=repr)
+def test_there_is_no_value_where_no_sensor_has_one(fusion):
+    rng = np.random.default_rng(0)
+    readings = rng.normal(size=(200, 1)).cumsum(axis=0) + rng.normal(0, 0.3, (200, 3))
+    readings[80:140] = readings[150, :2] = np.nan
+    assert np.argwhere(np.isnan(fusion.fit_transform(readings)[:, 3:]).all(axis=1)).ravel().tolist() == [
+        *range(80, 140)
+    ]

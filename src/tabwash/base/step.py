@@ -142,6 +142,10 @@ class Step(BaseEstimator):
         """By column, the texts that the user has declared to mean missing."""
         return {}
 
+    def references(self) -> list[str]:
+        """The columns that served only as the truth to fit against. A recipe replays without them."""
+        return []
+
     def needs(self) -> list[str]:
         """The columns that a new table must have."""
         # Unless columns were named, a step about whole rows takes whichever are there: the target may not be.

@@ -43,6 +43,8 @@ class Effect:
     threshold: float | None = None
     # Further facts for each row, which --scores writes beside the score: its "cluster" or "class".
     row_labels: dict[str, np.ndarray | pl.Series] = field(default_factory=dict)
+    # True when the changed columns still measure what they did, in the same unit.
+    keeps_quantities: bool = False
     # The columns whose numbers now stand for bins.
     binned: list[str] = field(default_factory=list)
     gaps_left: list[GapsLeft] = field(default_factory=list)

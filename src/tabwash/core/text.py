@@ -48,6 +48,11 @@ def _commas(items: Sequence[str]) -> str:
     return reduce(lambda first, second: msg("{first}, {second}", first=first, second=second), items)
 
 
+def alternatives(items: Sequence[str]) -> str:
+    """a or b or c."""
+    return reduce(lambda first, second: msg("{first} or {second}", first=first, second=second), items or [""])
+
+
 def clauses(*parts: str | None) -> str:
     """Messages joined by semicolons. Empty ones are left out."""
     said = [part for part in parts if part] or [""]

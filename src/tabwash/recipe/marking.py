@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import polars as pl
 
+from tabwash.core import text
 from tabwash.core.findings import Finding
 from tabwash.core.marks import Cells, Marks
 from tabwash.core.messages import msg
@@ -37,6 +38,14 @@ class CellMarks:
                 self._states["bad"][found.column].append(found.rows)
             elif found.level == "suspect":
                 self._states["events" if found.kind in _MAY_BE_REAL else "suspect"][found.column].append(found.rows)
+
+    def note_doubts(self, reading: Reading, findings: Iterable[Finding]) -> None:
+        """A doubted code has one finding, which stands for every cell that holds it."""
+        open_ones = {(found.column, found.value) for found in findings if found.verdict != "normal"}
+        for doubt in reading.profile.doubts:
+            if (doubt.column, text.number(doubt.value)) in open_ones:
+                rows = (reading.table[doubt.column].cast(pl.Float64) == doubt.value).arg_true()
+                self._states["suspect"][doubt.column].append(rows.to_numpy().astype(np.intp))
 
     def note_changes(self, entries: pl.DataFrame, blanks_are_meant: bool) -> None:
         cells = entries.drop_nulls("row")

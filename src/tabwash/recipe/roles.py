@@ -50,7 +50,7 @@ class Roles:
     def after(self, before: pl.DataFrame, effect: Effect) -> "Roles":
         """The roles once a step has had its effect on the frame."""
         frame, quantities, binned = effect.frame, self.quantities, self.binned
-        if not (effect.action or effect.regridded or effect.kept is not None):
+        if not (effect.action or effect.keeps_quantities or effect.regridded or effect.kept is not None):
             # A direction that was scaled is a direction no more.
             quantities = {name: one for name, one in quantities.items() if name in frame and name not in effect.reasons}
             binned = binned.difference(effect.reasons).union(effect.binned)

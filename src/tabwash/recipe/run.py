@@ -18,7 +18,7 @@ from tabwash.core.frames import write_cells
 from tabwash.core.marks import MarkedFrame
 from tabwash.core.progress import doing
 from tabwash.io import Reading
-from tabwash.recipe import broken_columns, log, scores, tidy_findings
+from tabwash.recipe import broken_columns, log, references, scores, tidy_findings
 from tabwash.recipe.build import build
 from tabwash.recipe.marking import CellMarks
 from tabwash.recipe.outcome import Fitted, RunResult, StepRun
@@ -77,13 +77,14 @@ def replay(
     For a batch of a larger table, `given` holds the findings of finders that were run on the whole, and `known`
     the output of cross-fitted steps for the rows that they were fitted on.
     """
-    present = {*reading.table.columns, fitted.plan.read.target}
+    unneeded = references.absent_references(fitted, reading)
+    present = {*unneeded, *reading.table.columns, fitted.plan.read.target}
     if absent := [name for name in fitted.columns if name not in present]:
         names = text.listing([repr(name) for name in absent], most=20)
         raise InputError(
             f"{reading.name} lacks {names}, which the recipe was fitted with. Columns are matched by name."
         )
-    run = _Run(fitted.plan, reading, fitted.steps, decisions or Decisions())
+    run = _Run(fitted.plan, references.with_blank(reading, unneeded), fitted.steps, decisions or Decisions())
     for label, step in fitted.steps.items():
         if given and label in given:
             run.pending += [replace(found, step=label) for found in given[label]]
@@ -91,7 +92,7 @@ def replay(
             run.step(label, step)
         if known and label in known:
             run.overwrite(*known[label])
-    return run.finish(fitted, False, language)
+    return references.without(run.finish(fitted, False, language), reading, unneeded)
 
 
 def labelled(specs: list[StepSpec]) -> dict[str, StepSpec]:
@@ -136,6 +137,10 @@ class _Run:
         self.passes: list[StepRun] = []
         self.waiting = set(steps)
         self.reasons = {log.STRAY, log.MARKER, log.REGRIDDED, *(entry.reason for entry in reading.conversions)}
+        doubts = tidy_findings.of_doubts(reading, self.log[0])
+        self.marks.note_doubts(
+            reading, [decisions.judged.get(one.key, one) for one in doubts if not self.settling.dismisses(one)]
+        )
         self._act(self.settling.marked(tidy_findings.of_reading(reading)))
 
     def step(self, label: str, step: Step, spec: StepSpec | None = None, verdicts: np.ndarray | None = None) -> None:

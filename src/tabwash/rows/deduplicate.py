@@ -6,6 +6,7 @@ import polars as pl
 from tabwash.base import RowFilter
 from tabwash.base.step import Scope
 from tabwash.core import text
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 
 
@@ -33,4 +34,6 @@ class Deduplicate(RowFilter):
         return ~stays.to_numpy()
 
     def _reason(self) -> str:
-        return "the row repeats another" + ("" if self.columns is None else f" in {text.listing(list(self.kinds_))}")
+        if self.columns is None:
+            return msg("the row repeats another")
+        return msg("the row repeats another in {columns}", columns=text.listing(list(self.kinds_)))

@@ -3,6 +3,8 @@ from typing import Literal
 import numpy as np
 
 from tabwash.base import RowFilter
+from tabwash.core import text
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, Share
 from tabwash.core.table import Table
 
@@ -33,7 +35,12 @@ class DropMissing(RowFilter):
         return (gaps >= (self.count or width + 1)) | (gaps / width > (1 if self.share is None else self.share))
 
     def _reason(self) -> str:
-        rules = [f"at least {self.count}"] if self.count else []
-        rules += [] if self.share is None else [f"over {self.share:.0%}"]
-        amount = " or ".join(rules) or ("some" if self.how == "any" else "all")
-        return f"{amount} of the row's values are missing"
+        if self.count is None and self.share is None:
+            return (
+                msg("some of the row's values are missing")
+                if self.how == "any"
+                else msg("all of the row's values are missing")
+            )
+        rules = [msg("at least {count}", count=self.count)] if self.count else []
+        rules += [] if self.share is None else [msg("over {share:.0%}", share=self.share)]
+        return msg("{amount} of the row's values are missing", amount=text.alternatives(rules))

@@ -7,6 +7,7 @@ import polars as pl
 from tabwash.base import RowFilter
 from tabwash.core import text
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 
 
@@ -43,5 +44,8 @@ class DropWhere(RowFilter):
         return hits > 0 if self.how == "any" else hits == len(table.columns)
 
     def _reason(self) -> str:
-        where = "the row" if self.columns is None else " or ".join(self.kinds_)
-        return f"{where} holds {'only ' if self.how == 'all' else ''}{' or '.join(self.values_)}"
+        where = msg("the row") if self.columns is None else text.alternatives(list(self.kinds_))
+        values = text.alternatives(self.values_)
+        if self.how == "all":
+            return msg("{where} holds only {values}", where=where, values=values)
+        return msg("{where} holds {values}", where=where, values=values)

@@ -96,7 +96,8 @@ def side_by_side(logs: Sequence[Log], names: Sequence[Mapping[str, str]] | None 
 
 
 def _check(logs: Sequence[Log], names: Sequence[Mapping[str, str]] | None) -> None:
-    if names is not None and len(names) != len(logs):
+    # A reference that came last may be left out on replay.
+    if names is not None and len(names) < len(logs):
         raise InputError(f"The recipe joins {len(names)} files, not {len(logs)}. Give them in the order of the fit.")
     for log in logs:
         if not log.time:

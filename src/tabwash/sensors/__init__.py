@@ -7,6 +7,7 @@ from tabwash.core.catalogue import lazy_package
 if TYPE_CHECKING:
     from tabwash.sensors.flags import Flags as Flags
     from tabwash.sensors.align import Align as Align
+    from tabwash.sensors.drift import Drift as Drift
     from tabwash.sensors.calibrate import Calibrate as Calibrate
     from tabwash.sensors.compensate import Compensate as Compensate
     from tabwash.sensors.kalman_fusion import KalmanFusion as KalmanFusion

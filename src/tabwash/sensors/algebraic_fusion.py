@@ -8,12 +8,22 @@ from tabwash.base import Transformer
 from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.exhibits import Exhibit
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.numerics import robust
 from tabwash.sensors import agreement, charts
 from tabwash.sensors.bank import Bank, PerSensor, per_sensor, with_new_columns
 
 PAIRWISE = ("ratio", "difference", "normalized_difference")
+_NOUNS = {
+    "mean": msg("mean"),
+    "median": msg("median"),
+    "sum": msg("sum"),
+    "product": msg("product"),
+    "ratio": msg("ratio"),
+    "difference": msg("difference"),
+    "normalized_difference": msg("normalized difference"),
+}
 
 
 class AlgebraicFusion(Bank, Transformer):
@@ -37,7 +47,7 @@ class AlgebraicFusion(Bank, Transformer):
     weights: Literal["auto"] | PerSensor | None = None
     name: str = "fused"
 
-    def _fit_bank(self, table: Table) -> np.ndarray:
+    def _fit_state(self, table: Table) -> np.ndarray:
         sensors = table.columns
         if not sensors or (self.operation in PAIRWISE and len(sensors) != 2):
             wanted = "two sensors" if self.operation in PAIRWISE else "a sensor at least"
@@ -56,7 +66,7 @@ class AlgebraicFusion(Bank, Transformer):
 
     def _weights(self, table: Table, readings: np.ndarray) -> np.ndarray:
         weights = np.empty(readings.shape)
-        for rows, state in self._parts(table):
+        for rows, state in self._groups_with_states(table):
             weights[rows] = state
         return np.where(np.isnan(readings), 0.0, weights)
 
@@ -83,7 +93,9 @@ class AlgebraicFusion(Bank, Transformer):
         return [*names, self.name]
 
     def _reason(self, name: str) -> str:
-        return f"the {self.operation.replace('_', ' ')} of {text.listing(list(self.kinds_))}"
+        return msg(
+            "the {operation} of {sensors}", operation=_NOUNS[self.operation], sensors=text.listing(list(self.kinds_))
+        )
 
     def _describe(self, state: np.ndarray) -> dict[str, Any]:
         return {"weight": state}
@@ -91,7 +103,9 @@ class AlgebraicFusion(Bank, Transformer):
     def _exhibits(self, table: Table) -> list[Exhibit]:
         fused, readings = self._fuse(table), table.matrix()
         if self.operation not in ("mean", "median"):
-            return charts.lines(table, "The fused series", {self.name: fused}, f"It is {self._reason(self.name)}.")
+            return charts.lines(
+                table, msg("The fused series"), {self.name: fused}, msg("It is {what}.", what=self._reason(self.name))
+            )
         weights = self._weights(table, readings)
         if self.operation == "median":
             distances = np.abs(readings - fused[:, None])
@@ -100,8 +114,8 @@ class AlgebraicFusion(Bank, Transformer):
         band = np.fmin.reduce(readings, axis=1), np.fmax.reduce(readings, axis=1)
         shares = _divided(weights, weights.sum(axis=1, keepdims=True))
         return [
-            *charts.lines(table, "The fused series", series, "The band is the range of the readings.", band),
-            charts.shares("Each sensor's weight", table.columns, shares, "The mean over all rows."),
+            *charts.lines(table, msg("The fused series"), series, msg("The band is the range of the readings."), band),
+            charts.shares(msg("Each sensor's weight"), table.columns, shares, msg("The mean over all rows.")),
         ]
 
 

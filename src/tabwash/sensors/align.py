@@ -7,15 +7,13 @@ import polars as pl
 from tabwash.base import TimeStep, Transformer
 from tabwash.core import text, time_text
 from tabwash.core.exhibits import Exhibit, TableExhibit
+from tabwash.core.messages import msg
 from tabwash.core.parameters import NonNegative, Positive
 from tabwash.core.table import Table
 from tabwash.numerics import angles
 from tabwash.numerics.asof import bracket
-from tabwash.sensors.bank import Bank, PerSensor, per_sensor
+from tabwash.sensors.bank import MOST_NOTES, Bank, PerSensor, per_sensor
 from tabwash.sensors.lags import lag_between
-
-# The table in the report has the rest.
-MOST_NOTES = 10
 
 
 class Align(Bank, TimeStep, Transformer):
@@ -43,7 +41,7 @@ class Align(Bank, TimeStep, Transformer):
     max_lag: NonNegative | None = None
     max_gap: Positive = 1.5
 
-    def _fit_bank(self, table: Table) -> np.ndarray:
+    def _fit_state(self, table: Table) -> np.ndarray:
         lags = per_sensor(self, "lags", table.columns, np.nan)
         if not (table.columns and table.series):
             return np.nan_to_num(lags)
@@ -73,17 +71,24 @@ class Align(Bank, TimeStep, Transformer):
         return self._replace(table.frame, outputs)
 
     def _reason(self, name: str) -> str:
-        return "read at the times of the rows, with its lag taken out"
+        return msg("read at the times of the rows, with its lag taken out")
 
     def _notes(self, table: Table) -> list[str]:
         def amount(lag: float) -> str:
             if table.stamps is not None and table.frame[table.time[0]].dtype.is_temporal() | (len(table.time) > 1):
                 return time_text.duration(lag)
-            return f"{text.about(lag)} {'in ' + table.time[0] if table.time else 'rows'}"
+            if table.time:
+                return msg("{lag} in {time}", lag=text.about(lag), time=table.time[0])
+            return msg("{lag} rows", lag=text.about(lag))
+
+        def moved(sensor: str, lag: float) -> str:
+            if lag > 0:
+                return msg("{sensor} runs {lag} late, and was moved.", sensor=sensor, lag=amount(lag))
+            return msg("{sensor} runs {lag} early, and was moved.", sensor=sensor, lag=amount(-lag))
 
         return [
-            f"{name}{key and ' of ' + key} runs {amount(abs(lag))} {'late' if lag > 0 else 'early'}, and was moved."
-            for key, lags in (self.group_states_ or {"": self.state_}).items()
+            moved(msg("{column} of {group}", column=name, group=key) if key else name, lag)
+            for key, lags in (self.group_states_ or {"": self.states_}).items()
             for name, lag in zip(self.kinds_, lags, strict=True)
             if lag
         ][:MOST_NOTES]
@@ -92,7 +97,11 @@ class Align(Bank, TimeStep, Transformer):
         return {"lag": state}
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
-        return [TableExhibit("Each sensor's lag", self._learned(), caption="Positive is late; seconds, for dates.")]
+        return [
+            TableExhibit(
+                msg("Each sensor's lag"), self._learned(), caption=msg("Positive is late; seconds, for dates.")
+            )
+        ]
 
 
 def _readings(table: Table, name: str) -> np.ndarray:

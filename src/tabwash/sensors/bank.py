@@ -1,46 +1,33 @@
 """What steps on a bank of sensors share: the chosen columns are the sensors, and each group learns for itself."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tabwash.base import Step
+from tabwash.base.per_group import PerGroup
 from tabwash.core import text
 from tabwash.core.errors import InputError, suggest
-from tabwash.core.table import Table
 
 # One number for all sensors, a list in their order, or a table by name.
 PerSensor = float | Sequence[float] | Mapping[str, float]
+# Sensors that get a sentence among the assumptions. The table in the report has the rest.
+MOST_NOTES = 10
 
 
-class Bank(Step):
+class Bank(PerGroup):
     context = frozenset({"time", "by"})
-
-    def _fit_bank(self, table: Table) -> Any:
-        """The state of one group, or of all rows, which serves groups first seen after fitting."""
-        raise NotImplementedError
 
     def _describe(self, state: Any) -> dict[str, Any]:
         """The state as columns of the `learned` table, with a row per sensor."""
         raise NotImplementedError
 
-    def _fit(self, table: Table) -> None:
-        self.state_ = self._fit_bank(table)
-        groups = table.groups if table.by else {}
-        self.group_states_ = {key: self._fit_bank(table.take(rows)) for key, rows in groups.items()}
-
-    def _state(self, key: str) -> Any:
-        return self.group_states_.get(key, self.state_)
-
-    def _parts(self, table: Table) -> Iterator[tuple[np.ndarray, Any]]:
-        return ((rows, self._state(key)) for key, rows in table.groups.items())
-
     def _learned(self) -> pl.DataFrame:
         frames = [
             pl.DataFrame({**({"group": key} if self.by_ else {}), "column": list(self.kinds_), **self._describe(state)})
-            for key, state in (self.group_states_ or {"": self.state_}).items()
+            for key, state in (self.group_states_ or {"": self.states_}).items()
         ]
         return pl.concat(frames, how="vertical_relaxed").fill_nan(None)
 

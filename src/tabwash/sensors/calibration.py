@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tabwash.sensors import agreement
+from tabwash.sensors import agreement, reference_fit
 
 # A sensor whose gain is this many times the median's, or that fraction of it, reads in another unit.
 OTHER_UNIT = 1.25
@@ -12,25 +12,41 @@ OTHER_UNIT = 1.25
 LEAST_TRUTHS = 5
 
 
-def against(
-    truth: np.ndarray, readings: np.ndarray, gains: np.ndarray, offsets: np.ndarray, *, noisy_truth: bool = False
+def to_reference(
+    truth: np.ndarray, readings: np.ndarray, gains: np.ndarray, offsets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The gains, the offsets and each sensor's `Skill`."""
+    found = []
+    for reading, gain, offset in zip(_while_sound(readings, truth).T, gains, offsets, strict=True):
+        is_free = np.isnan(gain) and np.isnan(offset)
+        if is_free and (line := reference_fit.fitted_line(truth, reading, alone=len(gains) == 1)):
+            found.append((*line[:2], *line[2]))
+            continue
+        gain, offset = _line(truth, reading, gain, offset, noisy_truth=False)
+        found.append((gain, offset, *reference_fit.skill_of(truth, (reading - offset) / gain)))
+    table = np.reshape(found, (-1, 5))
+    return table[:, 0], table[:, 1], table[:, 2:]
+
+
+def _against(
+    truth: np.ndarray, readings: np.ndarray, gains: np.ndarray, offsets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The gains and offsets. They stay NaN for a sensor that does not follow the truth."""
-    lines = [_line(truth, *sensor, noisy_truth) for sensor in zip(readings.T, gains, offsets, strict=True)]
+    """The gains and offsets against another sensor. They stay NaN for a sensor that does not follow it."""
+    lines = [_line(truth, *sensor, noisy_truth=True) for sensor in zip(readings.T, gains, offsets, strict=True)]
     return tuple(np.reshape(lines, (-1, 2)).T)  # type: ignore[return-value]
 
 
 def among(readings: np.ndarray, gains: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The same against the sensors' consensus or, where some sensors' lines are wholly known, against those."""
+    """The lines against the sensors' consensus or, where some sensors' lines are wholly known, against those."""
     certified = ~np.isnan(gains + offsets)
     if certified.all() or readings.shape[1] < 2:
         return gains, offsets
     if certified.any():
         corrected = (readings[:, certified] - offsets[certified]) / gains[certified]
-        return against(agreement.combine(corrected, np.ones(1))[0], readings, gains, offsets, noisy_truth=True)
+        return _against(agreement.combine(corrected, np.ones(1))[0], readings, gains, offsets)
     pivot = _best_connected(readings)
     truth = (readings[:, pivot] - np.nan_to_num(offsets[pivot])) / np.nan_to_num(gains[pivot], nan=1)
-    found_gains, found_offsets = against(truth, readings, gains, offsets, noisy_truth=True)
+    found_gains, found_offsets = _against(truth, readings, gains, offsets)
     related = ~np.isnan(found_gains + found_offsets)
     if related.sum() < 2:
         return gains, offsets
@@ -46,7 +62,7 @@ def among(readings: np.ndarray, gains: np.ndarray, offsets: np.ndarray) -> tuple
     return found_gains / scale, levels - found_gains / scale * consensus
 
 
-def while_sound(readings: np.ndarray, truth: np.ndarray) -> np.ndarray:
+def _while_sound(readings: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """The readings, blank where a sensor has parted from all its fellows: a sparse truth could not show when."""
     doubted, vouched = np.zeros((2, *readings.shape), bool)
     for pair, rows, correlation in _pairs(readings):

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.core.exhibits import BarsExhibit, Exhibit, LinesExhibit
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 
 # More series or lines than this would bury the rest of the report, or each other.
@@ -29,10 +30,10 @@ def lines(
             stamps = stamps.dt.replace_time_zone(None)
         charts.append(
             LinesExhibit(
-                f"{title}: {series.key}" if series.key else title,
+                msg("{title}: {group}", title=title, group=series.key) if series.key else title,
                 rows if stamps is None else stamps[rows].to_numpy(),
                 {name: columns[name][rows] for name in list(columns)[-MOST_LINES:]},
-                ", ".join(table.time) or "row",
+                ", ".join(table.time) or msg("row"),
                 None if band is None else (band[0][rows], band[1][rows]),
                 caption=caption,
             )
@@ -44,7 +45,9 @@ def close_up(table: Table, columns: Mapping[str, np.ndarray], band: tuple[np.nda
     """The end of a long series, where the band is wide enough to see."""
     if not table.series or len(table.series[0].rows) < 4 * CLOSE_UP:
         return []
-    return lines(table, "Close up", columns, f"The last {CLOSE_UP} readings.", band, slice(-CLOSE_UP, None))[:1]
+    return lines(
+        table, msg("Close up"), columns, msg("The last {n} readings.", n=CLOSE_UP), band, slice(-CLOSE_UP, None)
+    )[:1]
 
 
 def shares(title: str, sensors: list[str], weights: np.ndarray, caption: str) -> Exhibit:

@@ -6,9 +6,11 @@ import numpy as np
 import polars as pl
 
 from tabwash.base import Transformer
+from tabwash.base.per_group import PerGroup
 from tabwash.core import text
 from tabwash.core.errors import InputError, suggest
 from tabwash.core.exhibits import Exhibit, TableExhibit
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Names, Within
 from tabwash.core.records import Record
 from tabwash.core.table import Table
@@ -28,7 +30,7 @@ class Condition(Record):
     labels: list[str]
 
 
-class Compensate(Transformer):
+class Compensate(PerGroup, Transformer):
     """Remove the effect of outside conditions, such as temperature, pressure, wind or terrain, from each sensor.
 
     Each reading becomes what it would have been under standard conditions. The effect is a polynomial in each
@@ -61,6 +63,9 @@ class Compensate(Transformer):
     def needs(self) -> list[str]:
         return [*super().needs(), *self.factors_]
 
+    def references(self) -> list[str]:
+        return self.reference_
+
     def _choose(self, frame: pl.DataFrame) -> dict[str, str]:
         self.factors_ = list(
             dict.fromkeys(self._resolve(self.factors, frame) + self._resolve([*(self.slopes or ())], frame))
@@ -75,12 +80,8 @@ class Compensate(Transformer):
 
     def _fit(self, table: Table) -> None:
         self.conditions_ = {name: self._condition(table, name) for name in self.factors_}
-        terms = self._terms(table)
-        self.terms_, design = list(terms), np.column_stack([np.empty((table.height, 0)), *terms.values()])
-        known = np.array([(self.slopes or {}).get(name, np.nan) for name in terms])
-        self.slopes_ = self._fit_slopes(table, design, known)
-        groups = table.groups if table.by else {}
-        self.group_slopes_ = {key: self._fit_slopes(table.take(r), design[r], known) for key, r in groups.items()}
+        self.terms_ = list(self._terms(table.slice(0, 1)))
+        super()._fit(table)
 
     def _condition(self, table: Table, name: str) -> Condition:
         standard = (self.at or {}).get(name)
@@ -113,8 +114,12 @@ class Compensate(Transformer):
                 terms |= {name + f"^{power}" * (power > 1): departure**power for power in range(1, self.degree + 1)}
         return terms
 
-    def _fit_slopes(self, table: Table, design: np.ndarray, known: np.ndarray) -> np.ndarray:
-        """(sensors, terms)."""
+    def _design(self, table: Table) -> np.ndarray:
+        return np.column_stack([np.empty((table.height, 0)), *self._terms(table).values()])
+
+    def _fit_state(self, table: Table) -> np.ndarray:
+        """The slopes: (sensors, terms)."""
+        design, known = self._design(table), np.array([(self.slopes or {}).get(name, np.nan) for name in self.terms_])
         slopes, free = np.tile(known, (len(table.columns), 1)), np.isnan(known)
         # The truth is a term of its own, so that a wrong gain is not put down to the conditions.
         terms = np.column_stack([design[:, free], *(self._scale(table, name) for name in self.reference_)])
@@ -131,33 +136,47 @@ class Compensate(Transformer):
         return values if self.effect == "additive" else np.log(np.where(values > 0, values, np.nan))
 
     def _transform(self, table: Table) -> pl.DataFrame:
-        design = np.nan_to_num(np.column_stack([np.empty((table.height, 0)), *self._terms(table).values()]))
+        design = np.nan_to_num(self._design(table))
         effects = np.empty((table.height, len(table.columns)))
         for key, rows in table.groups.items():
-            own = self.group_slopes_.get(key, self.slopes_)
-            effects[rows] = design[rows] @ np.nan_to_num(np.where(np.isnan(own), self.slopes_, own)).T
+            own = self._state(key)
+            effects[rows] = design[rows] @ np.nan_to_num(np.where(np.isnan(own), self.states_, own)).T
         readings = table.matrix() - effects if self.effect == "additive" else table.matrix() * np.exp(-effects)
         return self._replace(
             table.frame, {n: [pl.Series(n, x)] for n, x in zip(table.columns, readings.T, strict=True)}
         )
 
     def _reason(self, name: str) -> str:
-        return "brought to " + text.listing([f"{n} = {text.cell(c.standard)}" for n, c in self.conditions_.items()])
+        conditions = text.listing([f"{n} = {text.cell(c.standard)}" for n, c in self.conditions_.items()])
+        return msg("brought to {conditions}", conditions=conditions)
 
     def _notes(self, table: Table) -> list[str]:
-        notes, factors = [], text.listing(self.factors_)
+        notes, factors = list[str](), text.listing(self.factors_)
         if blind := int(np.isnan(sum(self._terms(table).values(), np.zeros(table.height))).sum()):
-            notes.append(f"In {text.count(blind, 'row')} a factor is missing or a new label, so its effect remains.")
-        if unfitted := [name for name, row in zip(self.kinds_, self.slopes_, strict=True) if np.isnan(row).any()]:
-            notes.append(f"There are too few rows to tell how {factors} affect {text.listing(unfitted)}.")
+            notes.append(
+                msg(
+                    "In {rows} a factor is missing or a new label, so its effect remains.",
+                    rows=text.count(blind, "row"),
+                )
+            )
+        if unfitted := [name for name, row in zip(self.kinds_, self.states_, strict=True) if np.isnan(row).any()]:
+            notes.append(
+                msg(
+                    "There are too few rows to tell how {factors} affect {columns}.",
+                    factors=factors,
+                    columns=text.listing(unfitted),
+                )
+            )
         elif not self.reference_ and set(self.factors_) - set(self.slopes or ()):
-            notes.append(f"Without a reference, all that moves with {factors} was taken for sensor error.")
+            notes.append(
+                msg("Without a reference, all that moves with {factors} was taken for sensor error.", factors=factors)
+            )
         return notes
 
     def _learned(self) -> pl.DataFrame:
         rows = [
             (key, name, term, slope)
-            for key, slopes in (self.group_slopes_ or {"": self.slopes_}).items()
+            for key, slopes in (self.group_states_ or {"": self.states_}).items()
             for name, row in zip(self.kinds_, slopes.tolist(), strict=True)
             for term, slope in zip(self.terms_, row, strict=True)
         ]
@@ -165,4 +184,8 @@ class Compensate(Transformer):
         return pl.DataFrame(rows, schema, orient="row").drop([] if self.by_ else "group").fill_nan(None)
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
-        return [TableExhibit("Effects removed", self._learned(), caption=f"The readings were {self._reason('')}.")]
+        return [
+            TableExhibit(
+                msg("Effects removed"), self._learned(), caption=msg("The readings were {how}.", how=self._reason(""))
+            )
+        ]

@@ -11,6 +11,7 @@ from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
 from tabwash.core.exhibits import Exhibit
 from tabwash.core.findings import Finding
+from tabwash.core.messages import msg
 from tabwash.core.parameters import as_list
 from tabwash.core.table import Table
 from tabwash.sensors import charts, votes
@@ -109,7 +110,8 @@ class DecisionFusion(TimeStep, Detector):
         for rows in table.runs(scores > self.threshold_, in_order=True):
             row = int(rows[scores[rows].argmax()])
             reason = _reason(table, row, evidence[row])
-            reason = f"{len(rows):,} rows in a row; at the worst, {reason}" if len(rows) > 1 else reason
+            if len(rows) > 1:
+                reason = msg("{n:,} rows in a row; at the worst, {reason}", n=len(rows), reason=reason)
             findings.append(Finding(rows, None, "alarm", reason, score=1 + float(scores[row]) - self.threshold_))
         return self._effect(table, scores, findings)
 
@@ -119,11 +121,13 @@ class DecisionFusion(TimeStep, Detector):
     def _exhibits(self, table: Table) -> list[Exhibit]:
         evidence = self._evidence(table)
         band = np.fmin.reduce(evidence, axis=1), np.fmax.reduce(evidence, axis=1)
-        caption = f"Above {self.threshold_:.3g} is an alarm. The band spans the single sensors' evidence."
+        caption = msg(
+            "Above {threshold:.3g} is an alarm. The band spans the single sensors' evidence.", threshold=self.threshold_
+        )
         weights = ~np.isnan(evidence) * (self.reliability_ if self.vote == "dempster_shafer" else self.weights_)
         return [
-            *charts.lines(table, "The fused decision", {self.vote: self._decide(evidence)}, caption, band),
-            charts.shares("Each sensor's weight", table.columns, weights, "Over the rows in which it voted."),
+            *charts.lines(table, msg("The fused decision"), {self.vote: self._decide(evidence)}, caption, band),
+            charts.shares(msg("Each sensor's weight"), table.columns, weights, msg("Over the rows in which it voted.")),
         ]
 
 
@@ -135,11 +139,15 @@ def _narrowed(table: Table, detector: Detector, columns: list[str]) -> pl.DataFr
 
 def _reason(table: Table, row: int, evidence: np.ndarray) -> str:
     names = np.array(table.columns)
-    alarms = [f"{name} is {text.cell(table.frame[name][row])}" for name in names[evidence > 1].tolist()]
-    reason = f"alarm from {len(alarms)} of {text.count(int((evidence >= 0).sum()), 'working sensor')}"
+    alarms = [
+        msg("{column} is {value}", column=name, value=text.cell(table.frame[name][row]))
+        for name in names[evidence > 1].tolist()
+    ]
+    reason = msg(
+        "alarm from {n} of {sensors}", n=len(alarms), sensors=text.count(int((evidence >= 0).sum()), "working sensor")
+    )
     silent = names[np.isnan(evidence)].tolist()
-    return (
-        reason
-        + (f": {text.listing(alarms)}" if alarms else "")
-        + (f"; no vote from {text.listing(silent)}" if silent else "")
+    return text.clauses(
+        msg("{reason}: {alarms}", reason=reason, alarms=text.listing(alarms)) if alarms else reason,
+        msg("no vote from {sensors}", sensors=text.listing(silent)) if silent else None,
     )

@@ -5,6 +5,7 @@ import numpy as np
 from tabwash.core import time_text
 from tabwash.core.clock import stretches
 from tabwash.core.findings import Finding
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.numerics import smoothing
 from tabwash.sensors import agreement
@@ -28,10 +29,15 @@ def failure_findings(table: Table, readings: np.ndarray, weights: np.ndarray) ->
 
 def _failure(table: Table, name: str, rows: np.ndarray) -> Finding:
     first, last = (
-        f"row {r}" if table.stamps is None else time_text.moment(table.stamps[int(r)]) for r in rows[[0, -1]]
+        msg("row {row}", row=int(r)) if table.stamps is None else time_text.moment(table.stamps[int(r)])
+        for r in rows[[0, -1]]
     )
-    reason = (
-        f"{name} stands still or disagrees with the other sensors in {len(rows):,} readings from {first} to {last}, "
-        "which were left out of the fusion"
+    reason = msg(
+        "{column} stands still or disagrees with the other sensors in {n:,} readings from {first} to {last}, "
+        "which were left out of the fusion",
+        column=name,
+        n=len(rows),
+        first=first,
+        last=last,
     )
     return Finding(rows, name, "sensor", reason, score=1 + len(rows) / agreement.WINDOW, actionable=False)

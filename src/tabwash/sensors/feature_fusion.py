@@ -9,6 +9,7 @@ from tabwash.base import TimeStep, Transformer
 from tabwash.base.per_series import spell_rows
 from tabwash.core.errors import InputError
 from tabwash.core.exhibits import Exhibit
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, Probability, Within
 from tabwash.core.table import Table
 from tabwash.sensors import charts
@@ -94,8 +95,14 @@ class FeatureFusion(TimeStep, Transformer):
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
         fused, shares = self._fuse(table), np.array(list(self.contributions_.values()))
-        kept = f"The {len(fused)} new columns keep {self.explained_.sum():.0%} of the features' variance."
+        kept = msg(
+            "The {n} new columns keep {share:.0%} of the features' variance.",
+            n=len(fused),
+            share=float(self.explained_.sum()),
+        )
         return [
-            *charts.lines(table, "The first fused features", dict(list(fused.items())[:3]), kept),
-            charts.shares("Each sensor's contribution", table.columns, shares, "Its share of the variance kept."),
+            *charts.lines(table, msg("The first fused features"), dict(list(fused.items())[:3]), kept),
+            charts.shares(
+                msg("Each sensor's contribution"), table.columns, shares, msg("Its share of the variance kept.")
+            ),
         ]

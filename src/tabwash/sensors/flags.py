@@ -13,7 +13,6 @@ class Flags(ExpandingTransformer):
     """Put a quality flag beside each measured column: good, suspect, bad, filled or missing.
 
     It tells what the steps before it in a recipe have found and done. By itself it knows only good and missing.
-    An array gets numbers: 0 good, 1 filled, 2 suspect, 3 bad, 4 missing.
 
     >>> Flags().fit_transform(pl.DataFrame({"ph": [7.1, None]})).rows()
     [(7.1, 'good'), (None, 'missing')]
@@ -27,8 +26,7 @@ class Flags(ExpandingTransformer):
 
     def _make(self, table: Table, source: str) -> Iterable[pl.Series]:
         column = table.frame[source]
-        flags = table.marks.flags(column)
-        return column, flag_names(flags) if hasattr(self, "feature_names_in_") else pl.Series(flags)
+        return column, flag_names(table.marks.flags(column))
 
     def _run(self, table: Table) -> Effect:
         reasons: dict[str | None, str] = {flag: _why(name) for name, (_, flag) in self.outputs_.items()}

@@ -16,11 +16,12 @@ class KalmanFusion(LevelFusion):
 
     Each row's readings are weighted by their precision: with gain K = e1 / (e1 + e2), variances e1 and e2 fuse to
     (1 - K) e1. The filter then weighs that against the past, for a level that walks at random (Durbin and Koopman,
-    Time Series Analysis by State Space Methods, chapter 2). In a gap the level is held and its variance grows.
+    Time Series Analysis by State Space Methods, chapter 2). Where no sensor has a sound reading, there is no value.
 
     Parameters:
         drift: The variance that the quantity gains per step; inf for no memory. By default the most likely one.
         smooth: Use later readings too, which removes the filter's lag.
+        bridge: Carry the level through the rows without a sound reading, with a variance that grows.
 
     >>> KalmanFusion(noise=[4, 16]).fit_transform([[30, 32]]).round(9).tolist()
     [[30.0, 32.0, 30.4, 3.2]]
@@ -29,9 +30,10 @@ class KalmanFusion(LevelFusion):
     _: KW_ONLY
     drift: NonNegative | None = None
     smooth: bool = False
+    bridge: bool = False
 
-    def _fit_bank(self, table: Table) -> Sensors:
-        state = super()._fit_bank(table)
+    def _fit_state(self, table: Table) -> Sensors:
+        state = super()._fit_state(table)
         if not table.series:
             return state
         series = max(table.series, key=lambda series: len(series.rows))
@@ -51,7 +53,9 @@ class KalmanFusion(LevelFusion):
             usual = pooled.variance + np.roll(pooled.variance, 1) + state.drift * np.maximum(steps, 1)
             is_real = (leaps > agreement.POINT_LIMIT * usual) & ((pooled.weights > 0).sum(axis=1) > 1)
             drift[is_real] += leaps[is_real]
-        return kalman.track(pooled.level, pooled.variance, drift, steps, smooth=self.smooth)
+        level, variance = kalman.track(pooled.level, pooled.variance, drift, steps, smooth=self.smooth)
+        silent = np.isnan(pooled.level) & (not self.bridge)
+        return np.where(silent, np.nan, level), np.where(silent, np.nan, variance)
 
     def _describe(self, state: Sensors) -> dict[str, Any]:
         return super()._describe(state) | {"drift": np.full(len(state.noise), float(state.drift))}

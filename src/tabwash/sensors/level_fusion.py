@@ -12,6 +12,7 @@ from tabwash.core.clock import Series, usual_step
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
 from tabwash.core.exhibits import Exhibit
+from tabwash.core.messages import msg
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
 from tabwash.numerics import kalman, smoothing
@@ -68,7 +69,7 @@ class LevelFusion(Bank, TimeStep, Transformer):
         """The series' level and variance, from those of its single rows."""
         raise NotImplementedError
 
-    def _fit_bank(self, table: Table) -> Sensors:
+    def _fit_state(self, table: Table) -> Sensors:
         if not table.columns:
             raise InputError(f"{self._name} needs a number column at least. Name the sensors in `columns`.")
         readings = table.matrix()[table.timeline.rows]
@@ -116,7 +117,7 @@ class LevelFusion(Bank, TimeStep, Transformer):
     def _fuse(self, table: Table) -> Pooled:
         readings = table.matrix()
         # A row without a time has no neighbours, and stands alone.
-        fused = Pooled(readings, *agreement.combine(readings - self.state_.offsets, self.state_.noise))
+        fused = Pooled(readings, *agreement.combine(readings - self.states_.offsets, self.states_.noise))
         for series in table.series:
             state, rows = self._state(series.key), series.rows
             pooled = self._pool(readings[rows], state)
@@ -135,22 +136,31 @@ class LevelFusion(Bank, TimeStep, Transformer):
 
     def _run(self, table: Table) -> Effect:
         fused = self._fuse(table)
-        reasons: dict[str | None, str] = dict.fromkeys(self._names_out([]), f"fused from {text.listing(table.columns)}")
+        reason = msg("fused from {sensors}", sensors=text.listing(table.columns))
+        reasons: dict[str | None, str] = dict.fromkeys(self._names_out([]), reason)
         effect = Effect(self._joined(table, fused), reasons=reasons, notes=self._notes(table))
         return replace(effect, findings=failure_findings(table, fused.readings, fused.weights))
 
     def _notes(self, table: Table) -> list[str]:
-        notes = []
+        notes: list[str] = []
         # An offset well inside the noise is what any calibration leaves.
-        if (self.state_.offsets**2 > self.state_.noise / 4).any() and not self.by_:
-            offsets = [f"{n} {x:+.3g}" for n, x in zip(self.kinds_, self.state_.offsets, strict=True)]
+        if (self.states_.offsets**2 > self.states_.noise / 4).any() and not self.by_:
+            offsets = [f"{n} {x:+.3g}" for n, x in zip(self.kinds_, self.states_.offsets, strict=True)]
             notes.append(
-                f"{self._name} took out the sensors' offsets from their consensus ({text.listing(offsets)}). An error "
-                "that they share remains, outside the variance: sensors.calibrate removes it, given a reference."
+                msg(
+                    "{method} took out the sensors' offsets from their consensus ({offsets}). An error that they "
+                    "share remains, outside the variance: sensors.calibrate removes it, given a reference.",
+                    method=self._name,
+                    offsets=text.listing(offsets),
+                )
             )
-        if out := [name for name, noise in zip(self.kinds_, self.state_.noise, strict=True) if noise == np.inf]:
+        if out := [name for name, noise in zip(self.kinds_, self.states_.noise, strict=True) if noise == np.inf]:
             notes.append(
-                f"{self._name} left out {text.listing(out)}: at fit, nothing there followed the other sensors."
+                msg(
+                    "{method} left out {columns}: at fit, nothing there followed the other sensors.",
+                    method=self._name,
+                    columns=text.listing(out),
+                )
             )
         return notes
 
@@ -167,12 +177,14 @@ class LevelFusion(Bank, TimeStep, Transformer):
         reach = NORMAL_95 * np.sqrt(variance)
         series = charts.by_sensor(table, readings) | {self.name: level}
         lately = np.column_stack([_lately(table, column) for column in weights.T])
-        band = "The band is the 95% range that the sensors' noise leaves."
+        band = msg("The band is the 95% range that the sensors' noise leaves.")
         return [
-            *charts.lines(table, "The fused series", series, band, (level - reach, level + reach)),
+            *charts.lines(table, msg("The fused series"), series, band, (level - reach, level + reach)),
             *charts.close_up(table, {self.name: level}, (level - reach, level + reach)),
-            charts.shares("Each sensor's weight", table.columns, weights, "The mean over all rows."),
-            *charts.lines(table, "Weights over time", charts.by_sensor(table, lately), "A failed sensor drops to 0."),
+            charts.shares(msg("Each sensor's weight"), table.columns, weights, msg("The mean over all rows.")),
+            *charts.lines(
+                table, msg("Weights over time"), charts.by_sensor(table, lately), msg("A failed sensor drops to 0.")
+            ),
         ]
 
 

@@ -10,6 +10,7 @@ from tabwash.base import Transformer
 from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.exhibits import Exhibit, TableExhibit
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count
 from tabwash.core.table import Table
 from tabwash.sensors.bank import with_new_columns
@@ -111,4 +112,8 @@ class TasseledCap(Transformer):
         return pl.DataFrame({"column": self.bands_, **self._coefficients()})
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
-        return [TableExhibit("Each band's weight", self._learned(), caption=f"The table for {self.sensor}.")]
+        return [
+            TableExhibit(
+                msg("Each band's weight"), self._learned(), caption=msg("The table for {sensor}.", sensor=self.sensor)
+            )
+        ]

@@ -37,7 +37,9 @@ def range_steps(reading: Reading, options: Options) -> list[StepSpec]:
     said = options.reading().quantities
     # What is physically possible belongs to the default checks, unless the user has said it with --kind.
     for name, quantity in reading.profile.quantities.items():
-        if (math.isfinite(quantity.low) or math.isfinite(quantity.high)) and (options.steps is None or name in said):
+        if (math.isfinite(quantity.low) or math.isfinite(quantity.high)) and (
+            options.steps is None or options.flags or name in said
+        ):
             limits.setdefault(name, [quantity.low, quantity.high])
     return [StepSpec("detect.range", {"limits": limits}, "Values outside these limits are errors.")] if limits else []
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from tabwash.base import Finder
 from tabwash.io import Reading
 from tabwash.recipe.build import build, specify
 from tabwash.recipe.options import Options
@@ -40,7 +41,11 @@ def _default(reading: Reading, options: Options) -> Plan:
     if options.steps is None:
         steps += [*with_checks_in_time(reading, _CELLS), _ROWS, *record_checks(reading, options)]
     else:
-        steps += [*record_checks(reading, options), *map(specify, options.steps)]
+        own = [specify(step) for step in options.steps]
+        steps += [*record_checks(reading, options), *own]
+        # A value that nothing has checked must not be called good.
+        if options.flags and not any(isinstance(build(spec), Finder) for spec in own):
+            steps += [_CELLS, *checks_in_time(reading)]
     fills = fill_steps(reading, options)
     steps += [*absent_row_steps(reading, options, fills), *fills, *flag_steps(options)]
     assumptions: list[str] = []

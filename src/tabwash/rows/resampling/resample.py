@@ -181,7 +181,7 @@ class Resample(TimeStep, RowStep):
         if self.fill not in ("none", "auto") and not grid.is_finer.all():
             summary = summary.fill_null(grid.bridge(summary, *options))
         if self.fill != "none" and grid.is_finer.any():
-            if len(unsound := table.marks.unsound(source.name)):
+            if len(unsound := np.setdiff1d(table.marks.unsound(source.name), table.marks.filled.get(source.name, []))):
                 source = source.clone().scatter(unsound, None)
             # A reading with no neighbour in reach still counts for its own period.
             sampled = grid.sample(source, *options).fill_null(summary)

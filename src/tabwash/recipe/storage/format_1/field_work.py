@@ -5,7 +5,8 @@ import polars as pl
 
 from tabwash.core.table import Table
 from tabwash.profile import quantities_of
-from tabwash.recipe.storage.format_1.registry import Fields, step
+from tabwash.recipe.storage.format_1.registry import Fields, record, step
+from tabwash.sensors.calibrate import Calibration
 
 _WHY = {
     "it holds times": "times",
@@ -39,3 +40,18 @@ def _directions_by_name(params: Fields, learned: Fields) -> None:
     names = list(learned["kinds_"])
     bearings = Table(pl.DataFrame({name: np.array([0.5, 90.5]) for name in names}), {})
     learned["quantities_"] = {name: one for name, one in quantities_of(bearings, names).items() if one.turn}
+
+
+@step(*(f"sensors.{name}" for name in ("align", "calibrate", "kalman_fusion", "wavelet_fusion", "algebraic_fusion")))
+def _state_of_all_groups(params: Fields, learned: Fields) -> None:
+    learned["states_"] = learned.pop("state_")
+
+
+@step("sensors.compensate")
+def _slopes_as_states(params: Fields, learned: Fields) -> None:
+    learned["states_"], learned["group_states_"] = learned.pop("slopes_"), learned.pop("group_slopes_")
+
+
+@record("Calibration")
+def _without_skills(fields: Fields) -> Calibration:
+    return Calibration(**fields, skills=np.full((len(fields["gains"]), 3), np.nan))

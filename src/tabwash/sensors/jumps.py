@@ -1,0 +1,70 @@
+"""The jump in a series across a pause, by regression discontinuity: one local polynomial and a step."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tabwash.numerics import robust
+
+# The degree and the readings on either side. The design that errs least on the series itself is used.
+DESIGNS = ((0, 3), (0, 24), (1, 4), (1, 12), (2, 8), (3, 16), (3, 32))
+# The places without a visit at which a design's error is measured.
+PLACEBOS = 300
+# A reading this many standard deviations off the local curve is a spike, or was taken during the work.
+STRAY = 5.0
+_NORMAL_90 = 1.645
+
+
+class Jump(NamedTuple):
+    # The level at the middle of the pause, had the readings before it gone on.
+    before: float
+    size: float
+    # The standard deviation of the sizes that are found where nothing happened.
+    error: float
+
+
+UNKNOWN = Jump(np.nan, np.nan, np.inf)
+
+
+def jump_at(times: np.ndarray, values: np.ndarray, stretch: np.ndarray, at: int) -> Jump:
+    """Between the known readings `at - 1` and `at`. `stretch` numbers the stretches between visits, in order."""
+    if not 0 < at < len(times):
+        return UNKNOWN
+    step = np.median(np.diff(times[max(at - 50, 0) : at + 50])) or 1.0
+    skipped = max(round((times[at] - times[at - 1]) / step) - 1, 0)
+    room = min(at - np.searchsorted(stretch, stretch[at - 1]), np.searchsorted(stretch, stretch[at], "right") - at)
+    best = UNKNOWN
+    for degree, side in (design for design in DESIGNS if design[1] <= room):
+        offsets = np.r_[-side:0, skipped : skipped + side]
+        centres = np.arange(side, len(times) - skipped - side + 1)
+        centres = centres[stretch[centres - side] == stretch[centres + skipped + side - 1]]
+        if len(centres) < side:
+            continue
+        trials = values[centres[:: len(centres) // PLACEBOS | 1, None] + offsets]
+        design = _design(offsets - (skipped - 1) / 2, degree)
+        fits = trials @ np.linalg.pinv(design).T
+        error = max(float(np.quantile(np.abs(fits[:, -1]), 0.9)) / _NORMAL_90, robust.resolution(values) / 2)
+        if error < best.error:
+            noise = max(float(np.quantile((trials - fits @ design.T).std(axis=1), 0.9)), error / STRAY)
+            near = slice(at - side, at + side)
+            own = _design((times[near] - (times[at - 1] + times[at]) / 2) / step, degree)
+            best = Jump(*_without_strays(own, values[near], noise), error)
+    return best
+
+
+def _design(steps: np.ndarray, degree: int) -> np.ndarray:
+    powers = np.vander(steps / np.abs(steps).max(), degree + 1, increasing=True)
+    return np.column_stack([powers, np.arange(len(steps)) >= len(steps) // 2])
+
+
+def _without_strays(design: np.ndarray, values: np.ndarray, noise: float) -> tuple[float, float]:
+    """The constant and the step, after dropping the worst studentised residual for as long as it is a stray."""
+    for _ in range(len(values) // 6 + 1):
+        inverse = np.linalg.pinv(design)
+        fit = inverse @ values
+        leverage = np.einsum("ij,ji->i", design, inverse)
+        misfit = np.abs(values - design @ fit) / np.sqrt(np.maximum(1 - leverage, 1e-9))
+        if misfit.max() <= STRAY * noise:
+            break
+        design, values = (np.delete(part, misfit.argmax(), axis=0) for part in (design, values))
+    return float(fit[0]), float(fit[-1])

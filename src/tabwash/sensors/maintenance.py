@@ -1,0 +1,151 @@
+"""A maintenance log as visits: when each began and ended, whom it concerned, and what was measured at it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tabwash.core import clock, text
+from tabwash.core.errors import InputError
+from tabwash.core.frames import adapt
+from tabwash.core.table import Table
+from tabwash.io import ReadOptions, read
+from tabwash.profile import names
+
+_NUMBERS = {
+    "before": re.compile(r"^(before|pre|as found|vorher)\b|前"),
+    "after": re.compile(r"^(after|post|as left|nachher)\b|后"),
+    "reference": re.compile(r"^(reference|ref|standard|true|referenz)\b|标准|参考|参比"),
+    "jump": re.compile(r"^(jump|gap|correction)\b|修正"),
+}
+_SENSOR = re.compile(r"^(column|sensor|variable|parameter|probe)s?$|传感器|参数|指标")
+
+
+@dataclass(frozen=True, eq=False)
+class Visits:
+    # In the unit of `moments`.
+    starts: np.ndarray
+    ends: np.ndarray
+    # By a key of `_NUMBERS`; NaN where the log is silent.
+    numbers: dict[str, np.ndarray]
+    # For each visit, the sensors that it names; none for all.
+    sensors: list[list[str]]
+    # By group column, each visit's label; null for all.
+    groups: dict[str, pl.Series]
+
+    def concerning(self, sensor: str, table: Table, row: int) -> np.ndarray:
+        """The visits to a sensor of the series that this row belongs to, oldest first."""
+        is_own = np.array([not named or sensor in named for named in self.sensors], dtype=bool)
+        for name, labels in self.groups.items():
+            is_own &= (
+                (labels == clock.label_text(table.frame[name][row : row + 1])).fill_null(labels.is_null()).to_numpy()
+            )
+        found = np.flatnonzero(is_own)
+        return found[np.argsort(self.starts[found], kind="stable")]
+
+
+def moments(table: Table, series: clock.Series) -> np.ndarray:
+    """A series' times as a technician notes them: seconds on the local clock, the time's own numbers, or rows."""
+    if series.wall is not None:
+        return series.wall
+    return series.seconds if table.stamps is None else table.stamps.cast(pl.Float64).to_numpy()[series.rows]
+
+
+def visits_in(log: Any, table: Table) -> Visits:
+    """`log` is a file, a frame, a list of rows by name, or a list of starts or of (start, end) pairs."""
+    (reading, *_) = read(Path(log) if isinstance(log, str | Path) else _frame(log), ReadOptions(time=[], by=[]))
+    place, frame = f"Drift: {reading.name if isinstance(log, str | Path) else 'the log'}", reading.table
+    numbers = {
+        role: next(
+            (c for c in frame if c.dtype.is_numeric() and names.says(pattern, c.name)), pl.Series([None] * len(frame))
+        )
+        for role, pattern in _NUMBERS.items()
+    }
+    spare = frame.drop(
+        [column.name for column in numbers.values() if column.name] + [n for n in table.by if n in frame]
+    )
+    starts, ends = _spans(spare, table, place)
+    for problem, rows in (("has no start", np.isnan(starts)), ("ends before it starts", ends < starts)):
+        if rows.any():
+            raise InputError(f"{place}, line {reading.lines[rows.argmax()]}: the visit {problem}. Correct its time.")
+    sensors = _sensors(spare, table, place, reading.lines)
+    has_number = np.any([column.is_not_null().to_numpy() for column in numbers.values()], axis=0)
+    if len(table.columns) > 1 and any(
+        told and len(named) != 1 for told, named in zip(has_number, sensors, strict=True)
+    ):
+        raise InputError(f"{place} gives readings, but not of which sensor. Add a column `sensor`, or set `columns`.")
+    groups = {name: clock.label_text(frame[name]) for name in table.by if name in frame}
+    return Visits(starts, ends, {role: c.cast(pl.Float64).to_numpy() for role, c in numbers.items()}, sensors, groups)
+
+
+def _frame(log: Any) -> pl.DataFrame:
+    if not isinstance(log, Sequence):
+        return adapt(log, time_index=False).frame
+    rows = [
+        row if isinstance(row, dict) else dict(zip(("start", "end"), np.ravel(row).tolist(), strict=False))
+        for row in log
+    ]
+    return pl.DataFrame(rows, infer_schema_length=None)
+
+
+def _spans(frame: pl.DataFrame, table: Table, place: str) -> tuple[np.ndarray, np.ndarray]:
+    """The first two times of each row. A visit with a date alone takes that whole day."""
+    zone = getattr(table.stamps.dtype, "time_zone", None) if table.stamps is not None else None
+    is_dated = table.stamps is not None and table.stamps.dtype == pl.Datetime
+    times: list[pl.Series] = []
+    day: pl.Series | None = None
+    for column in frame:
+        if column.dtype == pl.Time and day is not None:
+            times = [
+                *(known for known in times if known is not day),
+                day.cast(pl.Datetime("us")) + column.cast(pl.Duration("us")),
+            ]
+        elif (
+            column.dtype in (pl.Date, pl.Datetime) if is_dated else column.dtype.is_numeric() or column.dtype == pl.Time
+        ):
+            times.append(column)
+            day = column if column.dtype == pl.Date else day
+    if not times:
+        raise InputError(
+            f"{place} has no column of {'dates' if is_dated else 'times'}. Give each visit's start and end."
+        )
+    starts, ends = (_as_moments(column, zone) for column in (times[0], times[:2][-1]))
+    return starts, np.where(np.isnan(ends), starts, ends) + (clock.DAY - 1e-3) * (times[:2][-1].dtype == pl.Date)
+
+
+def _as_moments(column: pl.Series, zone: str | None) -> np.ndarray:
+    if column.dtype.is_numeric():
+        return column.cast(pl.Float64).to_numpy()
+    if column.dtype == pl.Time:
+        return column.to_physical().to_numpy() / 1e9
+    if getattr(column.dtype, "time_zone", None):
+        column = (column.dt.convert_time_zone(zone) if zone else column).dt.replace_time_zone(None)
+    return column.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
+
+
+def _sensors(frame: pl.DataFrame, table: Table, place: str, lines: np.ndarray) -> list[list[str]]:
+    """From the column that is named for it, or whose cells are the table's column names."""
+    known = {name.casefold(): name for name in table.frame.columns}
+
+    def listed(cell: str | None) -> list[str]:
+        whole = (cell or "").strip().casefold()
+        parts = [whole] if whole in known else re.split(r"\s*[,;+，；、]\s*", whole)
+        return [part for part in parts if part not in ("", "all", "全部")]
+
+    for column in (column for column in frame if column.dtype in (pl.String, pl.Categorical)):
+        cells = [listed(cell) for cell in column]
+        unknown = [
+            (line, part) for line, parts in zip(lines, cells, strict=True) for part in parts if part not in known
+        ]
+        if any(cells) and not unknown:
+            return [[known[part] for part in parts] for parts in cells]
+        if unknown and names.says(_SENSOR, column.name):
+            raise InputError(
+                f"{place}, line {unknown[0][0]}: the table has no column {unknown[0][1]!r}. "
+                f"Name one of {text.listing(table.columns, 20)}, or leave {column.name} blank for all."
+            )
+    return [[] for _ in range(frame.height)]
