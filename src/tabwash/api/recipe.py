@@ -89,7 +89,6 @@ class Recipe:
         fill: Fill | None = None,
         max_gap: str | int | None = None,
         scores: bool = False,
-        join: bool = False,
         lang: Language = "en",
         cluster: Any = None,
     ) -> Result | Sheets:
@@ -98,7 +97,7 @@ class Recipe:
         `fill` and `max_gap` set another policy for this run, and `scores` adds each detector's score to the table.
         """
         asked = {"sheet": sheet, "encoding": encoding, "fill": fill, "max_gap": max_gap, "scores": scores}
-        options, venue = Options.of(asked | {"join": join, "lang": lang}), Venue(cluster)
+        options, venue = Options.of(asked | {"lang": lang}), Venue(cluster)
         return one_or_several(replay(venue.source(data), self.fitted, options, venue))
 
     @fork_safe

@@ -100,8 +100,7 @@ def run_batches(
         ),
     )
     tally = reduce(add, (answer.tally for answer in answers))
-    of_reader = [replace(found, step=log.READING) for found in bare.findings]
-    return output, tally, _findings(stored, fitted, answers, [*of_reader, *chain(*judged.values()), *extra], language)
+    return output, tally, _findings(stored, fitted, answers, extra, language)
 
 
 def _replay(batch: int, dealt: Dealt, judged: Judged, language: Language) -> _Answer:
@@ -109,15 +108,18 @@ def _replay(batch: int, dealt: Dealt, judged: Judged, language: Language) -> _An
     rows, lines, own = loaded.rows, loaded.reading.lines, loaded.own
     outcome = replace(loaded.replay(dealt.fitted(), judged), language=language)
     _put_back(outcome, batch, stored, rows, own)
-    elsewhere = {*judged, *outcome.regridded_steps}
-    # The reader's own findings may span batches, so they are listed whole by the caller.
-    of_reader = {(log.READING, found.column, found.reason) for found in loaded.reading.findings}
-    findings = [
-        replace(found, rows=rows[found.rows], evidence=None)
-        for found in outcome.findings
-        if found.step not in elsewhere and (found.step, found.column, found.reason) not in of_reader
-        if (own[found.rows.min()] if len(found.rows) else batch == 0)
-    ]
+    on_grid, outer = outcome.regridded_steps, {_key(found): found for found in chain(_of_reader(dealt.bare), *judged.values())}
+    sorts = {key[:-1] for key in outer}
+    findings = []
+    for found in outcome.findings:
+        if found.step in on_grid or not (own[found.rows.min()] if len(found.rows) else batch == 0):
+            continue
+        found = replace(found, rows=rows[found.rows], evidence=None)
+        if whole := outer.get(_key(found)):
+            # The batch with its first row has decided what becomes of a finding that spans several.
+            findings.append(replace(found, rows=whole.rows, replacements=whole.replacements, bounds=whole.bounds))
+        elif _key(found)[:-1] not in sorts:
+            findings.append(found)
     firsts = [int(found.rows.min()) for found in findings if len(found.rows)]
     tops = {}
     for done in (done for done in outcome.passes if done.scores is not None and done.origin is not None):
@@ -133,6 +135,14 @@ def _replay(batch: int, dealt: Dealt, judged: Judged, language: Language) -> _An
         outcome.changes_table().filter(pl.col("row").is_null()),
         outcome.origin is None,
     )
+
+
+def _of_reader(reading: Stack) -> list[Finding]:
+    return [replace(found, step=log.READING) for found in reading.findings]
+
+
+def _key(found: Finding) -> tuple[object, ...]:
+    return found.step, found.column, found.reason, int(found.rows.min()) if len(found.rows) else None
 
 
 def _put_back(outcome: RunResult, batch: int, stored: Stored, rows: np.ndarray, own: np.ndarray) -> None:
