@@ -132,6 +132,15 @@ def test_a_dask_frame_comes_back_as_one():
     np.testing.assert_array_equal(table.compute()["b"].to_numpy(float, na_value=np.nan), whole.table["b"])
 
 
+def test_a_dask_frame_keeps_its_named_index_and_may_have_empty_partitions(tmp_path):
+    dd = pytest.importorskip("dask.dataframe")
+    frame = log(60).select("a", order=pl.int_range(pl.len()) * 3).to_pandas().set_index("order")
+    parted = dd.from_pandas(frame, npartitions=3)
+    result = tabwash.clean(parted[parted.index >= 70], steps=["scale.standard"])
+    assert result.table.compute().index.to_list() == list(range(72, 183, 3))
+    assert "order" in pl.read_csv(result.save(tmp_path) / "clean/part-00000.csv").columns
+
+
 def die_once_while_cleaning(marker):
     """On a worker: end its process the first time that any worker is about to file its results."""
     from tabwash.partitioned import running

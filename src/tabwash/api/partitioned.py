@@ -159,6 +159,8 @@ def run_parts(source: Source, job: Job, venue: Venue, recipe_of: Callable[[Fitte
 
 
 def _run(parts: Parts, job: Job, workers: Workers, scratch: Path) -> tuple[RunResult, Output, Tally, pl.DataFrame]:
+    if parts.index:
+        job = job._replace(read=replace(job.read, kinds={parts.index: "id"} | job.read.kinds))
     stored, bare = load(parts, job.read, job.sheet, workers, scratch)
     reading, rows, drawn = sample(stored, bare, job.read, workers, job.seed)
     if isinstance(job.recipe, Fitted):

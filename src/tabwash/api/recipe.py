@@ -23,6 +23,7 @@ from tabwash.recipe import run
 from tabwash.recipe.options import Options
 from tabwash.recipe.outcome import Fitted, RunResult
 from tabwash.recipe.planning.default import plan, recipe_of
+from tabwash.recipe.planning.fills import with_fill
 from tabwash.recipe.review.decisions import Decisions
 from tabwash.recipe.scores import with_scores
 from tabwash.recipe.spec import Plan
@@ -145,11 +146,13 @@ def fit(source: Source, options: Options, venue: Venue, original: Fitted | None 
     """Read, plan, fit and run: a result for each sheet. The plan is the original's, a recipe file's, or the default."""
     given = original.reading(None, None).plan if original else recipe_of(options)
     asked, sheet = options.reading(given.read if given else None), original.sheet if original else None
+    if options.join and asked.joined is None:
+        asked = replace(asked, joined=[])
 
     def planned(reading: Reading) -> Plan:
         return plan(reading, options, given)
 
-    if venue.splits(source):
+    if venue.splits(source, asked):
         job = partitioned.Job(asked, sheet, given.seed if given else options.seed or 0, options.lang, planned)
         return [partitioned.run_parts(source, job, venue, Recipe.of)]
     with doing("Reading"):
@@ -163,10 +166,10 @@ def fit(source: Source, options: Options, venue: Venue, original: Fitted | None 
 
 
 def replay(source: Source, fitted: Fitted, options: Options, venue: Venue) -> list[Result]:
-    fitted = fitted.reading(options.sheet, options.encoding)
+    fitted = with_fill(fitted.reading(options.sheet, options.encoding), options.fill, options.max_gap)
     fitted = with_scores(fitted) if options.scores else fitted
     asked = replace(fitted.plan.read, verbatim=options.verbatim or fitted.plan.read.verbatim)
-    if venue.splits(source):
+    if venue.splits(source, asked):
         job = partitioned.Job(asked, fitted.sheet, fitted.plan.seed, options.lang, fitted)
         return [partitioned.run_parts(source, job, venue, Recipe.of)]
     with doing("Reading"):

@@ -118,7 +118,7 @@ class Result(Saveable):
         outcome, parts, adapter = self.outcome, self.source.parts, self.source.adapter
         table = adapter.for_file(outcome.table) if adapter else outcome.table
         looks = writing.appearance(outcome.reading.appearance, outcome.changes).at(outcome.origin)
-        if not (parts and parts.stay_apart and isinstance(outcome.reading, Stack)):
+        if not (parts and parts.stay_apart and isinstance(outcome.reading, Stack) and outcome.reading.first_rows):
             path, more = scratch / f"clean.{format}", {}
             if format == "xlsx":
                 sheets = workbook.further_sheets(outcome, self.summary, self.noted_findings)

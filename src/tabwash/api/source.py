@@ -10,6 +10,7 @@ from typing import Any
 
 import polars as pl
 
+from tabwash.api.joining import read_joined
 from tabwash.api.transaction import digest
 from tabwash.core.errors import InputError
 from tabwash.core.frames import InputAdapter, adapt
@@ -57,6 +58,8 @@ class Source:
 
     def read(self, options: ReadOptions, sheet: str | None = None) -> list[Reading]:
         """Of several filled sheets, the one named `sheet` is meant, if there is one."""
+        if options.joined is not None:
+            return [read_joined(self.parts or Parts("", self.paths), options, sheet)]
         if self.parts:
             return [read_stacked(self.parts, options, sheet)]
         readings = read(self.adapter.frame if self.adapter else Path(str(self.path)), options)

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from tabwash.api.source import Source
-from tabwash.io import Reading
+from tabwash.core.errors import InputError
+from tabwash.io import Reading, ReadOptions
 from tabwash.recipe.review.decisions import Decisions
 
 # Decisions on a table from earlier results, and the digests of the files that they were read from.
@@ -26,5 +27,12 @@ class Venue:
     def source(self, data: Any) -> Source:
         return Source.of(data, on_cluster=self.cluster is not None)
 
-    def splits(self, source: Source) -> bool:
-        return source.parts is not None and (self.cluster is not None or not source.parts.fit_in_memory())
+    def splits(self, source: Source, options: ReadOptions) -> bool:
+        """Whether the table stays on disk in parts."""
+        if options.joined is None:
+            return source.parts is not None and (self.cluster is not None or not source.parts.fit_in_memory())
+        if self.cluster is not None or (source.parts and not source.paths):
+            raise InputError(
+                "--join puts files side by side in memory, so it cannot go with a cluster or a Dask frame."
+            )
+        return False

@@ -59,6 +59,10 @@ def from_cell_text(texts: pl.Series, dtype: pl.DataType) -> pl.Series:
         return times.dt.convert_time_zone(dtype.time_zone) if dtype.time_zone else times
     if dtype in (pl.Date, pl.Time):
         return texts.str.head(10).str.to_date() if dtype == pl.Date else texts.str.to_time()
+    if dtype == pl.Duration:
+        import pandas as pd
+
+        return pl.from_pandas(pd.to_timedelta(texts.to_pandas())).cast(dtype)
     # Straight to the column's own type where possible: a long id would not survive a float.
     exact = texts.cast(dtype, strict=False) if dtype.is_numeric() else texts
     return exact if exact.null_count() == texts.null_count() else texts

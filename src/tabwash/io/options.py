@@ -41,6 +41,7 @@ class ReadOptions:
         by: The columns that tell series apart; an empty list for none.
         target: The column to pass through exactly.
         verbatim: Leave on the apostrophe that shields formula-like text.
+        joined: For files side by side, each one's names for its columns in the table; an empty list to find them.
     """
 
     sheet: str | None = None
@@ -57,6 +58,7 @@ class ReadOptions:
     target: str | None = None
     verbatim: bool = False
     marks: dict[str, str] = field(default_factory=dict)
+    joined: list[dict[str, str]] | None = None
 
     def __post_init__(self) -> None:
         self._tidy()
@@ -70,6 +72,9 @@ class ReadOptions:
             mapping = getattr(self, name)
             is_table = isinstance(mapping, dict) and _are_text([*mapping, *mapping.values()])
             self._expect(name, is_table, "a table of column names and text")
+        names = self.joined if isinstance(self.joined, list) else [{} if self.joined is None else None]
+        are_tables = all(isinstance(one, dict) and _are_text([*one, *one.values()]) for one in names)
+        self._expect("joined", are_tables, "a list of tables of column names")
         separator, header = self.separator, self.header
         is_mark = separator is None or (len(separator) == 1 and separator not in '"\r\n\0' and not separator.isalnum())
         self._expect("separator", is_mark, "one character, tab or space")

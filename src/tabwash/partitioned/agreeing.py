@@ -13,8 +13,7 @@ from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.frames import adapt
 from tabwash.core.messages import msg
-from tabwash.io import Conversion, Reading, ReadOptions, read
-from tabwash.io.layout.table import NoRowsError
+from tabwash.io import Conversion, NoRowsError, Reading, ReadOptions, read
 
 # With a larger share of text in it, over all parts, a column holds labels, whatever most parts make of it.
 MOST_STRAY = 0.1
@@ -33,11 +32,16 @@ class Part:
     # By column, the cells with a value, and those whose text was no value of the column's kind.
     known: dict[str, int]
     strays: Counter[str]
+    # The first and last of each column of times with an offset.
+    ends: dict[str, pl.Series]
 
     @classmethod
     def of(cls, reading: Reading) -> Self:
         strays = Counter(dict(reading.emptied.filter("stray").group_by("column").len().rows()))
-        return cls(reading, reading.table.height, {column.name: column.count() for column in reading.table}, strays)
+        zoned = (column for column in reading.table if getattr(column.dtype, "time_zone", None))
+        ends = {column.name: pl.concat([column.bottom_k(1), column.top_k(1)]).drop_nulls() for column in zoned}
+        known = {column.name: column.count() for column in reading.table}
+        return cls(reading, reading.table.height, known, strays, ends)
 
     @property
     def pins(self) -> Pins:
@@ -116,7 +120,7 @@ class _Rereader:
     def read(self, by_part: Mapping[int, Pins]) -> dict[int, Part | InputError]:
         due = {number: pins for number, pins in by_part.items() if not self._is_read_so(number, pins)}
         for number, part in self.attempt({number: self._options(pins) for number, pins in due.items()}).items():
-            self.answers[number], self.last[number] = part or self.answers[number], due[number]
+            self.answers[number], self.last[number] = part or self.answers[number], dict(due[number])
         return dict(self.answers)
 
     def _is_read_so(self, number: int, pins: Pins) -> bool:

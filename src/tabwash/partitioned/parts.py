@@ -14,10 +14,12 @@ from urllib.parse import unquote
 from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.messages import msg
-from tabwash.io import limits
+from tabwash.io import SUFFIXES, limits
 
-_TEXT, _PARQUET = (".csv", ".tsv", ".txt", ".dat"), (".parquet", ".pq")
-_WORKBOOKS, _JSON = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), (".jsonl", ".ndjson")
+_TEXT = (".csv", ".tsv", ".txt", ".dat")
+# A folder or glob of these is written back in parts. One with any of the other formats gives one table.
+_PARTS = {*_TEXT, ".parquet", ".pq"}
+_OTHERS = {*SUFFIXES} - _PARTS
 # Up to this much text, the parts of a folder are cleaned as one table: a sample would hardly be smaller.
 SMALL_BYTES = 32 * 2**20
 # How much larger a packed table is taken to be as text.
@@ -105,7 +107,7 @@ def find_parts(data: Any) -> Parts:
     paths = list(found.values())
     if len(given) > 1:
         return Parts(str(text.listing(_labels(paths), 3)), paths, False, notes)
-    return Parts(Path(given[0]).absolute().name, paths, not {*map(_suffix, paths)} & {*_WORKBOOKS, *_JSON}, notes)
+    return Parts(Path(given[0]).absolute().name, paths, not {*map(_suffix, paths)} & _OTHERS, notes)
 
 
 def _files_of(given: str | os.PathLike[str], left: list[str]) -> list[Path]:
@@ -120,7 +122,7 @@ def _files_of(given: str | os.PathLike[str], left: list[str]) -> list[Path]:
     entries = _entries(root) if is_folder else [Path(os.path.abspath(name)) for name in matches]  # noqa: PTH100
     found = []
     for path in sorted(entries, key=_natural):
-        is_table = _suffix(path) in (*_TEXT, *_PARQUET, *_WORKBOOKS, *_JSON)
+        is_table = _suffix(path) in _PARTS | _OTHERS
         # Spark leaves _SUCCESS and .crc files beside its parts, Excel ~$ locks, and macOS ._ files.
         if path.name.startswith(("~$", "._")) or (path.name.startswith((".", "_")) and not is_table):
             continue

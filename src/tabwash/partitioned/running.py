@@ -108,7 +108,10 @@ def _replay(batch: int, dealt: Dealt, judged: Judged, language: Language) -> _An
     rows, lines, own = loaded.rows, loaded.reading.lines, loaded.own
     outcome = replace(loaded.replay(dealt.fitted(), judged), language=language)
     _put_back(outcome, batch, stored, rows, own)
-    on_grid, outer = outcome.regridded_steps, {_key(found): found for found in chain(_of_reader(dealt.bare), *judged.values())}
+    on_grid, outer = (
+        outcome.regridded_steps,
+        {_key(found): found for found in chain(_of_reader(dealt.bare), *judged.values())},
+    )
     sorts = {key[:-1] for key in outer}
     findings = []
     for found in outcome.findings:

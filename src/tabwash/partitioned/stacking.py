@@ -1,9 +1,10 @@
 """Several parts' readings as one, below each other, and some of its rows as a reading of their own."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,7 @@ from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.findings import Finding
 from tabwash.core.messages import msg
-from tabwash.io import Appearance, Reading, ReadOptions, role_sentences
+from tabwash.io import Appearance, Conversion, Reading, ReadOptions, role_sentences, shared_zone
 from tabwash.partitioned.agreeing import SPELLINGS, Part, read_alike, read_part
 from tabwash.partitioned.parts import Parts
 from tabwash.partitioned.scratch import common_schema, conformed
@@ -105,8 +106,71 @@ def findings_at(findings: list[Finding], rows: np.ndarray) -> list[Finding]:
     return shares
 
 
-def renumbered(found: Finding, start: int) -> Finding:
-    return replace(found, rows=found.rows + start, evidence=None if found.evidence is None else found.evidence + start)
+def relocated(reading: Reading, to: Callable[[np.ndarray], np.ndarray], names: Mapping[str, str]) -> Reading:
+    """All that it says of single cells, for a larger table in which they have these rows and column names."""
+
+    def named(name: Any) -> Any:
+        return names.get(name, name)
+
+    def moved(cells: pl.DataFrame) -> pl.DataFrame:
+        return cells.with_columns(row=pl.Series(to(cells["row"].to_numpy()), dtype=pl.Int64))
+
+    looks = reading.appearance
+    return replace(
+        reading,
+        emptied=moved(reading.emptied).with_columns(pl.col("column").replace(dict(names)) if names else "column"),
+        units={named(name): unit for name, unit in reading.units.items()},
+        conversions=[
+            one._replace(column=named(one.column), row=None if one.row is None else int(to(np.array(one.row))))
+            for one in reading.conversions
+        ],
+        findings=[
+            replace(found, rows=to(found.rows), column=named(found.column), evidence=None) for found in reading.findings
+        ],
+        unfillable={
+            why: {named(name): to(rows) for name, rows in by_column.items()}
+            for why, by_column in reading.unfillable.items()
+        },
+        appearance=replace(
+            looks,
+            number_formats={named(name): way for name, way in looks.number_formats.items()},
+            spellings={named(name): moved(cells) for name, cells in looks.spellings.items()},
+        ),
+    )
+
+
+def combined(parts: Parts, named: Mapping[str, Reading]) -> Stack:
+    """Of relocated readings, by file. The table, its lines, its options and its profile are still the first's."""
+    readings = list(named.values())
+    unfillable: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
+    conversions: dict[object, Conversion] = {}
+    for reading in readings:
+        for why, by_column in reading.unfillable.items():
+            for name, rows in by_column.items():
+                unfillable[why][name] = np.union1d(unfillable[why].get(name, rows), rows)
+        for one in reading.conversions:
+            # A column's conversion is told once, whatever its example. Rows that were set aside are each told.
+            conversions.setdefault(one if one.column is None else (one.column, one.reason, one.row), one)
+    looks = Appearance.stacked([reading.appearance for reading in readings], [0] * len(readings))
+    first = Stack(**{one.name: getattr(readings[0], one.name) for one in fields(Reading)})
+    return replace(
+        first,
+        name=parts.name,
+        sheet=first.sheet if len({reading.sheet for reading in readings}) == 1 else None,
+        format=first.format if parts.stay_apart or len({reading.format for reading in readings}) == 1 else "csv",
+        emptied=pl.concat([reading.emptied for reading in readings]).sort("row", maintain_order=True),
+        units={name: unit for reading in reversed(readings) for name, unit in reading.units.items()},
+        conversions=list(conversions.values()),
+        findings=[found for reading in readings for found in reading.findings],
+        unfillable=dict(unfillable),
+        appearance=replace(looks, spellings={name: cells.sort("row") for name, cells in looks.spellings.items()}),
+        set_aside=[
+            replace(aside, why=msg("{file}: {sentence}", file=label, sentence=aside.why))
+            for label, reading in named.items()
+            for aside in reading.set_aside
+        ],
+        assumptions=[*parts.notes, *_assumptions(named)],
+    )
 
 
 def read_stacked(parts: Parts, options: ReadOptions, sheet: str | None) -> Stack:
@@ -121,55 +185,22 @@ def stack(parts: Parts, read: Mapping[int, Part], alone: Mapping[int, Part], opt
     named = {parts.labels[number]: part for number, part in read.items()}
     readings = [part.reading for part in read.values()]
     starts = np.cumsum([0, *(part.height for part in read.values())]).tolist()
-    placed = list(zip(readings, starts, strict=False))
-    schema = _schema(named)
-    unfillable: dict[str, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
-    conversions = {}
-    for reading, start in placed:
-        for why, by_column in reading.unfillable.items():
-            for name, rows in by_column.items():
-                unfillable[why][name].append(rows + start)
-        for one in reading.conversions:
-            one = one if one.row is None else one._replace(row=one.row + start)
-            conversions.setdefault((one.column, one.reason, one.row, one.column is None and one.old), one)
-    empty = [label for number, label in enumerate(parts.labels) if number not in read]
-    first = Stack(**{one.name: getattr(readings[0], one.name) for one in fields(Reading)})
-    formats = {reading.format for reading in readings}
+    moved = (relocated(reading, partial(np.add, start), {}) for reading, start in zip(readings, starts, strict=False))
+    whole, schema = combined(parts, dict(zip(named, moved, strict=True))), _schema(named)
+    said = []
+    if empty := [label for number, label in enumerate(parts.labels) if number not in read]:
+        said.append(msg("Skipped, as they have no rows: {files}.", files=text.listing(empty)))
+    if len(read) > 1:
+        said.append(msg("{n:,} parts make one table: row counts across them, line within each.", n=len(read)))
     return replace(
-        first,
-        name=parts.name,
-        sheet=first.sheet if len({reading.sheet for reading in readings}) == 1 else None,
-        # Every format's tables fit a CSV file, but for Parquet's lists.
-        format=first.format if len(formats) == 1 or parts.stay_apart else "csv",
+        whole,
         table=pl.concat([conformed(reading.table, schema) for reading in readings], rechunk=True),
         lines=np.concatenate([reading.lines for reading in readings]),
-        emptied=pl.concat([reading.emptied.with_columns(pl.col("row") + start) for reading, start in placed]),
         settled=_settled(readings, options),
-        units={name: unit for reading in reversed(readings) for name, unit in reading.units.items()},
-        conversions=list(conversions.values()),
-        findings=[
-            *_other_units(read, alone, parts.labels),
-            *(renumbered(found, start) for reading, start in placed for found in reading.findings),
-        ],
-        unfillable={why: {name: np.concatenate(some) for name, some in by.items()} for why, by in unfillable.items()},
-        appearance=Appearance.stacked([reading.appearance for reading in readings], starts),
-        set_aside=[
-            replace(aside, why=msg("{file}: {sentence}", file=label, sentence=aside.why))
-            for label, part in named.items()
-            for aside in part.reading.set_aside
-        ],
-        assumptions=[
-            *parts.notes,
-            *([msg("Skipped, as they have no rows: {files}.", files=text.listing(empty))] if empty else []),
-            *([_one_table(len(read))] if len(read) > 1 else []),
-            *_assumptions(named),
-        ],
+        findings=[*_other_units(read, alone, parts.labels), *whole.findings],
+        assumptions=[*said, *whole.assumptions],
         first_rows=dict(zip(named, starts, strict=False)),
     )
-
-
-def _one_table(count: int) -> str:
-    return msg("{parts} make one table: row counts across them, line within each.", parts=text.count(count, "part"))
 
 
 def _schema(parts: Mapping[str, Part]) -> pl.Schema:
@@ -186,8 +217,9 @@ def _schema(parts: Mapping[str, Part]) -> pl.Schema:
                 f"Column {name!r} holds {one} in {here}, but {other} in {there}. "
                 f"Export them alike, or keep the column as it is written with --kind {name}=text."
             )
-        zones = {getattr(one, "time_zone", None) for one in holders}
-        types = [pl.Datetime("us", "UTC")] if len(zones) > 1 else list(holders) or [dtype]
+        types = list(holders) or [dtype]
+        if len({getattr(one, "time_zone", None) for one in types}) > 1:
+            types = [pl.Datetime("us", shared_zone([part.ends[name] for part in parts.values() if part.known[name]]))]
         schema[name] = types[0] if len(types) == 1 else common_schema([pl.Schema({name: one}) for one in types])[name]
     return pl.Schema(schema)
 
@@ -241,12 +273,12 @@ def _other_units(read: Mapping[int, Part], alone: Mapping[int, Part], labels: li
     return findings
 
 
-def _assumptions(parts: Mapping[str, Part]) -> list[str]:
+def _assumptions(parts: Mapping[str, Reading]) -> list[str]:
     """What was assumed of each part's text. A sentence names its parts, unless it holds for all."""
     sayers = defaultdict(list)
-    for label, part in parts.items():
-        of_roles = role_sentences(part.reading.profile)
-        for sentence in dict.fromkeys(part.reading.assumptions):
+    for label, reading in parts.items():
+        of_roles = role_sentences(reading.profile)
+        for sentence in dict.fromkeys(reading.assumptions):
             if sentence not in of_roles:
                 sayers[sentence].append(label)
     variants = defaultdict(list)

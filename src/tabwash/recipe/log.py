@@ -122,5 +122,5 @@ def _changed_columns(before: pl.DataFrame, after: pl.DataFrame) -> list[pl.DataF
     old, new = set(before.columns), set(after.columns)
     dropped = [name for name in before.columns if name not in new]
     written = [name for name in after.columns if name not in old or not before[name].equals(after[name])]
-    actions = ["dropped"] * len(dropped) + ["replaced"] * len(written)
+    actions = ["dropped"] * len(dropped) + ["replaced" if name in old else "added" for name in written]
     return [entries(column=pl.Series([*dropped, *written], dtype=pl.String), action=pl.Series(actions))]
