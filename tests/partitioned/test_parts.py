@@ -54,7 +54,7 @@ def small_batches(monkeypatch):
 
 @pytest.mark.parametrize(
     ("dropped", "options"),
-    [([], {"outliers": "drop"}), (["time"], {"outliers": "replace"}), ([], {"resample": "6h"})],
+    [([], {"outliers": "drop"}), (["time"], {"outliers": "replace", "fill": "estimate"}), ([], {"resample": "6h"})],
     ids=["series", "rows", "resampled"],
 )
 def test_parts_give_what_one_file_gives(tmp_path, dropped, options):
@@ -134,7 +134,7 @@ def test_a_dask_frame_comes_back_as_one():
 
 def test_a_dask_frame_keeps_its_named_index_and_may_have_empty_partitions(tmp_path):
     dd = pytest.importorskip("dask.dataframe")
-    frame = log(60).select("a", order=pl.int_range(pl.len()) * 3).to_pandas().set_index("order")
+    frame = log()[:61].select("a", order=pl.int_range(pl.len()) * 3).to_pandas().set_index("order")
     parted = dd.from_pandas(frame, npartitions=3)
     result = tabwash.clean(parted[parted.index >= 70], steps=["scale.standard"])
     assert result.table.compute().index.to_list() == list(range(72, 183, 3))
