@@ -18,7 +18,7 @@ from tabwash.io import Conversion, NoRowsError, Reading, ReadOptions, read
 # With a larger share of text in it, over all parts, a column holds labels, whatever most parts make of it.
 MOST_STRAY = 0.1
 # The fields of ReadOptions that say, by column, how cells are spelled.
-SPELLINGS = ("formats",)
+SPELLINGS = ("formats", "marks")
 
 # By field of ReadOptions and column.
 Pins = dict[tuple[str, str], str]
@@ -127,9 +127,12 @@ class _Rereader:
         part, last = self.answers[number], self.last[number]
         if last == pins or isinstance(part, InputError) or not last.items() <= pins.items():
             return last == pins
-        own = part.pins
+        own, guessed = part.pins, part.reading.guessed_marks
+        # A pinned decimal mark counts only where the cells prove none.
         return all(
-            own.get(key) == way or not (part.known.get(key[1]) or part.strays[key[1]]) for key, way in pins.items()
+            own.get((field, name)) == way or (field == "marks" and name not in guessed)
+            for (field, name), way in pins.items()
+            if part.known.get(name) or part.strays[name]
         )
 
     def _options(self, pins: Pins) -> ReadOptions:
@@ -140,13 +143,19 @@ class _Rereader:
 
 
 def _votes(parts: Mapping[int, Part], options: ReadOptions) -> dict[tuple[str, str], list[str]]:
-    """Of all that the options leave open, the ways that the parts chose, that of the most cells first."""
+    """Of all that the options leave open, the ways that the parts chose, that of the most cells first.
+
+    A decimal mark that was guessed comes after those that cells have proven.
+    """
     votes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    proven = set()
     for part in parts.values():
         for (field, name), way in part.pins.items():
             if name not in getattr(options, field):
                 votes[field, name][way] += part.known.get(name, 0)
-    return {key: [way for way, _ in count.most_common()] for key, count in votes.items()}
+                if field == "marks" and name not in part.reading.guessed_marks:
+                    proven.add(((field, name), way))
+    return {key: sorted(count, key=lambda way: ((key, way) not in proven, -count[way])) for key, count in votes.items()}
 
 
 def _leading_kind(name: str, kinds: list[str], parts: Mapping[int, Part]) -> str:
@@ -167,7 +176,7 @@ def _spellings(
     # Numbers in another unit are no other spelling of the same thing: the commonest unit holds for all.
     units = {name for part in alone.values() for name in part.reading.units}
     disputed = {
-        key: some for key, some in ways.items() if len(some) > 1 and not (key[0] == "formats" and key[1] in units)
+        key: some for key, some in ways.items() if len(some) > 1 and key[0] == "formats" and key[1] not in units
     }
     leading = kinds | {key: some[0] for key, some in ways.items()}
     readers: dict[tuple[tuple[str, str], str], set[int]] = defaultdict(set)

@@ -13,7 +13,7 @@ from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.findings import Finding
 from tabwash.core.messages import msg
-from tabwash.io import Appearance, Conversion, Reading, ReadOptions, role_sentences, shared_zone
+from tabwash.io import Appearance, Conversion, Reading, ReadOptions, pinning, role_sentences, shared_zone
 from tabwash.partitioned.agreeing import SPELLINGS, Part, read_alike, read_part
 from tabwash.partitioned.parts import Parts
 from tabwash.partitioned.scratch import common_schema, conformed
@@ -68,17 +68,8 @@ class Stack(Reading):
             units=self.units,
             quantities=asked.quantities,
         )
-        roles = {*profile.time, *profile.by, asked.target}
-        shown = {name: kind for name, kind in profile.kinds.items() if self.table[name].count() or name in roles}
-        measured = {name: words for name, words in profile.pinned.items() if name in shown}
-        settled = replace(
-            self.settled,
-            kinds=asked.kinds | shown,
-            quantities=asked.quantities | measured,
-            time=profile.time,
-            by=profile.by,
-            target=asked.target,
-        )
+        kept = replace(self.settled, kinds=asked.kinds, quantities=asked.quantities, target=asked.target)
+        settled = pinning(kept, self.table, profile)
         return replace(
             self, profile=profile, settled=settled, assumptions=[*self.assumptions, *role_sentences(profile)]
         )
