@@ -45,7 +45,7 @@ def _default(reading: Reading, options: Options) -> Plan:
         steps += [*record_checks(reading, options), *own]
         # A value that nothing has checked must not be called good.
         if options.flags and not any(isinstance(build(spec), Finder) for spec in own):
-            steps += [_CELLS, *checks_in_time(reading)]
+            steps += with_checks_in_time(reading, _CELLS)
     fills = fill_steps(reading, options)
     steps += [*absent_row_steps(reading, options, fills), *fills, *flag_steps(options)]
     assumptions: list[str] = []
