@@ -58,10 +58,10 @@ class Shown:
         """A column that is pinned as numbers without a unit keeps the stored ones, as it had them at the fit."""
         columns, conversions = self.layout.cells.to_dict(), []
         for name, special in self._by_column(self.markup.special):
-            if options.kinds.get(name) == "number" and options.formats.get(name) != "%":
-                continue
+            unit = options.formats.get(name, "") if options.kinds.get(name) == "number" else None
             before = columns[name]
-            after = _with_masks(_with_percentages(before, special, is_pinned=options.formats.get(name) == "%"), special)
+            after = _with_percentages(before, special, unit)
+            after = _with_masks(after, special) if unit is None else after
             if len(rows := (after != before).arg_true()):
                 said = msg("The numbers in {column} are read as their format shows them.", column=name)
                 columns[name] = after
@@ -132,7 +132,7 @@ class Shown:
                 yield self.names[column], some
 
 
-def _with_percentages(cells: pl.Series, special: pl.DataFrame, *, is_pinned: bool) -> pl.Series:
+def _with_percentages(cells: pl.Series, special: pl.DataFrame, pinned: str | None) -> pl.Series:
     """On one scale: that of the percentages if most cells are, and otherwise that of the other numbers."""
     layouts = [layout for layout in special["layout"].unique() if number_formats.is_percentage(layout)]
     stored = cells.cast(pl.Float64, strict=False)
@@ -143,7 +143,8 @@ def _with_percentages(cells: pl.Series, special: pl.DataFrame, *, is_pinned: boo
         return cells
     points = text_of(number_formats.shifted(cells, 2))
     typed, bare = cells.str.contains("[%％]").sum(), stored.filter(~is_formatted).drop_nulls().abs()
-    if is_pinned or typed + is_formatted.sum() >= UNIT_SHARE * (typed + stored.count()):
+    are_most = typed + is_formatted.sum() >= UNIT_SHARE * (typed + stored.count())
+    if pinned == "%" or (are_most and pinned is None):
         # A fraction that has lost its format is the same number as its neighbours.
         is_fraction = stored.abs() <= max(1, stored.filter(is_formatted).abs().to_numpy().max())
         return (
