@@ -68,7 +68,7 @@ def save(path, table, separator=","):
 
 def assert_accounted_for(source, written, name, changes):
     output = pl.read_csv(written, infer_schema=False)[name].fill_null("")
-    entries = changes.filter(column=name)
+    entries = changes.filter(pl.col("column").fill_null(name) == name)
     logged = dict(entries.drop_nulls("row").select("row", "old").rows())
     sources_of = defaultdict(set)
     for row, (old, new) in enumerate(zip(source, output, strict=False)):

@@ -59,6 +59,8 @@ class Grid:
     quotes_first: bool = False
     sheet: str | None = None
     assumptions: list[str] = field(default_factory=list)
+    # Why characters of the cells were left out. The log lists these.
+    trimmed: list[str] = field(default_factory=list)
     # Whether the cells' columns have their names already, and every row is data.
     is_named: bool = False
     # For a sheet: what its values do not show, and which of its columns is the grid's first.

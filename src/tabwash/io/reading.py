@@ -129,7 +129,7 @@ def _read_grid(grid: Grid, layout: Layout, options: ReadOptions, name: str) -> R
         reading,
         assumptions=[*grid.assumptions, *layout.assumptions, *reading.assumptions],
         set_aside=layout.set_aside,
-        conversions=[*_set_aside_data(layout.set_aside), *reading.conversions],
+        conversions=[*_left_out(grid, layout.set_aside), *reading.conversions],
     )
 
 
@@ -161,9 +161,10 @@ def _read_sheet(grid: Grid, layout: Layout, options: ReadOptions, name: str) -> 
     )
 
 
-def _set_aside_data(set_aside: list[SetAside]) -> list[Conversion]:
+def _left_out(grid: Grid, set_aside: list[SetAside]) -> list[Conversion]:
     doubtful = [aside for aside in set_aside if aside.why in (TOTALS, SUBTOTAL, ANOTHER_TABLE, SECOND_HEADER)]
-    return [Conversion(None, first.text, None, sentence) for first, sentence in set_aside_sentences(doubtful)]
+    lines = [Conversion(None, first.text, None, sentence) for first, sentence in set_aside_sentences(doubtful)]
+    return [*(Conversion(None, None, None, sentence) for sentence in grid.trimmed), *lines]
 
 
 def _is_index(cells: pl.Series) -> bool:

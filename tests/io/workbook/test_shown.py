@@ -102,7 +102,9 @@ def test_a_unit_in_the_text_comes_back_as_the_format(sheet, tmp_path):
 
 def test_codes_that_were_text_stay_text(sheet, tmp_path):
     cells = [str(13807524014 + 98765431 * n) for n in range(30)]
-    assert written_back(sheet(cells), tmp_path) == [(cell, "@") for cell in cells]
+    assert written_back(sheet(cells, options=ReadOptions(kinds={"x": "id"})), tmp_path) == [
+        (cell, "@") for cell in cells
+    ]
 
 
 def test_a_formula_without_its_result_is_an_error_and_no_gap(sheet):

@@ -24,10 +24,10 @@ _BATCH_CELLS = 1_000_000  # held as Python strings at a time
 
 def read_delimited(data: bytes, encoding: str, separator: str | None) -> Grid:
     """The text is in UTF-8, and stays bytes: as a string, a large file would be copied several times."""
-    assumptions = []
+    trimmed: list[str] = []
     if b"\0" in data:
         padding, data = data.count(b"\0"), data.replace(b"\0", b"")
-        assumptions.append(msg("{count} of padding left out.", count=wording.count(padding, "NUL character")))
+        trimmed.append(msg("{count} of padding left out.", count=wording.count(padding, "NUL character")))
     data = data.rstrip(b"\x1a")
     if not data or data.isspace():
         raise NoRowsError("The file is empty. Export it again.")
@@ -39,7 +39,7 @@ def read_delimited(data: bytes, encoding: str, separator: str | None) -> Grid:
     if separator == NO_SEPARATOR and is_quoted_whole(_start_of(data)):
         data = ("\n".join(split_any(data, separator)[0].to_series().fill_null("")) + "\n").encode()
         separator = find_separator(_start_of(data))
-    assumptions.insert(0, _dialect_sentence(encoding, separator))
+    said = [_dialect_sentence(encoding, separator), *trimmed]
 
     mark = "\t" if separator == " " else separator
     data = spaces_to_tabs(data.decode()).encode() if separator == " " else data
@@ -49,10 +49,13 @@ def read_delimited(data: bytes, encoding: str, separator: str | None) -> Grid:
     cells, lines, widths = split or split_any(data, mark, skip_spaces=is_padded)
     if is_padded:
         cells = cells.select(pl.all().str.strip_chars())
+        trimmed.append(msg("Spaces around the cells are left out, since the separators are followed by one."))
     if len(data) > limits.MOST_CELL_CHARACTERS:
         _check_cell_lengths(cells, lines)
     quotes_first = all(line.startswith('"') for line in start.splitlines()[:3])
-    return Grid(cells, lines, widths, separator, data[-1:] not in b"\r\n", quotes_first, assumptions=assumptions)
+    return Grid(
+        cells, lines, widths, separator, data[-1:] not in b"\r\n", quotes_first, assumptions=said, trimmed=trimmed
+    )
 
 
 def _start_of(data: bytes) -> str:
