@@ -7,7 +7,7 @@ from tabwash.core.catalogue import PACKAGES
 from tabwash.core.errors import InputError
 from tabwash.core.version import __version__ as __version__
 
-__all__ = ["InputError", "Recipe", "Result", "clean", "load", "redo", "review", "undo"]
+__all__ = ["Features", "InputError", "Recipe", "Result", "clean", "load", "redo", "review", "undo"]
 
 if TYPE_CHECKING:
     from tabwash import bins as bins
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from tabwash import sensors as sensors
     from tabwash import series as series
     from tabwash import text as text
-    from tabwash.api import Recipe, Result, clean, load, redo, review, undo
+    from tabwash.api import Features, Recipe, Result, clean, load, redo, review, undo
 else:
 
     def __getattr__(name: str) -> Any:

@@ -195,16 +195,7 @@ class Step(BaseEstimator):
     def _enter(self, X: Any) -> tuple[Table, InputAdapter]:
         """New input, matched to the fitted columns by name, or by position where either has no names."""
         check_is_fitted(self)
-        adapter = self._adapter(X)
-        # Labels that are no text, such as years, count as names where they are those of the fitted table.
-        same_labels = set(adapter.frame.columns) - {adapter.index_column} == set(self.inputs_)
-        if not (same_labels or (adapter.named and hasattr(self, "feature_names_in_"))):
-            width = adapter.frame.width - bool(adapter.index_column)
-            if width != self.n_features_in_:
-                raise InputError(
-                    f"X has {width} features, but {self._name} is expecting {self.n_features_in_} features as input."
-                )
-            adapter = adapter.renamed(self.inputs_)
+        adapter = self._adapter(X).matched(self.inputs_, hasattr(self, "feature_names_in_"), self._name)
         present = set(adapter.frame.columns)
         if absent := [name for name in self.needs() if name not in present]:
             raise InputError(f"{self._name} was fitted with {text.listing(absent)}, which this table lacks.")

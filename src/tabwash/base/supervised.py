@@ -9,6 +9,8 @@ import polars as pl
 from tabwash.base.step import Step
 from tabwash.core import clock, text
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
+from tabwash.core.records import Record
 from tabwash.core.table import Table
 from tabwash.numerics.association import Variable
 
@@ -43,16 +45,52 @@ class Target:
         """Two classes count as 0 and 1, so that a correlation with them has a sign."""
         return Variable(self.values, len(self.classes) > 2)
 
+    def take(self, rows: np.ndarray) -> "Target":
+        return Target(self.name, self.values[rows], self.classes)
+
+    def responses(self) -> np.ndarray:
+        """(rows, responses): the target itself, or an indicator for each of several classes."""
+        values = self.values[:, None]
+        return values == np.arange(len(self.classes)) if len(self.classes) > 2 else values
+
+    def endings(self) -> list[str]:
+        """Of the names of columns that stand for the responses."""
+        return [f"_{label}" for label in self.classes] if len(self.classes) > 2 else [""]
+
+    def folds(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Dealt in the target's order, the folds have like means, so a row's fold says nothing of its target."""
+        fold = np.empty(len(self.values), dtype=np.intp)
+        fold[np.lexsort((rng.random(len(fold)), self.values))] = np.arange(len(fold)) % count
+        return fold
+
+
+class TargetSummary(Record):
+    name: str
+    classes: list[str]
+    distinct: int
+    unknown: int
+
+    @classmethod
+    def of(cls, target: Target) -> "TargetSummary":
+        known = target.values[~np.isnan(target.values)]
+        return cls(target.name, target.classes, len(np.unique(known)), len(target.values) - len(known))
+
     def note(self) -> str:
-        known = self.values[~np.isnan(self.values)]
         if self.classes:
-            task = f"classification, with {text.count(len(self.classes), 'class', 'classes')}"
-            task += f" ({text.listing(self.classes)})"
+            task = msg(
+                "Predicting the target {name} is taken as classification, with {count} ({classes}).",
+                name=self.name,
+                count=text.count(len(self.classes), "class", "classes"),
+                classes=text.listing(self.classes),
+            )
         else:
-            task = f"regression, since it holds {text.count(len(np.unique(known)), 'different number')}"
-        unknown = len(self.values) - len(known)
-        left_out = f" Nothing is learned about it from the {text.count(unknown, 'row')} without one." if unknown else ""
-        return f"Predicting the target {self.name} is taken as {task}.{left_out}"
+            task = msg(
+                "Predicting the target {name} is taken as regression, since it holds {count}.",
+                name=self.name,
+                count=text.count(self.distinct, "different number"),
+            )
+        left_out = msg("Nothing is learned about it from the {rows} without one.", rows=text.count(self.unknown, "row"))
+        return text.sentences(task, left_out if self.unknown else None)
 
 
 def read_target(target: pl.Series, task: Task = "auto") -> Target:
@@ -104,8 +142,8 @@ class Supervised(Step):
     def _outcome(self, table: Table) -> Target:
         assert table.y is not None
         outcome = read_target(table.y, self.task)
-        self.target_note_ = outcome.note()
+        self.target_ = TargetSummary.of(outcome)
         return outcome
 
     def _notes(self, table: Table) -> list[str]:
-        return [*([self.target_note_] if hasattr(self, "target_note_") else []), *super()._notes(table)]
+        return [*([self.target_.note()] if hasattr(self, "target_") else []), *super()._notes(table)]

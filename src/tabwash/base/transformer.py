@@ -21,6 +21,13 @@ class Transformer(TransformerMixin, Step):
         frame = self._transform(table)
         return adapter.restore(self._in_fitted_order(frame, adapter.index_column) if self._is_relabelled else frame)
 
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        if self.cross_fitted:
+            frame = self.fit_run(X, y).frame
+            adapter = self._adapter(X)
+            return adapter.restore(self._in_fitted_order(frame, adapter.index_column) if self._is_relabelled else frame)
+        return self.fit(X, y).transform(X)
+
     @property
     def _is_relabelled(self) -> bool:
         """After `set_output`, scikit-learn names the output's columns by position."""

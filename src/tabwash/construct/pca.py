@@ -41,7 +41,7 @@ class PCA(Transformer):
         """The columns as the kept components tell them."""
         check_is_fitted(self)
         edge = adapt(X)
-        edge = edge if edge.named else edge.renamed(self._names_out(self.inputs_))
+        edge = edge.matched(self._names_out(self.inputs_), True, self._name)
         if absent := [name for name in self._components if name not in edge.frame]:
             raise InputError(f"PCA: the inverse needs {text.listing(absent)}, which this table lacks.")
         scores = Table(edge.frame, {}).matrix(self._components) * self._deviations

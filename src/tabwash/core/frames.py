@@ -36,8 +36,13 @@ class InputAdapter:
             return all(isinstance(name, str) for name in self.source.columns)
         return isinstance(self.source, pl.DataFrame)
 
-    def renamed(self, names: list[str]) -> "InputAdapter":
-        """The same table, its columns known by these names from here on."""
+    def matched(self, names: list[str], had_names: bool, estimator: str) -> "InputAdapter":
+        """The table with the fitted columns' names, given by position where either has no names."""
+        # Labels that are no text, such as years, count as names where they are those of the fitted table.
+        if (had_names and self.named) or set(self.frame.columns) - {self.index_column} == set(names):
+            return self
+        if (width := self.frame.width - bool(self.index_column)) != len(names):
+            raise InputError(f"X has {width} features, but {estimator} is expecting {len(names)} features as input.")
         return replace(self, frame=self.frame.rename(dict(zip(self.frame.columns, names, strict=False))))
 
     def restore(self, frame: pl.DataFrame, rows: np.ndarray | slice | None = slice(None)) -> Any:

@@ -3,9 +3,9 @@ from typing import Annotated, Any
 import numpy as np
 import polars as pl
 
-from tabwash.base import supervised
 from tabwash.base.supervised import Supervised, read_target
 from tabwash.core.effect import Effect
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, NonNegative, Within
 from tabwash.core.table import Table
 from tabwash.encode.encoder import Encoder
@@ -25,6 +25,7 @@ class Target(Encoder, Supervised):
             to that between them, so labels that differ only by chance all get the overall mean.
         folds: The number of folds for the fitted rows.
         min_levels: Pass over columns with fewer labels, so that a later encode.one_hot can take them.
+        keep: Keep the labels too, and name the new column COLUMN_mean.
 
     >>> cities, bought = pl.DataFrame({"city": ["a", "a", "b", "b"]}), [1, 1, 0, 1]
     >>> Target(smoothing=0).fit(cities, bought).transform(pl.DataFrame({"city": ["a", "b", "c"]}))["city"].to_list()
@@ -34,30 +35,25 @@ class Target(Encoder, Supervised):
     smoothing: NonNegative | None = None
     folds: Annotated[int, Within(2)] = 5
     min_levels: Count | None = None
+    keep: bool = False
 
     reserved_place = "they get the mean for other labels"
     cross_fitted = True
-
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
-        frame = self.fit_run(X, y).frame
-        return self._adapter(X).restore(frame)
 
     def fit_run(self, X: Any, y: Any = None) -> Effect:
         table = self.fit(X, y)._enter(X)[0]
         effect, target = self._run(table), self._target(y, table.height)
         assert target is not None
         outcome = read_target(target, self.task)
-        responses, known = _responses(outcome), ~np.isnan(outcome.values)
-        # Dealt in the target's order, the folds have like means, so a row's fold says nothing of its target.
-        fold = np.empty(table.height, dtype=np.intp)
-        fold[np.lexsort((self._rng().random(table.height), outcome.values))] = np.arange(table.height) % self.folds
+        responses, known = outcome.responses(), ~np.isnan(outcome.values)
+        fold = outcome.folds(self.folds, self._rng())
         for name, means in self.means_.items():
             codes = self._codes(table, name)
             encoded = means[codes]
             for held in (known & (fold == turn) for turn in range(min(self.folds, table.height))):
                 rest = known & ~held
                 encoded[held] = self._means(codes[rest], responses[rest], len(means))[codes[held]]
-            effect.frame = effect.frame.with_columns(map(pl.Series, self.outputs_[name], encoded.T))
+            effect.frame = effect.frame.with_columns(map(pl.Series, self.outputs_[name][self.keep :], encoded.T))
         return effect
 
     def _choose(self, frame: pl.DataFrame) -> dict[str, str]:
@@ -68,14 +64,17 @@ class Target(Encoder, Supervised):
         outcome = self._outcome(table)
         self._fit_levels(table)
         known = ~np.isnan(outcome.values)
-        responses = _responses(outcome)[known]
+        responses = outcome.responses()[known]
         self.overall_ = responses.mean(axis=0)
         self.means_ = {
             name: self._means(self._codes(table, name)[known], responses, len(levels) + 2)
             for name, levels in self.levels_.items()
         }
-        self.endings_ = [f"_{label}" for label in outcome.classes] if len(outcome.classes) > 2 else [""]
-        self._name_columns({name: [name + ending for ending in self.endings_] for name in table.columns})
+        self.endings_ = outcome.endings()
+        stem = "_mean" * self.keep
+        self._name_columns(
+            {name: [name] * self.keep + [name + stem + ending for ending in self.endings_] for name in table.columns}
+        )
 
     def _means(self, codes: np.ndarray, responses: np.ndarray, places: int) -> np.ndarray:
         """(places, responses): each label's mean, shrunk."""
@@ -88,12 +87,12 @@ class Target(Encoder, Supervised):
         return self.overall_ + np.column_stack(shifts)
 
     def _make(self, table: Table, source: str) -> list[pl.Series]:
-        return [pl.Series(means) for means in self.means_[source][self._codes(table, source)].T]
+        means = self.means_[source][self._codes(table, source)]
+        return [table.frame[source]] * self.keep + [pl.Series(column) for column in means.T]
 
     def _meanings(self, source: str) -> list[str]:
-        return [f"the target's mean, or its class's share, among the fitted rows with this {source}"] * len(
-            self.endings_
-        )
+        mean = msg("the target's mean, or its class's share, among the fitted rows with this {column}", column=source)
+        return [msg("kept as it is")] * self.keep + [mean] * len(self.endings_)
 
     def _learned(self) -> pl.DataFrame:
         rows = [
@@ -102,9 +101,3 @@ class Target(Encoder, Supervised):
             for label, means in zip([*levels, "(rare or unseen)", "(missing)"], self.means_[name], strict=True)
         ]
         return pl.DataFrame(rows, ["column", "label", *(f"mean{ending}" for ending in self.endings_)], orient="row")
-
-
-def _responses(outcome: supervised.Target) -> np.ndarray:
-    """(rows, responses): the target itself, or an indicator for each of several classes."""
-    values = outcome.values[:, None]
-    return values == np.arange(len(outcome.classes)) if len(outcome.classes) > 2 else values

@@ -4,6 +4,7 @@ from scipy import special
 
 from tabwash.base import InvertibleMap
 from tabwash.core import text
+from tabwash.core.messages import msg
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
 from tabwash.numerics import robust
@@ -16,6 +17,8 @@ SLIGHT_SKEW = 0.3
 # Beyond so many standard deviations, distance counts by its logarithm, in steps of GIVE deviations. Smaller values
 # guard a linear model better against wild rows, and bend more honest extremes.
 REACH, GIVE = 3.0, 0.5
+# The share at each end that is drawn in where a column keeps its scale.
+OUTERMOST = 0.005
 # Rows enough to choose among the powers.
 FIT_ROWS = 50_000
 
@@ -40,9 +43,15 @@ class Unskew(InvertibleMap):
     whatever lies over 3 standard deviations out, in new data too, is drawn in logarithmically. The order of the
     values is kept, every number has a place, and columns of two values stay as they are.
 
+    Parameters:
+        keep_linear: Beside each column that this bends, keep COLUMN_linear, in which only the outermost values are
+            drawn in. A linear model can then use whichever scale its target follows.
+
     >>> Unskew().fit([10, 20, 30]).transform([25, 1000]).round().ravel().tolist()
     [25.0, 67.0]
     """
+
+    keep_linear: bool = False
 
     def _choose(self, frame: pl.DataFrame) -> dict[str, str]:
         return {name: kind for name, kind in super()._choose(frame).items() if frame[name].drop_nulls().n_unique() > 2}
@@ -60,6 +69,31 @@ class Unskew(InvertibleMap):
             power, unit, bent.center - REACH * bent.scale, bent.center + REACH * bent.scale, GIVE * bent.scale
         )
 
+    def _fit(self, table: Table) -> None:
+        super()._fit(table)
+        self.linear_: dict[str, Unskewing] = {}
+        for name in table.columns if self.keep_linear else ():
+            values, state = robust.known(table.values(name)), self.states_[name]
+            if len(values) and f"{name}_linear" not in table.frame:
+                low, high = np.quantile(values, [OUTERMOST, 1 - OUTERMOST]).tolist()
+                if low < high and (state.power < 1 or low < state.low or high > state.high):
+                    self.linear_[name] = Unskewing(1.0, 1.0, low, high, GIVE * moments(values.clip(low, high)).scale)
+
+    def _transform(self, table: Table) -> pl.DataFrame:
+        frame = super()._transform(table)
+        linear = {
+            name: [frame[name], pl.Series(f"{name}_linear", _beyond(table.values(name), state, np.log1p))]
+            for name, state in self._linear.items()
+        }
+        return self._replace(frame, linear)
+
+    @property
+    def _linear(self) -> dict[str, Unskewing]:
+        return self.linear_ if self.keep_linear else {}
+
+    def _names_out(self, names: list[str]) -> list[str]:
+        return [new for name in names for new in [name, f"{name}_linear"][: 1 + (name in self._linear)]]
+
     def _map(self, values: np.ndarray, state: Unskewing, name: str) -> np.ndarray:
         return _beyond(_shorten(values, state.power, state.unit), state, np.log1p)
 
@@ -70,12 +104,18 @@ class Unskew(InvertibleMap):
         )
 
     def _reason(self, name: str) -> str:
+        if name not in self.states_:
+            return msg(
+                "{column} on its own scale, with the outermost values drawn in", column=name.removesuffix("_linear")
+            )
         state = self.states_[name]
-        drawn_in = f"values over {REACH:g} standard deviations out are drawn in"
+        drawn_in = msg("values over {reach:g} standard deviations out are drawn in", reach=REACH)
         if self.by_ or state.power == 1:
             return drawn_in
-        curve = f"the power {state.power:g}" if state.power else "the logarithm"
-        return f"skewed, so it takes {curve} of 1 + x / {text.about(state.unit)}; {drawn_in}"
+        curve = msg("the power {power:g}", power=state.power) if state.power else msg("the logarithm")
+        return text.clauses(
+            msg("skewed, so it takes {curve} of 1 + x / {unit}", curve=curve, unit=text.about(state.unit)), drawn_in
+        )
 
 
 def _shorten(values: np.ndarray, power: float, unit: float) -> np.ndarray:

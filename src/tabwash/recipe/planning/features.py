@@ -8,6 +8,8 @@ from tabwash.recipe.spec import StepSpec
 
 # Up to so many labels get a 0/1 column each. More columns hold more, and each rests on fewer rows.
 ONE_HOT_LEVELS = 30
+# From so many labels up, trees gain by one column that orders them.
+MEAN_LEVELS = 8
 # Target encoding makes a column for each class; with more classes than this it saves nothing.
 TARGET_CLASSES = 10
 # Only columns that are all but the same go: a model can use the difference between looser ones.
@@ -27,10 +29,8 @@ def feature_steps(
     dated = bool(time) or "time" in kinds.values()
 
     steps = [StepSpec("relate.overview", why="Show how the columns relate, and report any that gives the target away.")]
-    if prose:
-        steps.append(
-            StepSpec("select.drop", {"columns": prose}, "Free text is no label, and a model cannot use it as it is.")
-        )
+    if foreign := [name for name in prose if table[name].dtype != pl.String]:
+        steps.append(StepSpec("select.drop", {"columns": foreign}, "A model cannot use lists or bytes."))
     if dated:
         why = "Dates become a trend and calendar parts. Those that wrap around become a sine and a cosine."
         steps.append(
@@ -39,8 +39,11 @@ def feature_steps(
     steps += [
         StepSpec("impute.indicator", why="A gap may mean something, so keep where the gaps were."),
         StepSpec("select.variance", why="Drop empty and constant columns."),
-        StepSpec("scale.unskew", why="Shorten long tails, so that a few rows do not rule a model."),
+        StepSpec(
+            "scale.unskew", {"keep_linear": True}, why="Shorten long tails, so that a few rows do not rule a model."
+        ),
     ]
+    steps += _text_steps(table, kinds, [name for name in prose if name not in foreign], by)
     if outcome:
         steps.append(StepSpec("select.useless", why="Drop the columns that no test can tell from noise."))
     steps += _encoding(table, groups, outcome) if groups or "category" in kinds.values() else []
@@ -55,13 +58,25 @@ def feature_steps(
     ]
 
 
+def _text_steps(table: pl.DataFrame, kinds: dict[str, str], prose: list[str], by: list[str]) -> list[StepSpec]:
+    steps = []
+    if prose:
+        why = "Free text becomes its topics and, with a target, what it predicts."
+        steps.append(StepSpec("encode.n_grams", {"columns": prose}, why))
+    labels = [name for name, kind in kinds.items() if kind == "category" and name not in by]
+    if many := [name for name in labels if table[name].dtype == pl.String and table[name].n_unique() > ONE_HOT_LEVELS]:
+        why = "Among many labels, those that are spelled alike may well be alike."
+        steps.append(StepSpec("encode.n_grams", {"columns": many, "keep": True}, why))
+    return steps
+
+
 def _encoding(table: pl.DataFrame, groups: list[str], outcome: Target | None) -> list[StepSpec]:
     by_target = outcome is not None and len(outcome.classes) <= TARGET_CLASSES
     one_hot = {"max_levels": ONE_HOT_LEVELS, "drop": "binary"}
     steps = []
     if by_target:
-        why = "Many labels become the target's mean for each, cross-fitted so that no row sees its own target."
-        steps.append(StepSpec("encode.target", {"min_levels": ONE_HOT_LEVELS + 1}, why))
+        why = "Many labels also get the target's mean for each, cross-fitted so that no row sees its own target."
+        steps.append(StepSpec("encode.target", {"min_levels": MEAN_LEVELS, "keep": True}, why))
     steps.append(
         StepSpec("encode.one_hot", one_hot, "Labels become 0/1 columns; beyond the commonest, they share one.")
     )
