@@ -136,7 +136,7 @@ def test_a_dask_frame_keeps_its_named_index_and_may_have_empty_partitions(tmp_pa
     dd = pytest.importorskip("dask.dataframe")
     frame = log()[:61].select("a", order=pl.int_range(pl.len()) * 3).to_pandas().set_index("order")
     parted = dd.from_pandas(frame, npartitions=3)
-    result = tabwash.clean(parted[parted.index >= 70], steps=["scale.standard"])
+    result = tabwash.clean(parted.map_partitions(lambda some: some[some.index >= 70]), steps=["scale.standard"])
     assert result.table.compute().index.to_list() == list(range(72, 183, 3))
     assert "order" in pl.read_csv(result.save(tmp_path) / "clean/part-00000.csv").columns
 

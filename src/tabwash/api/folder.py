@@ -115,6 +115,7 @@ def staged(
             # A summary says that its results are whole, so it comes last.
             arriving = sorted(files_in(stage.scratch), key=lambda name: PurePosixPath(name).name == SUMMARY)
             _check_names(out, arriving, force, inputs)
-            leaving = _earlier(out, places) | dict(absorbed)
+            read = {name: was for name, was in absorbed.items() if (out / name).is_file() and digest(out / name) == was}
+            leaving = _earlier(out, places) | read
             stage.kept = commit(out, Exchange(leaving, arriving))
         prune([out / folder for name in leaving for folder in Path(name).parents[:-1]])

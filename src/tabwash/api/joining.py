@@ -72,15 +72,13 @@ def read_joined(parts: Parts, options: ReadOptions, sheet: str | None) -> Join:
         for setting, by_name in pins.items():
             known = own | {name: _time_pin(at, name) for name in reading.profile.time if setting != "kinds"}
             by_name |= {known[name]: way for name, way in getattr(reading.settled, setting).items() if name in known}
-    return Join(
-        **{one.name: getattr(whole, one.name) for one in fields(Stack)}
-        | {
-            "table": joined.table,
-            "lines": lines,
-            "settled": replace(options, **pins, joined=names),
-            "unfillable": whole.unfillable | joined.not_due,
-            "assumptions": [*whole.assumptions, *joined.assumptions],
-        },
+    return replace(
+        Join(**{one.name: getattr(whole, one.name) for one in fields(Stack)}),
+        table=joined.table,
+        lines=lines,
+        settled=replace(options, **pins, joined=names),
+        unfillable=whole.unfillable | joined.not_due,
+        assumptions=[*whole.assumptions, *joined.assumptions],
         columns_of={label: list(own.values()) for label, own in zip(parts.labels, joined.names, strict=True)},
         lines_of=lines_of,
     ).profiled(replace(options, time=joined.time, by=joined.by))

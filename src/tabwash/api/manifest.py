@@ -30,7 +30,7 @@ def write_summary(summary: dict[str, Any], scratch: Path, personal: Collection[s
         digests = pool.map(lambda name: known[name] if name in known else digest(scratch / name), names)
     manifest = {
         "files": dict(zip(names, digests, strict=True)),
-        "personal": [name for name in personal if name in names],
+        "personal": list(personal),
     }
     summary = json.loads(json.dumps(summary | manifest, default=str))
     summary["files"][SUMMARY] = _own_digest(summary)

@@ -89,13 +89,13 @@ class PartedResult(Result):
     def findings_table(self) -> pl.DataFrame:
         return self._with_files(self.all_findings)
 
-    def write_table(self, scratch: Path, format: str, verbatim: bool) -> Path:
+    def _write_table(self, scratch: Path, format: str, verbatim: bool) -> Path:
         paths = writing.part_paths(scratch.absolute(), self.output.count, format)
         jobs = [(number, self.output, path, format, verbatim) for number, path in enumerate(paths)]
         self.workers.map(_write_part, jobs, "Writing")
         return paths[0]
 
-    def write_log(self, path: Path, verbatim: bool) -> None:
+    def _write_log(self, path: Path, verbatim: bool) -> None:
         piece = path.with_name("piece.csv")
         with path.open("wb") as whole:
             for changes in self.output.logs():
@@ -106,7 +106,7 @@ class PartedResult(Result):
                     shutil.copyfileobj(file, whole)
         piece.unlink()
 
-    def review_notes(self, table: Path, scratch: Path, out: Path, verbatim: bool) -> None:
+    def _review_notes(self, table: Path, scratch: Path, out: Path, verbatim: bool) -> None:
         return None
 
     def _changes_table(self) -> pl.DataFrame:

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,12 +12,13 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 import polars as pl
 
-from tabwash.api import decision_files, folder, notebook, writing
+from tabwash.api import decision_files, folder, manifest, notebook, writing
 from tabwash.api.source import Source
 from tabwash.core import text
 from tabwash.core.errors import InputError, KeptFileWarning
 from tabwash.core.forks import fork_safe
 from tabwash.core.messages import msg, render
+from tabwash.core.progress import doing
 from tabwash.io import write_table
 from tabwash.partitioned.stacking import Stack
 from tabwash.recipe.outcome import Fitted, RunResult
@@ -113,7 +115,25 @@ class Result(Saveable):
     def by_folder(self) -> dict[str, "Result"]:
         return {"": self}
 
-    def write_table(self, scratch: Path, format: str, verbatim: bool) -> Path:
+    def _write(self, scratch: Path, out: Path, format: str | None, verbatim: bool) -> None:
+        """Write into the scratch folder what is bound for `out`."""
+        outcome, findings, summary = self.outcome, self.noted_findings, self.summary
+        format = format or outcome.reading.format
+        verbatim = verbatim or outcome.fitted.plan.read.verbatim
+
+        def write_table_and_notes() -> dict[str, Any] | None:
+            return self._review_notes(self._write_table(scratch, format, verbatim), scratch, out, verbatim)
+
+        # Polars and the digests work without the GIL, so the report is drawn meanwhile.
+        with doing("Writing"), ThreadPoolExecutor(2) as pool:
+            notes = pool.submit(write_table_and_notes)
+            log = pool.submit(self._write_log, scratch / folder.CHANGES, verbatim)
+            writing.write_account(outcome, summary, findings, scratch, verbatim)
+            personal = writing.write_decisions(self.verdicts, findings, scratch, outcome.language)
+            log.result()
+            manifest.write_summary(summary | {"review": notes.result()}, scratch, personal)
+
+    def _write_table(self, scratch: Path, format: str, verbatim: bool) -> Path:
         """Gives the file, or the first of the parts."""
         outcome, parts, adapter = self.outcome, self.source.parts, self.source.adapter
         table = adapter.for_file(outcome.table) if adapter else outcome.table
@@ -126,17 +146,21 @@ class Result(Saveable):
             write_table(table, path, format=format, appearance=looks, verbatim=verbatim, **more)  # type: ignore[arg-type]
             return path
         firsts = list(outcome.reading.first_rows.values())
-        cuts = [] if outcome.origin is None else np.searchsorted(outcome.origin, firsts[1:])
+        cuts = np.empty(0, np.intp) if outcome.origin is None else np.searchsorted(outcome.origin, firsts[1:])
         paths = writing.part_paths(scratch, len(cuts) + 1, format)
         for path, rows in zip(paths, np.split(np.arange(table.height), cuts), strict=True):
             write_table(table[rows], path, format=format, appearance=looks.at(rows), verbatim=verbatim)
         return paths[0]
 
-    def write_log(self, path: Path, verbatim: bool) -> None:
+    def _write_log(self, path: Path, verbatim: bool) -> None:
         write_table(self._changes_table(), path, format="csv", verbatim=verbatim)
 
-    def review_notes(self, table: Path, scratch: Path, out: Path, verbatim: bool) -> dict[str, Any] | None:
-        return writing.for_review(self, table, scratch, out, verbatim)
+    def _review_notes(self, table: Path, scratch: Path, out: Path, verbatim: bool) -> dict[str, Any] | None:
+        return writing.for_review(self.outcome, self.source, table, scratch, out) | {
+            "verbatim": verbatim,
+            "outliers": self.verdicts.action if self.verdicts else None,
+            "own_columns": decision_files.own_columns(self.noted_findings),
+        }
 
     def _changes_table(self) -> pl.DataFrame:
         return self._with_files(self.outcome.changes_table())
@@ -208,7 +232,7 @@ def _save(whole: Saveable, out: Path, format: str | None, force: bool, verbatim:
     with folder.staged(out, force, first.source.paths, list(results), absorbed) as stage:
         for place, result in results.items():
             (stage.scratch / place).mkdir(exist_ok=True)
-            writing.write(result, stage.scratch / place, out / place, format, verbatim)
+            result._write(stage.scratch / place, out / place, format, verbatim)
     # The parts of a table move together, and are told of once.
     moved = {(old, new) if old.parent == new.parent else (old.parent, new.parent) for old, new in stage.kept.items()}
     told = (

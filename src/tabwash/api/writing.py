@@ -1,50 +1,45 @@
 """The files of one result."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tabwash.api import decision_files, folder, manifest
+from tabwash.api import decision_files, folder
 from tabwash.api.decision_files import DECISIONS
+from tabwash.api.source import Source
+from tabwash.core.choices import Language
 from tabwash.core.messages import rendered
 from tabwash.core.progress import doing
 from tabwash.io import Appearance, write_table
+from tabwash.recipe.outcome import RunResult
+from tabwash.recipe.review.decisions import Decisions
 from tabwash.recipe.storage import archive
 from tabwash.recipe.storage.plan_file import to_toml
 from tabwash.report import render
 
-if TYPE_CHECKING:
-    from tabwash.api.result import Result
+
+def write_account(
+    outcome: RunResult, summary: dict[str, Any], findings: pl.DataFrame, scratch: Path, verbatim: bool
+) -> None:
+    """The recipe, the fitted file, the findings and the report."""
+    (scratch / folder.RECIPE).write_bytes(to_toml(outcome.fitted.plan).encode())
+    archive.save(outcome.fitted, scratch / folder.FITTED)
+    write_table(findings, scratch / folder.FINDINGS, format="csv", verbatim=verbatim)
+    with doing("Drawing the report"):
+        (scratch / folder.REPORT).write_text(render(outcome, summary, findings), encoding="utf-8")
 
 
-def write(result: "Result", scratch: Path, out: Path, format: str | None, verbatim: bool) -> None:
-    """Write into the scratch folder what is bound for `out`."""
-    outcome, findings, summary = result.outcome, result.noted_findings, result.summary
-    format = format or outcome.reading.format
-    verbatim = verbatim or outcome.fitted.plan.read.verbatim
-
-    def write_table_and_notes() -> dict[str, Any] | None:
-        return result.review_notes(result.write_table(scratch, format, verbatim), scratch, out, verbatim)
-
-    # Polars and the digests work without the GIL, so the report is drawn meanwhile.
-    with doing("Writing"), ThreadPoolExecutor(2) as pool:
-        notes = pool.submit(write_table_and_notes)
-        log = pool.submit(result.write_log, scratch / folder.CHANGES, verbatim)
-        (scratch / folder.RECIPE).write_bytes(to_toml(outcome.fitted.plan).encode())
-        archive.save(outcome.fitted, scratch / folder.FITTED)
-        write_table(findings, scratch / folder.FINDINGS, format="csv", verbatim=verbatim)
-        with doing("Drawing the report"):
-            (scratch / folder.REPORT).write_text(render(outcome, summary, findings), encoding="utf-8")
-        log.result()
-        judged = list(result.verdicts.judged.values()) if result.verdicts else []
-        if judged:
-            decision_files.write_decisions(judged, scratch / DECISIONS, outcome.language)
-        personal = [folder.FINDINGS, DECISIONS] if judged or decision_files.own_columns(findings) else []
-        manifest.write_summary(summary | {"review": notes.result()}, scratch, personal)
+def write_decisions(
+    decisions: Decisions | None, findings: pl.DataFrame, scratch: Path, language: Language
+) -> list[str]:
+    """Gives the names of the files that hold a person's work."""
+    if decisions and decisions.judged:
+        decision_files.write_decisions(list(decisions.judged.values()), scratch / DECISIONS, language)
+        return [folder.FINDINGS, DECISIONS]
+    return [folder.FINDINGS] if decision_files.own_columns(findings) else []
 
 
 def part_paths(scratch: Path, count: int, format: str) -> list[Path]:
@@ -58,25 +53,22 @@ def appearance(source: Appearance, changes: pl.DataFrame) -> Appearance:
     return source.without(set(changes.filter(pl.col("row").is_null(), pl.col("action") == "replaced")["column"]))
 
 
-def for_review(result: "Result", table: Path, scratch: Path, out: Path, verbatim: bool) -> dict[str, Any]:
+def for_review(outcome: RunResult, source: Source, table: Path, scratch: Path, out: Path) -> dict[str, Any]:
     """What `review` needs to get the input and the recipe back."""
-    reading, source, findings = result.outcome.reading, result.source, result.noted_findings
+    reading = outcome.reading
     inputs = [_relative(path, out) for path in source.paths]
     lines = np.asarray(reading.lines, dtype=np.int64)
     jumps = np.flatnonzero(np.diff(lines, prepend=-1) != 1)
     return {
         "input": inputs if source.parts else next(iter(inputs), None),
-        "input_sha256": result.source.digest,
+        "input_sha256": source.digest,
         "table": table.relative_to(scratch).as_posix(),
         "table_sha256": folder.digest(table),
-        "verbatim": verbatim,
-        "read_as": rendered(list(reading.assumptions), result.outcome.language),
+        "read_as": rendered(list(reading.assumptions), outcome.language),
         # "row:line" wherever the lines stop counting on by one.
         "lines": " ".join(f"{row}:{line}" for row, line in zip(jumps, lines[jumps], strict=True)),
-        "outliers": result.verdicts.action if result.verdicts else None,
-        "taught": result.outcome.taught,
-        "own_columns": decision_files.own_columns(findings),
-        "lang": result.outcome.language,
+        "taught": outcome.taught,
+        "lang": outcome.language,
     }
 
 

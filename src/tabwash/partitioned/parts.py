@@ -100,7 +100,7 @@ def find_parts(data: Any) -> Parts:
     for path in (path for one in given for path in _files_of(one, left)):
         if found.setdefault(path, path) is not path:
             twice.append(path.name)
-    notes = [
+    notes: list[str] = [
         *([msg("Not read, as no part of the table: {files}.", files=text.listing(left))] if left else []),
         *([msg("Named more than once, and read once: {files}.", files=text.listing(twice))] if twice else []),
     ]

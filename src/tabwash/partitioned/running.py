@@ -57,7 +57,7 @@ class Output:
         if self.regridded:
             return get(self.stored.scratch, "grid", number)
         pieces = get_all(self.stored.scratch, f"clean-{number}") or [
-            pl.Schema({**self.schema, ROW: pl.Int64}).to_frame()
+            self.schema.to_frame().with_columns(pl.Series(ROW, dtype=pl.Int64))
         ]
         return pl.concat(pieces, how="vertical_relaxed").sort(ROW)
 

@@ -194,7 +194,7 @@ def stack(parts: Parts, read: Mapping[int, Part], alone: Mapping[int, Part], opt
     )
 
 
-def _schema(parts: Mapping[str, Part]) -> pl.Schema:
+def _schema(parts: dict[str, Part]) -> pl.Schema:
     """A part in which a column is blank has no say in its type."""
     schema = {}
     for name, dtype in next(iter(parts.values())).reading.table.schema.items():
