@@ -44,14 +44,19 @@ def test_a_fitted_file_gives_what_it_gave(folder, tmp_path):
 @fixtures("scores.parquet")
 def test_fitted_detectors_give_the_scores_that_they_gave(folder):
     stored = pl.read_parquet(folder / "scores.parquet")
-    assert_frame_equal(scores(tabwash.load(folder), folder, stored.columns), stored, **CLOSE)
+    misspelt = pl.read_parquet(folder / "findings.parquet").filter(kind="spelling")["row"]
+    others = ~pl.int_range(pl.len()).is_in(misspelt.implode())
+    assert_frame_equal(
+        scores(tabwash.load(folder), folder, stored.columns).filter(others), stored.filter(others), **CLOSE
+    )
 
 
 @fixtures("recipe.toml")
 def test_a_recipe_fits_again(folder):
     steps = tabwash.clean(next(folder.glob("input.*")), recipe=folder / "recipe.toml").recipe.steps
     written = tomllib.loads((folder / "recipe.toml").read_text(encoding="utf-8"))["steps"]
-    assert len(steps) == len(written)
+    # The spelling check of format 1 has become a step of its own.
+    assert len([label for label in steps if not label.startswith("detect.spelling")]) == len(written)
     # Verdicts put detect.reviewed in the place of detect.auto_rows, but only in the fitted file.
     if not (folder / "findings.csv").exists():
         assert list(steps) == list(tabwash.load(folder).steps)

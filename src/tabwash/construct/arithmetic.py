@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.base.expanding_transformer import ExpandingTransformer
-from tabwash.construct.formula import Formula, parse
+from tabwash.base.formula import Formula, parse
 from tabwash.core import text
 from tabwash.core.table import Table
 

@@ -17,8 +17,6 @@ from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.numerics import robust
 
-# Cells flagged for the very same fault are listed one by one up to this many.
-MOST_ALIKE = 20
 # A column's worst findings that get rows of evidence, each at the cost of a search.
 MOST_WITH_EVIDENCE = 25
 
@@ -60,8 +58,6 @@ class Cells:
     evidence: Callable[[Hit], np.ndarray | None] | None = None
     # The rows that no action may change unasked, since their other cells agree with this one.
     kept: np.ndarray | None = None
-    # A code per row. Where many flagged cells share one, they are one finding, wherever they stand.
-    alike: np.ndarray | None = None
 
 
 class CellDetector(Detector):
@@ -115,11 +111,7 @@ class CellDetector(Detector):
         if not flagged.any():
             return []
         name, places = cells.column, self.decimals_.get(cells.column)
-        runs = (
-            table.runs(flagged, in_order=self.rows_are_series)
-            if cells.alike is None
-            else _gathered(flagged, cells.alike)
-        )
+        runs = table.runs(flagged, in_order=self.rows_are_series)
         worst = [int(rows[0] if len(rows) == 1 else rows[cells.score[rows].argmax()]) for rows in runs]
         replacements, bounds = self._offers(table, cells, np.concatenate(runs))
         expectations = [None] * len(runs) if cells.expected is None else cells.expected[worst].tolist()
@@ -134,7 +126,7 @@ class CellDetector(Detector):
             hit = Hit(name, row, rows, text.cell(value) or "", _expected_text(expectation, value, places), score, slip)
             reason = cells.explain(hit) if cells.explain else self._explain(table, hit)
             if len(rows) > 1:
-                reason = self._explain_run(hit, reason) if cells.alike is None else f"In {len(rows):,} rows, {reason}"
+                reason = self._explain_run(hit, reason)
             findings.append(
                 Finding(
                     rows,
@@ -167,13 +159,6 @@ class CellDetector(Detector):
         if cells.low is None or cells.high is None:
             return replacements, replacements
         return replacements, _clipped(table.values(cells.column)[rows], cells.low[rows], cells.high[rows], places)
-
-
-def _gathered(flagged: np.ndarray, codes: np.ndarray) -> list[np.ndarray]:
-    rows = np.flatnonzero(flagged)
-    rows = rows[np.argsort(codes[rows], kind="stable")]
-    sorts = np.split(rows, np.flatnonzero(np.diff(codes[rows])) + 1)
-    return [run for sort in sorts for run in ([sort] if len(sort) > MOST_ALIKE else sort[:, None])]
 
 
 def _cause(cells: Cells, hit: Hit, value: Any, repeats: int) -> Cause:

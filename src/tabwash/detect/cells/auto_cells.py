@@ -4,12 +4,11 @@ import polars as pl
 
 from tabwash.base.detector import without_bad
 from tabwash.base.step import Scope
-from tabwash.core import text, time_text
+from tabwash.core import time_text
 from tabwash.core.parameters import Positive
 from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import CellDetector, Cells
 from tabwash.detect.cells.in_row import fit_row_check
-from tabwash.detect.cells.in_spelling import fit_spellings, judge_spellings
 from tabwash.detect.cells.temporal.in_time import TimeCheck, fit_time_check
 
 
@@ -19,11 +18,10 @@ class AutoCells(CellDetector):
     In a table, each number is predicted from its row by a Gaussian model of the unskewed columns. The worst cell
     of a row is hidden, so that it does not cast blame on the others, and is then measured against the errors made
     in similar rows. With `time`, a column whose neighbouring readings resemble each other is searched for spikes
-    instead, series by series. In category columns, rare near-spellings of a common label are flagged.
+    instead, series by series.
 
     Parameters:
         k: How many local error scales from its expected value a cell must be. Lower finds more, right or wrong.
-        spelling: Whether to look for near-spellings of labels.
 
     >>> heights = [150 + row % 41 for row in range(200)]
     >>> weights = [height - 105 + row % 5 - 2 for row, height in enumerate(heights)]
@@ -33,7 +31,6 @@ class AutoCells(CellDetector):
     """
 
     k: Positive = 5.0
-    spelling: bool = True
 
     takes = frozenset({"number", "category"})
     asks_quantities = True
@@ -51,20 +48,15 @@ class AutoCells(CellDetector):
         self.in_time_ = fit_time_check(without_bad(table), table.numbers, rng) if table.time else TimeCheck([], {}, {})
         others = [name for name in table.numbers if name not in self.in_time_.habits]
         self.in_row_ = fit_row_check(without_bad(table), others, rng)
-        spellings = {name: fit_spellings(table, name) for name in table.categories if self.spelling}
-        self.spellings_ = {name: found for name, found in spellings.items() if found}
         return self.k
 
     def _judge(self, table: Table) -> Iterator[Cells]:
         yield from self.in_row_.judge(without_bad(table), self.threshold_, self.k, self.n_jobs)
         if self.in_time_.habits:
             yield from self.in_time_.judge(without_bad(table), self.threshold_, self.n_jobs)
-        for name, spellings in self.spellings_.items():
-            if cells := judge_spellings(table, name, spellings, self.k):
-                yield cells
 
     def _learned(self) -> pl.DataFrame:
-        checks = {name: ("spelling", text.count(len(found.labels), "label")) for name, found in self.spellings_.items()}
+        checks = {}
         for names, model in self.in_row_.blocks:
             witnesses = self.in_row_.witnesses(names, model)
             for column, name in enumerate(names):
@@ -73,5 +65,6 @@ class AutoCells(CellDetector):
         for name, habits in self.in_time_.habits.items():
             cycle = [f"a cycle of {time_text.duration(habits.period)}"] if habits.period else []
             checks[name] = "time", ", ".join(["its neighbours", *cycle, *self.in_time_.partners[name]])
-        rows = [(name, *checks.get(name, ("none", "too few values"))) for name in self.kinds_]
+        numbers = (name for name, kind in self.kinds_.items() if kind == "number")
+        rows = [(name, *checks.get(name, ("none", "too few values"))) for name in numbers]
         return pl.DataFrame(rows, schema=dict.fromkeys(["column", "check", "against"], pl.String), orient="row")

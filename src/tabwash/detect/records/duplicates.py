@@ -6,13 +6,14 @@ import polars as pl
 from tabwash.base.step import ALL_KINDS
 from tabwash.base.whole_table import HASH, Sketch, WholeTableFinder, hashed, with_twins
 from tabwash.core import text
-from tabwash.core.findings import Finding
+from tabwash.core.findings import Cause, Finding
 from tabwash.core.frames import positional
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Probability
 from tabwash.core.table import Table
+from tabwash.detect.records.record_check import EVIDENCE_ROWS, SAMPLE_ROWS
 
-# Rows from which the chance of a match is estimated. More would hardly move it.
-SAMPLE_ROWS = 20_000
+CHANCE = 0.001
 
 
 class Duplicates(WholeTableFinder):
@@ -29,7 +30,7 @@ class Duplicates(WholeTableFinder):
     [2]
     """
 
-    chance: Probability | None = 0.001
+    chance: Probability | None = CHANCE
 
     takes = ALL_KINDS
     whole_rows = True
@@ -41,12 +42,9 @@ class Duplicates(WholeTableFinder):
         return positional([frame[name] for name in names if frame[name].dtype != pl.Object])
 
     def _fit(self, table: Table) -> None:
-        # The chance that two rows agree, were the columns independent. Copies must not make their values look common.
+        # Copies must not make their values look common.
         distinct = self.compared(table.sample(SAMPLE_ROWS, self._rng()).frame).unique()
-        pairs = max(1, distinct.height * (distinct.height - 1))
-        counts = (column.unique_counts().to_numpy().astype(float) for column in distinct)
-        match = math.prod(min(1.0, float((count * (count - 1)).sum() + 1) / pairs) for count in counts)
-        self.match_ = 0.0 if "id" in table.kinds.values() else match
+        self.match_ = 0.0 if "id" in table.kinds.values() else chance_of_match(distinct)
 
     def _sketch(self, table: Table, rows: np.ndarray) -> Sketch:
         frame = self.compared(table.frame)
@@ -72,10 +70,20 @@ class Duplicates(WholeTableFinder):
         return list(map(_finding, np.split(repeats, ends), np.split(originals, ends)))
 
 
+def chance_of_match(frame: pl.DataFrame) -> float:
+    """That two rows agree, were the columns independent."""
+    pairs = max(1, frame.height * (frame.height - 1))
+    counts = (column.unique_counts().to_numpy().astype(float) for column in frame)
+    return math.prod(min(1.0, float((count * (count - 1)).sum() + 1) / pairs) for count in counts)
+
+
 def _finding(rows: np.ndarray, originals: np.ndarray) -> Finding:
     distance = text.count(int(rows[0] - originals[0]), "row")
     if len(rows) == 1:
-        reason = f"the row repeats the one {distance} earlier in every column"
+        reason = msg("the row repeats the one {distance} earlier in every column", distance=distance)
     else:
-        reason = f"{len(rows):,} rows repeat those that start {distance} earlier, in every column"
-    return Finding(rows, None, "duplicate", reason)
+        reason = msg(
+            "{n:,} rows repeat those that start {distance} earlier, in every column", n=len(rows), distance=distance
+        )
+    cause = Cause("", msg("rows repeat an earlier one in every column"))
+    return Finding(rows, None, "duplicate", reason, cause=cause, evidence=np.unique(originals)[:EVIDENCE_ROWS])

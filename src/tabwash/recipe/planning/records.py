@@ -1,11 +1,51 @@
 """The checks of records: declared keys and rules, and those that every table gets."""
 
+import tomlkit
+
+from tabwash.core.table import Table
+from tabwash.detect.records.record_check import share_text
+from tabwash.detect.records.suggested_rules import suggested_rules
 from tabwash.io import Reading
 from tabwash.recipe.options import Options
 from tabwash.recipe.spec import StepSpec
 
+_OF_LABELS = [
+    StepSpec("detect.placeholder", why="Look for words that stand in for a value, such as UNKNOWN."),
+    StepSpec("detect.spelling", why="Look for labels that are another label, written differently."),
+    StepSpec("detect.pattern", why="Look for the few codes that depart from the shape of the others."),
+    StepSpec("detect.dependency", why="Look for values that contradict the other rows with the same key."),
+]
+_KEYS = StepSpec("detect.key", why="Look for repeats in columns that are otherwise unique.")
 _DUPLICATES = StepSpec("detect.duplicates", why="Look for rows that were entered twice.")
 
 
 def record_checks(reading: Reading, options: Options) -> list[StepSpec]:
-    return [_DUPLICATES] if options.steps is None else []
+    steps = []
+    if options.key:
+        steps.append(
+            StepSpec("detect.key", {"keys": _listed(options.key)}, "A repeat or a blank in a key is an error.")
+        )
+    if options.rule:
+        steps.append(StepSpec("detect.rule", {"rules": _listed(options.rule)}, "A breach of a rule is an error."))
+    if options.steps is not None:
+        return steps
+    if {"category", "id", "text"} & set(reading.profile.kinds.values()):
+        steps += _OF_LABELS
+    # A logger's counter starts again, and its readings have neither a sign nor an order to keep.
+    if not reading.profile.is_log:
+        steps += [_KEYS, _conventions(reading, _listed(options.rule or []))]
+    return [*steps, _DUPLICATES]
+
+
+def _listed(given: object) -> list[object]:
+    return [given] if isinstance(given, str) else list(given)  # type: ignore[call-overload]
+
+
+def _conventions(reading: Reading, declared: list[object]) -> StepSpec:
+    why = ["Look for breaches of an order that nearly all rows keep, absurd years and lone negatives."]
+    table = Table(reading.table, dict(reading.profile.kinds))
+    if rules := [(rule, share) for rule, share in suggested_rules(table) if rule not in declared]:
+        why += ["To make each breach of these an error, remove the # before `rules`, its rules and `]`.", "rules = ["]
+        why += [f"  {tomlkit.item(rule).as_string()},  # {share_text(share)} of the rows" for rule, share in rules]
+        why += ["]"]
+    return StepSpec("detect.rule", {"discover": True}, "\n".join(why))

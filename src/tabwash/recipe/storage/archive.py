@@ -17,7 +17,7 @@ from tabwash.core.records import insist
 from tabwash.core.version import __version__
 from tabwash.recipe.outcome import Fitted
 from tabwash.recipe.storage.codec import Decoder, pack
-from tabwash.recipe.storage.format_1 import plans
+from tabwash.recipe.storage.format_1 import plans, records
 from tabwash.recipe.storage.plan_file import from_toml, to_toml
 from tabwash.recipe.storage.versions import FORMAT, check_readable
 
@@ -101,6 +101,7 @@ def _read(archive: zipfile.ZipFile, source: str) -> Fitted:
     plan = from_toml(archive.read(RECIPE).decode(), source)
     if manifest["format"] == 1:
         plans.upgrade_steps(steps, plan)
+        steps = records.with_spelling_steps(steps)
     return Fitted(replace(plan, assumptions=list(assumptions)), steps, list(columns), sheet)
 
 

@@ -19,7 +19,7 @@ from tabwash.recipe.build import build, from_plain, plain, specify
 from tabwash.recipe.options import Seed
 from tabwash.recipe.review.rules import Rule
 from tabwash.recipe.spec import Plan, StepSpec
-from tabwash.recipe.storage.format_1 import plans
+from tabwash.recipe.storage.format_1 import plans, records
 from tabwash.recipe.storage.versions import FORMAT, check_readable
 
 _KEYS = {
@@ -124,7 +124,8 @@ def _plan(document: dict[str, Any], comments: list[str]) -> Plan:
     read = {key: [value] if key in ("time", "by") and isinstance(value, str) else value for key, value in read.items()}
     tables = [plans.with_method(table) if format == 1 else table for table in document["steps"]]
     whys = comments if len(comments) == len(tables) else [""] * len(tables)
-    steps = [_step(number, *step) for number, step in enumerate(zip(tables, whys, strict=True), start=1)]
+    written = records.with_spelling_tables(tables, whys) if format == 1 else zip(tables, whys, strict=True)
+    steps = [_step(number, *step) for number, step in enumerate(written, start=1)]
     plan = Plan(ReadOptions(**read), steps, document.get("outliers", "flag"), document.get("seed", 0))
     plan = replace(plan, rules=[Rule.of(table) for table in document.get("findings", [])])
     plan = replace(plan, scores=document.get("scores", False))

@@ -9,6 +9,7 @@ from tabwash.base import Step
 from tabwash.recipe.storage import format_1
 from tabwash.recipe.storage.codec import Decoder
 from tabwash.recipe.storage.format_1.groups import regrouped, regrouped_record
+from tabwash.recipe.storage.format_1.records import without_spelling
 from tabwash.recipe.storage.format_1.registry import RECORD_MIGRATIONS, STEP_MIGRATIONS
 
 for _module in pkgutil.iter_modules(format_1.__path__, f"{format_1.__name__}."):
@@ -41,4 +42,4 @@ class MigratingDecoder(Decoder):
                 }
             for migration in STEP_MIGRATIONS.get(method, ()):
                 migration(params, learned)
-        return super().step(method, params, learned)
+        return super().step(method, without_spelling(method, params), learned)

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from tabwash.base.actions import act
-from tabwash.detect import AutoCells
+from tabwash.detect import Spelling
 
 
 def column(common, *rare):
@@ -25,7 +25,7 @@ def column(common, *rare):
 )
 def test_a_near_spelling_is_replaced_by_the_common_label(common, variant):
     frame = column(common, variant)
-    (found,) = AutoCells().fit(frame).run(frame).findings
+    (found,) = Spelling().fit(frame).run(frame).findings
     assert (found.rows.tolist(), found.kind, found.expected) == ([70], "spelling", common)
     assert act(frame, [found], "replace").frame.equals(column(common, common))
 
@@ -37,18 +37,18 @@ def test_a_near_spelling_is_replaced_by_the_common_label(common, variant):
 )  # fmt: skip
 def test_distinct_codes_and_words_are_left_alone(pair):
     frame = column(*pair.split(","))
-    assert AutoCells().fit(frame).detect(frame).is_empty()
+    assert Spelling().fit(frame).detect(frame).is_empty()
 
 
 def test_a_label_that_is_common_itself_is_no_typo():
     frame = column("Iceland", *["Ireland"] * 15)
-    assert AutoCells().fit(frame).detect(frame).is_empty()
+    assert Spelling().fit(frame).detect(frame).is_empty()
 
 
-def test_a_new_variant_is_found_on_replay_and_many_are_one_finding():
-    fitted = AutoCells().fit(column("Beijing"))
+def test_a_new_variant_is_found_on_replay():
+    fitted = Spelling().fit(column("Beijing"))
     findings = fitted.run(pl.DataFrame({"label": ["BEIJING", "Shenzhen", None] * 30})).findings
-    assert [found.reason for found in findings] == [
-        "In 30 rows, label is 'BEIJING', which differs only in case from 'Beijing' (40 rows)"
-    ]
-    assert not AutoCells(spelling=False).fit(column("Beijing")).is_outlier(column("Beijing", "BEIJING")).any()
+    assert [found.rows.tolist() for found in findings] == [[row] for row in range(0, 90, 3)]
+    assert {found.reason for found in findings} == {
+        "label is 'BEIJING', which differs only in case from 'Beijing' (40 rows)"
+    }

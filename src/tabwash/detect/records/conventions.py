@@ -1,0 +1,122 @@
+"""What a table keeps without being told: an order of two columns, a span of years, a sign."""
+
+from itertools import permutations
+
+import numpy as np
+import polars as pl
+
+from tabwash.core.records import Record
+from tabwash.core.table import Table
+from tabwash.detect.records.rule_text import quoted_name
+from tabwash.detect.records.rule_values import column_value
+
+# A convention needs so many rows, and at most this share of them, or one, may break it.
+FEWEST_ROWS, RARE = 15, 0.02
+# Orders are sought among so many columns and rows, and so many are kept.
+MOST_COLUMNS, ORDER_ROWS, MOST_ORDERS = 40, 2_000, 20
+# A year is absurd this far outside the middle of a column, in years and in widths of that middle.
+FAR_YEARS, FAR_WIDTHS = 30, 4
+# Whole numbers whose middle lies in here are years.
+YEARS = (1900, 2050)
+
+
+class Order(Record):
+    later: str
+    earlier: str
+    # The share of the fitted rows that keep it.
+    share: float
+
+    @property
+    def rule(self) -> str:
+        return f"{quoted_name(self.later)} >= {quoted_name(self.earlier)}"
+
+
+class YearSpan(Record):
+    # The limits beyond which a year is absurd, and the first and last year within them at fit.
+    low: float
+    high: float
+    first: int
+    last: int
+
+
+def is_rare(breaches: int, rows: int) -> bool:
+    return breaches <= max(1, RARE * rows)
+
+
+def is_dated(cells: pl.Series) -> bool:
+    return cells.dtype in (pl.Date, pl.Datetime)
+
+
+def find_orders(table: Table, rng: np.random.Generator) -> list[Order]:
+    """Of dates, any that nearly all rows keep. Of numbers, one at which the differences stop as at a wall."""
+    frame = table.sample(ORDER_ROWS, rng).frame
+    dates = [name for name in table.columns if is_dated(frame[name])]
+    numbers = [name for name in table.numbers if frame[name].n_unique() > FEWEST_ROWS]
+    orders = []
+    for names in (dates[:MOST_COLUMNS], numbers[:MOST_COLUMNS]):
+        values = {name: column_value(frame[name]).numbers for name in names}
+        for earlier, later in permutations(names, 2):
+            gaps = values[later] - values[earlier]
+            breaches, rows = int((gaps < 0).sum()), int((gaps == gaps).sum())
+            if rows < FEWEST_ROWS or not is_rare(breaches, rows) or (gaps > 0).sum() <= 2 * breaches + 2:
+                continue
+            if later in dates or _is_wall(values[earlier], values[later], breaches):
+                orders.append(Order(later, earlier, 1 - breaches / rows))
+    pairs = {(order.earlier, order.later) for order in orders}
+    # Where a <= b <= c, a <= c would report the same row again.
+    direct = [
+        one
+        for one in orders
+        if not any((one.earlier, via) in pairs and (via, one.later) in pairs for via in table.columns)
+    ]
+    return direct[:MOST_ORDERS]
+
+
+def _is_wall(earlier: np.ndarray, later: np.ndarray, breaches: int) -> bool:
+    both = ~np.isnan(earlier - later) & ((earlier != 0) | (later != 0))
+    earlier, later = earlier[both], later[both]
+    gaps = later - earlier
+    # The order must be of the row, not of the columns' ranges.
+    by_chance = np.mean(np.searchsorted(np.sort(later), earlier)) / len(later)
+    close = int(((gaps >= 0) & (gaps <= np.median(gaps) / 3)).sum())
+    # Differences that merely trail off past zero are nearly as dense just before it.
+    mirrored = ((gaps > 0) & (gaps <= -np.median(gaps[gaps < 0]))).sum() if breaches else 0
+    return bool(by_chance >= 0.2 and close >= max(0.05 * len(gaps), FEWEST_ROWS) and mirrored >= 20 * breaches)
+
+
+def years_of(cells: pl.Series) -> pl.Series:
+    return cells.dt.year() if is_dated(cells) else cells.cast(pl.Float64, strict=False)
+
+
+def find_year_spans(table: Table) -> dict[str, YearSpan]:
+    spans = {}
+    for name in table.columns:
+        cells = table.frame[name]
+        if not (is_dated(cells) or table.kinds[name] == "number") or cells.count() < FEWEST_ROWS:
+            continue
+        years = years_of(cells).drop_nulls().to_numpy()
+        # Dates may come in eras, so their middle is wider than that of numbers, which must first prove to be years.
+        low, high = np.quantile(years, [0.1, 0.9] if is_dated(cells) else [0.25, 0.75], method="nearest")
+        if is_dated(cells) or (YEARS[0] <= low <= high <= YEARS[1] and (years == np.round(years)).all()):
+            margin = max(FAR_YEARS, FAR_WIDTHS * (high - low))
+            usual = years[(years >= low - margin) & (years <= high + margin)]
+            spans[name] = YearSpan(float(low - margin), float(high + margin), int(usual.min()), int(usual.max()))
+    return spans
+
+
+def year_meant(year: int, span: YearSpan) -> int | None:
+    """The one usual year that two swapped digits, or a wrong century, give."""
+    digits = f"{year:04}"
+    swaps = (
+        {int(digits[:at] + digits[at + 1] + digits[at] + digits[at + 2 :]) for at in range(3)} if year > 0 else set()
+    )
+    for guesses in (swaps, {1900 + year % 100, 2000 + year % 100}):
+        if len(usual := [guess for guess in guesses if span.first <= guess <= span.last]) == 1:
+            return usual[0]
+    return None
+
+
+def find_unsigned(table: Table) -> list[str]:
+    """The number columns that are hardly ever negative."""
+    columns = (table.frame[name] for name in table.numbers if table.frame[name].dtype.is_numeric())
+    return [one.name for one in columns if one.count() >= FEWEST_ROWS and is_rare(int((one < 0).sum()), one.count())]

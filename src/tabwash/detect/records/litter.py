@@ -1,0 +1,36 @@
+"""What clings to a label without being part of it: padding, trailing signs, and escapes that were never undone."""
+
+import html
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+
+class Litter(NamedTuple):
+    # For Polars, which finds the few labels that are worth the trouble of `removed`.
+    pattern: str
+    removed: Callable[[str], str]
+
+
+_INVISIBLE = "\u200b\u2060\ufeff\u00ad"
+# A sentence ends in a stop, a grade in + or -, and a language in #.
+_JUNK = r"([^\s*~^|\\,;_-])\s*[_-]*[*~^|\\,;]+$"
+# UTF-8 that was read as Windows-1252.
+_MOJIBAKE = "[ÃÂ][\u0080-\u00bf]|â€"
+
+
+def _unescaped(label: str) -> str:
+    if re.search(_MOJIBAKE, label):
+        with suppress(UnicodeError):
+            label = label.encode("cp1252").decode()
+    label = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]).replace("\xa0", " "), label)
+    return re.sub(r"(?<=[^\W\d])(?:''|\\')(?=[^\W\d])", "'", label)
+
+
+# In the order in which they are removed.
+LITTER = {
+    "escape": Litter(rf"\p{{L}}(''|\\')\p{{L}}|&(amp|nbsp|quot|lt|gt|apos|#\d+);|{_MOJIBAKE}", _unescaped),
+    "padding": Litter(rf"^\s|\s$|[{_INVISIBLE}]", lambda label: re.sub(f"[{_INVISIBLE}]", "", label).strip()),
+    "junk": Litter(_JUNK, lambda label: re.sub(_JUNK, r"\1", label)),
+}

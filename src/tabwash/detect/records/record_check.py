@@ -1,0 +1,114 @@
+"""What the checks of records share: every column is in view, and a wrong cell is a finding of its own."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tabwash.base.step import ALL_KINDS
+from tabwash.base.whole_table import HASH, Sketch, WholeTableFinder, hashed
+from tabwash.core.findings import Finding
+from tabwash.core.messages import msg
+from tabwash.core.table import Table
+
+# Rows from which a check learns. More would hardly move a share.
+SAMPLE_ROWS = 20_000
+EVIDENCE_ROWS = 3
+# One wrong value in more cells than this is a single finding, since nobody would settle them one by one.
+MOST_CELLS = 1000
+
+
+class RecordCheck(WholeTableFinder):
+    takes = ALL_KINDS
+    context = frozenset()
+    whole_rows = True
+    routine = True
+
+    def _shown(self, name: str, label: str) -> str:
+        """A cell in a reason. Text is quoted, so that its spaces show."""
+        kind = self.kinds_.get(name, "time")
+        return label.removesuffix(".000000") if kind == "time" else label if kind == "number" else repr(label)
+
+
+def share_text(share: float) -> str:
+    """Rounded down, so that 100% means all."""
+    return f"{math.floor(1000 * share + 1e-9) / 10:g}%"
+
+
+def per_cell(found: Finding, evidence: Sequence[int] | None = None) -> list[Finding]:
+    """A finding on cells that hold the same value, as one for each. They offer `expected` as their replacement."""
+    found.evidence = np.array(evidence) if evidence else None
+    if found.expected is not None and found.replacements is None:
+        found.replacements = np.array([found.expected], dtype=object)
+    if (cells := len(found.rows)) == 1:
+        return [found]
+    if cells <= MOST_CELLS:
+        return [replace(found, rows=row) for row in np.sort(found.rows)[:, None]]
+    reason = msg("In {n:,} rows, {reason}", n=cells, reason=found.reason)
+    offers = None if found.replacements is None else found.replacements.repeat(cells)
+    return [replace(found, rows=np.sort(found.rows), reason=reason, replacements=offers)]
+
+
+def plain_columns(table: Table) -> list[str]:
+    """The chosen columns whose cells can be written as labels."""
+    schema = table.frame.schema
+    opaque = (pl.Object, pl.Binary, pl.Null, pl.Duration)
+    return [name for name in table.columns if not (schema[name].is_nested() or schema[name] in opaque)]
+
+
+class LabelCheck(RecordCheck):
+    """Judges each distinct label of a column once, however many rows hold it."""
+
+    takes = frozenset({"category", "id", "text"})
+
+    def _checked(self) -> list[str]:
+        """The columns in which there is something to look for."""
+        raise NotImplementedError
+
+    def _watched(self, labels: pl.Series) -> pl.Series:
+        """A mask of the cells that `_flaws` must see."""
+        raise NotImplementedError
+
+    def _sound(self, name: str) -> list[str]:
+        """Labels that `_flaws` must count but will not report, so that their rows need not be carried."""
+        return []
+
+    def _flaws(self, name: str, counts: pl.DataFrame) -> pl.DataFrame:
+        """Of the lines `label`, `count` and `rows`, the wrong ones, with any further facts that `_finding` needs."""
+        return counts
+
+    def _finding(self, name: str, flaw: dict[str, Any], rows: np.ndarray) -> Finding:
+        raise NotImplementedError
+
+    def _sketch(self, table: Table, rows: np.ndarray) -> Sketch:
+        sketch = {}
+        for name in (name for name in self._checked() if name in table.kinds):
+            labels = table.labels(name)
+            cells = pl.DataFrame({"label": labels, "row": rows}).filter(self._watched(labels))
+            counts = cells.group_by("label").agg(count=pl.len().cast(pl.Int64), rows="row")
+            if sound := self._sound(name):
+                few = pl.col("rows").list.head(EVIDENCE_ROWS)
+                counts = counts.with_columns(rows=pl.when(pl.col("label").is_in(sound)).then(few).otherwise("rows"))
+            # Labels are compared with each other, so one share gets the whole column.
+            sketch[name] = counts.with_columns(pl.lit(hashed(pl.DataFrame([[name]]))[0], pl.UInt64).alias(HASH))
+        return sketch
+
+    def _reduce(self, sketch: Sketch) -> Sketch:
+        return {name: self._flaws(name, _merged(counts)) for name, counts in sketch.items() if counts.height}
+
+    def _judge(self, sketch: Sketch, height: int) -> list[Finding]:
+        return [found for name in self._checked() if name in sketch for found in self._findings(name, sketch[name])]
+
+    def _findings(self, name: str, flaws: pl.DataFrame) -> Iterator[Finding]:
+        for flaw in flaws.iter_rows(named=True):
+            yield from per_cell(self._finding(name, flaw, np.array(flaw["rows"])), flaw.get("evidence"))
+
+
+def _merged(counts: pl.DataFrame) -> pl.DataFrame:
+    """A line for each label, commonest first."""
+    if counts["label"].n_unique() < counts.height:
+        counts = counts.group_by("label").agg(pl.col("count").sum(), pl.col("rows").explode().sort())
+    return counts.select("label", "count", "rows").sort("count", "label", descending=[True, False])
