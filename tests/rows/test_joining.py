@@ -38,6 +38,14 @@ def test_readings_half_a_step_off_do_not_meet():
     assert joined.table["b"].to_list() == list(range(6))
 
 
+def test_overlapping_downloads_are_joined_once_but_a_revised_reading_stays():
+    twice = log("b", [0, 10, 20, 10, 20, 30], b=[1, 2, 3, 2, 9, 4])
+    joined = side_by_side([log("a", [0, 10, 20, 30], a=range(4)), twice])
+    assert by_minute(joined) == [(0, 0, 1), (10, 1, 2), (20, 2, 3), (20, None, 9), (30, 3, 4)]
+    assert joined.rows[1].tolist() == [0, 1, 2, 1, 3, 4]
+    assert [cells["a"].tolist() for cells in joined.not_due.values()] == [[3]]
+
+
 def test_clocks_in_different_zones_meet_at_the_same_moment():
     local, utc = log("a", [120, 180], zone="Europe/Berlin", a=[1, 2]), log("b", [0, 60], zone="UTC", b=[3, 4])
     joined = side_by_side([local, utc, log("c", [120, 180], c=[5, 6])])

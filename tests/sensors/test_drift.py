@@ -68,6 +68,7 @@ def test_a_field_sheet_names_site_and_sensor_and_is_not_needed_again(tmp_path):
     result = tabwash.clean(table, steps=[Drift(str(sheet))])
     assert worst(result.table.filter(site="up")) < 0.11
     assert result.table["temp"].equals(table["temp"]) and result.table[len(up) :].equals(table[len(up) :])
+    assert result.changes.filter(action="missing")["row"].to_list() == np.flatnonzero(DURING).tolist()
     result.save(tmp_path / "out")
     sheet.unlink()
     assert tabwash.load(tmp_path / "out" / "fitted.zip").apply(table).table.equals(result.table)

@@ -63,6 +63,7 @@ def of_step(before: pl.DataFrame, effect: Effect, step: str) -> pl.DataFrame:
         log = _dropped_rows(before, effect.kept)
     else:
         log = joined(_changed_cells(before, effect) if effect.action else _changed_columns(before, effect.frame))
+        log = log if effect.action else joined([log, *_emptied_cells(before, effect.cell_reasons)])
     by_column = {name: reason for name, reason in effect.reasons.items() if name is not None}
     general = pl.lit(effect.reasons.get(None), pl.String)
     reason = (
@@ -116,6 +117,14 @@ def _changed_cells(before: pl.DataFrame, effect: Effect) -> list[pl.DataFrame]:
         action = pl.when(pl.col("new").is_null()).then(pl.lit(emptied)).otherwise(pl.lit(effect.action))
         parts.append(part.with_columns(action=action))
     return parts
+
+
+def _emptied_cells(before: pl.DataFrame, reasons: list[CellReason]) -> list[pl.DataFrame]:
+    """A step that transforms whole columns gives reasons only for the cells that it empties."""
+    return [
+        entries(row=pl.Series(rows), column=name, old=cell_text(before[str(name)][rows]), action="missing")
+        for rows, name, _ in reasons
+    ]
 
 
 def _changed_columns(before: pl.DataFrame, after: pl.DataFrame) -> list[pl.DataFrame]:

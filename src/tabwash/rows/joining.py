@@ -13,6 +13,8 @@ from tabwash.core import clock, text, time_text
 from tabwash.core.errors import InputError
 from tabwash.core.marks import Cells
 from tabwash.core.messages import msg
+from tabwash.core.table import Table
+from tabwash.rows.resampling import repeats
 
 _MICROSECONDS = 1e6
 # A logger is slower than the table if its step is this many rows.
@@ -49,6 +51,7 @@ def side_by_side(logs: Sequence[Log], names: Sequence[Mapping[str, str]] | None 
     {'t': [0, 10, 20], 'x_a': [1, 2, 3], 'x_b': [7, None, 8]}
     """
     _check(logs, names)
+    logs, places = zip(*map(_without_copies, logs), strict=True)
     time, by = logs[0].time[0] if len(logs[0].time) == 1 else "time", logs[0].by
     stamps, assumptions = _on_one_clock(logs)
     is_dated = stamps[0].dtype == pl.Datetime
@@ -78,6 +81,9 @@ def side_by_side(logs: Sequence[Log], names: Sequence[Mapping[str, str]] | None 
     for place, log in enumerate(logs):
         source = pl.repeat(None, grid.height, dtype=pl.Int64, eager=True).scatter(rows[place], range(log.table.height))
         columns += [log.table[old].gather(source).alias(new) for old, new in new_names[place].items()]
+        if len(spare := np.flatnonzero((grid["nth"] > 0) & source.is_null())):
+            why = msg("the row is there only because another file than {file} repeats a time", file=log.name)
+            not_due[why] = dict.fromkeys(new_names[place].values(), spare)
         if SLOWER * steps[lead] <= steps[place] < np.inf:
             why = msg("{file} is read only every {step}", file=log.name, step=_length(steps[place], is_dated))
             idle = _between_readings(grid, source, steps[place])
@@ -91,7 +97,16 @@ def side_by_side(logs: Sequence[Log], names: Sequence[Mapping[str, str]] | None 
                     shift=_length(shift, is_dated),
                 )
             )
+        if repeated := len(places[place]) - log.table.height:
+            assumptions.append(
+                msg(
+                    "{file} holds {rows} twice, as overlapping downloads do. The joined table has them once.",
+                    file=log.name,
+                    rows=text.count(repeated, "row"),
+                )
+            )
     assumptions += _without_overlap(logs, rows, lead)
+    rows = [own[kept] for own, kept in zip(rows, places, strict=True)]
     return Joined(pl.DataFrame(columns), [time], by, new_names, rows, not_due, assumptions)
 
 
@@ -108,6 +123,19 @@ def _check(logs: Sequence[Log], names: Sequence[Mapping[str, str]] | None) -> No
                 f"--join: the series of {logs[0].name} are told apart by {first}, but those of {log.name} by {own}. "
                 "Give the files the same group columns, and name them with --by."
             )
+
+
+def _without_copies(log: Log) -> tuple[Log, np.ndarray]:
+    """The log without the rows that overlapping downloads repeat exactly, and where each of its rows now is."""
+    table = Table(log.table, {}, log.time, log.by)
+    is_copy = repeats.copies(table, [column.name for column in log.table if column.dtype.is_numeric()])
+    rows, original = table.timeline.rows, np.arange(table.height)
+    if is_copy.any():
+        content = log.table.hash_rows().to_numpy()[rows]
+        is_copy[1:] &= content[1:] == content[:-1]
+        original[rows] = rows[np.flatnonzero(~is_copy)][np.cumsum(~is_copy) - 1]
+    is_kept = original == np.arange(table.height)
+    return log._replace(table=log.table.filter(is_kept)), (np.cumsum(is_kept) - 1)[original]
 
 
 def _on_one_clock(logs: Sequence[Log]) -> tuple[list[pl.Series], list[str]]:
@@ -219,13 +247,7 @@ def _between_readings(grid: pl.DataFrame, source: pl.Series, step: float) -> np.
     steps = (pl.col("tick") - last) / step
     row_step = pl.col("tick").diff().over(by).filter(pl.col("tick").diff().over(by) > 0).median() / step
     is_due = (steps.round() != 0) & ((steps - steps.round()).abs() < row_step / 2)
-    return (
-        grid.select(pl.lit(source).is_null() & ~is_due.fill_null(False))
-        .to_series()
-        .arg_true()
-        .to_numpy()
-        .astype(np.intp)
-    )
+    return np.flatnonzero(grid.select(pl.lit(source).is_null() & ~is_due.fill_null(False)).to_series())
 
 
 def _length(ticks: float, is_dated: bool) -> str:

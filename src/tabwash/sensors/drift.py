@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -7,7 +7,7 @@ import polars as pl
 
 from tabwash.base import TimeStep, Transformer
 from tabwash.core import text
-from tabwash.core.effect import Effect
+from tabwash.core.effect import CellReason, Effect
 from tabwash.core.errors import InputError
 from tabwash.core.exhibits import Exhibit, TableExhibit
 from tabwash.core.messages import msg
@@ -33,6 +33,8 @@ class ErrorCurve(Record):
     first: float
     starts: np.ndarray
     ends: np.ndarray
+    # Half a step: a visit takes the readings nearest to its ends, whichever clock they were put on.
+    margin: float
     found: np.ndarray
     left: np.ndarray
     # Whether the errors are those of the logarithm.
@@ -42,7 +44,9 @@ class ErrorCurve(Record):
         insist(self.starts.shape == self.ends.shape == self.found.shape == self.left.shape, "the visits' shapes")
 
     def during(self, times: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self.starts, times, "right") > np.searchsorted(self.ends, times, "left")
+        return np.searchsorted(self.starts - self.margin, times, "right") > np.searchsorted(
+            self.ends + self.margin, times
+        )
 
     def at(self, times: np.ndarray) -> np.ndarray:
         knots = np.append(min(self.first, *self.starts[:1], np.inf), np.column_stack([self.starts, self.ends]))
@@ -105,7 +109,7 @@ class Drift(TimeStep, Transformer):
         scales = quantity.nightly_zero if self.effect is None else self.effect == "multiplicative"
         starts, ends, told = _merged(visits, own, settle)
         none = np.zeros(len(starts))
-        blank = ErrorCurve(float(times[0]), starts, ends, none, none, scales)
+        blank = ErrorCurve(float(times[0]), starts, ends, table.timeline.step / 2, none, none, scales)
         if self.correct == "none" or not quantity.is_continuous:
             return blank
         values = angles.unwrapped(np.where(blank.during(times), np.nan, values), quantity.turn)
@@ -131,7 +135,7 @@ class Drift(TimeStep, Transformer):
         off = before - told["reference"]
         off = angles.wrapped(off, quantity.turn, signed=True)
         found, left = self._errors(jumps, np.where(np.isnan(given), errors, 0), off)
-        return ErrorCurve(blank.first, starts, ends, found, left, scales)
+        return replace(blank, found=found, left=left)
 
     def _errors(self, jumps: np.ndarray, errors: np.ndarray, off: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The error before and after each visit. `off` is the former where a reference shows it."""
@@ -159,25 +163,20 @@ class Drift(TimeStep, Transformer):
         outputs = {}
         for name in table.columns:
             old, quantity = table.values(name), table.quantity(name)
-            new = old.copy()
+            new, places = old.copy(), robust.decimals(np.array([quantity.resolution])) if quantity.resolution else None
             for rows, times, curve in self._each(table, name):
                 error = curve.at(times)
                 corrected = old[rows] * np.exp(-error) if curve.scales else old[rows] - error
                 corrected = angles.wrapped(corrected, quantity.turn, bool((old < 0).any()))
                 # A correction adds no digits to what the sensor records.
-                corrected = np.where(
-                    error == 0, old[rows], robust.to_decimals(corrected, self._decimals(quantity.resolution))
-                )
+                corrected = np.where(error == 0, old[rows], robust.to_decimals(corrected, places))
                 new[rows] = np.where(curve.during(times), np.nan, corrected)
             if not np.array_equal(new, old, equal_nan=True):
-                dtype = table.frame[name].dtype
                 column = pl.Series(name, new, nan_to_null=True)
-                outputs[name] = [column.cast(pl.Int64) if dtype.is_integer() and quantity.resolution else column]
+                outputs[name] = [
+                    column.cast(pl.Int64) if table.frame[name].dtype.is_integer() and places == 0 else column
+                ]
         return self._replace(table.frame, outputs)
-
-    @staticmethod
-    def _decimals(resolution: float) -> int | None:
-        return robust.decimals(np.array([resolution])) if resolution else None
 
     def _run(self, table: Table) -> Effect:
         frame = self._transform(table)
@@ -186,7 +185,10 @@ class Drift(TimeStep, Transformer):
         notes: list[str] = [msg("{column}: {what}.", column=name, what=reasons[name]) for name in changed]
         if not changed:
             notes.append(msg("No visit of the maintenance log falls in this file, so no drift was corrected."))
-        return Effect(frame, reasons=reasons, notes=notes, keeps_quantities=True)
+        emptied = {name: (frame[name].is_null() & table.frame[name].is_not_null()).arg_true() for name in changed}
+        why = msg("the reading was taken during a maintenance visit")
+        cells = [CellReason(rows.to_numpy(), name, why) for name, rows in emptied.items() if len(rows)]
+        return Effect(frame, reasons=reasons, cell_reasons=cells, notes=notes, keeps_quantities=True)
 
     def _summary(self, table: Table, frame: pl.DataFrame, name: str) -> str:
         blanked = frame[name].null_count() - table.frame[name].null_count()

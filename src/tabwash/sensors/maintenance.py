@@ -114,7 +114,9 @@ def _spans(frame: pl.DataFrame, table: Table, place: str) -> tuple[np.ndarray, n
             f"{place} has no column of {'dates' if is_dated else 'times'}. Give each visit's start and end."
         )
     starts, ends = (_as_moments(column, zone) for column in (times[0], times[:2][-1]))
-    return starts, np.where(np.isnan(ends), starts, ends) + (clock.DAY - 1e-3) * (times[:2][-1].dtype == pl.Date)
+    return starts, np.where(np.isnan(ends), starts, ends) + max(clock.DAY - table.timeline.step, 0) * (
+        times[:2][-1].dtype == pl.Date
+    )
 
 
 def _as_moments(column: pl.Series, zone: str | None) -> np.ndarray:

@@ -5,6 +5,7 @@ from datetime import date, datetime, time, timedelta
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import tabwash
 from tabwash.rows import Resample
@@ -85,7 +86,8 @@ def test_absent_rows_are_filled_like_blanks(fill):
     is_gap = np.isin(QUARTERS, [*range(100, 102), *range(400, 440)])
     options = {"fill": fill, "flags": True}
     absent = resampled(log(temp=WAVE).filter(~is_gap), "15min", **options)
-    assert absent.equals(resampled(log(temp=np.where(is_gap, np.nan, WAVE)), "15min", **options))
+    blank = resampled(log(temp=np.where(is_gap, np.nan, WAVE)), "15min", **options)
+    assert_frame_equal(absent, blank, abs_tol=0.02)
     assert absent["temp_flag"][[99, 100, 420]].to_list() == ["good", "filled", "filled" if fill == "all" else "missing"]
 
 

@@ -23,7 +23,8 @@ def copies(table: Table, measured: list[str]) -> np.ndarray:
     earlier, later = rows[at - 1], rows[at]
     agrees = np.ones(len(at), dtype=bool)
     for column in (table.frame[name] for name in measured):
-        agrees &= (column[earlier] == column[later]).fill_null(True).to_numpy()
+        was_filled = np.isin([earlier, later], table.marks.filled.get(column.name, [])).any(axis=0)
+        agrees &= was_filled | (column[earlier] == column[later]).fill_null(True).to_numpy()
     # Lines count within their series, since stations may take turns.
     line = np.empty(table.height, dtype=np.intp)
     line[rows[np.lexsort((rows, timeline.owner))]] = np.arange(len(rows))
