@@ -87,7 +87,8 @@ def zip_bytes(name):
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01", "binary"),
         (b"\0" * 500, "binary"),
         (b"<html><table></table></html>", "web page"),
-        (b'[{"a": 1, "b": 2}]', "JSON"),
+        (b'[{"a": 1, "b": 2},', "cut short"),
+        (b'{"data": [{"a": 1}]}', "records under 'data'"),
         (zip_bytes("data.csv"), "zip archive"),
         (zip_bytes("xl/workbook.xml"), "damaged"),
         (zip_bytes("xl/workbook.xml")[:40], "truncated"),
@@ -181,7 +182,9 @@ def test_json_lines(reading):
         "day": [None, date(2024, 3, 13)],
     }
     assert found.lines.tolist() == [1, 3]
-    with pytest.raises(InputError, match="Line 2 is no whole JSON object"):
+    for content in ('[\n {"a": 1},\n {"a": 2}\n]\n', '// made today\r{"a": 1},\r{"a": 2},'):
+        assert (reading(content).table["a"].to_list(), reading(content).lines.tolist()) == ([1, 2], [2, 3])
+    with pytest.raises(InputError, match="Line 2 starts no whole JSON object"):
         reading('{"a": 1}\n{"a": ')
 
 

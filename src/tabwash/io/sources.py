@@ -44,7 +44,7 @@ def load(path: Path, options: ReadOptions) -> pl.DataFrame | list[Grid]:
 
         return read_workbook(data, options.sheet)
     data, encoding = as_utf8(data, options.encoding)
-    if json_lines.START.match(data):
+    if json_lines.START.match(data[:4096]):
         return [json_lines.read_json_lines(data)]
     return [read_delimited(data, encoding, options.separator)]
 

@@ -199,3 +199,8 @@ def test_a_date_that_lacks_a_digit_is_doubted(column):
 def test_a_frames_text_is_not_retyped_without_a_trace():
     (found,) = read(pl.DataFrame({"n": ["1", "2"], "day": ["2024-03-01", "2024-03-05"], "own": [1, 2]}))
     assert [one.column for one in found.conversions] == ["n", "day"]
+
+
+def test_day_numbers_that_tick_like_a_clock_are_times(column):
+    assert column([f"{45363 + hour / 24:.6f}" for hour in range(5)], "time")[0][1] == datetime(2024, 3, 12, 1)
+    assert column([f"{45363 + tick / 10:.1f}" for tick in range(5)], "time")[0][1] == 45363.1

@@ -72,5 +72,3 @@ def _refuse_binary(start: str) -> None:
 def _refuse_markup(start: str) -> None:
     if re.match(r"<(\?xml|!doctype|html|table|meta|head|body)\b", start, re.I):
         raise InputError("The file is a web page or XML, not a table. If Excel opens it, save it there as .xlsx.")
-    if re.match(r'\[\s*\{\s*"[^"\n]*"\s*:', start):
-        raise InputError(f"The file is a JSON array, not one object a line. {_EXPORT}")

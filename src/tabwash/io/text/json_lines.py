@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from tabwash.core.messages import msg
 from tabwash.io import limits
 from tabwash.io.grid import Grid
 
-START = re.compile(rb'\s*\{\s*"[^"\n]*"\s*:')
+_BETWEEN = r"(?:[\s,]|(?://|```)[^\r\n]*[\r\n]|```$)*"
+START = re.compile(rf'{_BETWEEN}(\[\s*)?\{{\s*"[^"\n]*"\s*:'.encode())
 _BATCH = 50_000  # records held as Python objects at a time
 
 
@@ -21,42 +23,54 @@ class _Number(str):
     """A number's own digits, which a float would round."""
 
 
-_decode = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_constant=_Number).decode
+_decode = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_constant=_Number).raw_decode
 
 
 def read_json_lines(data: bytes) -> Grid:
     """The keys are the names, in the order in which they first come. A nested key is `outer.inner`."""
-    numbered = [(number, line) for number, line in enumerate(data.split(b"\n"), 1) if line.strip()]
-    frames, names = [], dict[str, None]()
-    for start in range(0, len(numbered), _BATCH):
-        records = [_record(*pair) for pair in numbered[start : start + _BATCH]]
-        names |= dict.fromkeys(name for record in records for name in record)
+    records, frames, names, lines = _records(data.decode()), [], dict[str, None](), list[int]()
+    while batch := list(islice(records, _BATCH)):
+        lines += [line for line, _ in batch]
+        names |= dict.fromkeys(name for _, record in batch for name in record)
         limits.check_columns(len(names))
-        limits.check_memory(len(names) * len(numbered) * limits.MEMORY_PER_CELL)
-        frames.append(pl.DataFrame([pl.Series(name, [one.get(name) for one in records], pl.String) for name in names]))
+        limits.check_memory(len(names) * len(lines) * limits.MEMORY_PER_CELL)
+        frames.append(pl.DataFrame([pl.Series(name, [one.get(name) for _, one in batch], pl.String) for name in names]))
     cells = pl.concat(frames, how="diagonal", rechunk=True)
     # A key that is null in some records and an object in others is no column of its own.
     outer = {name[: dot.start()] for name in names for dot in re.finditer(r"\.", name)}
     cells = pl.DataFrame([column for column in cells if column.name not in outer or column.count()])
-    lines = np.array([number for number, _ in numbered])
-    said = [msg("The file is JSON lines.")]
-    return Grid(cells, lines, np.full(len(lines), cells.width), ",", assumptions=said, is_named=True)
+    if len(lines) == 1 and (wrapped := [column.name for column in cells if column.str.starts_with("[{").any()]):
+        raise InputError(f"The file is one JSON object, with records under {wrapped[0]!r}. Save those, one a line.")
+    said = [msg("The file is JSON, with an object for each row.")]
+    return Grid(cells, np.array(lines), np.full(len(lines), cells.width), ",", assumptions=said, is_named=True)
 
 
-def _record(number: int, line: bytes) -> dict[str, str | None]:
-    try:
-        record = _decode(line.decode())
-        if not isinstance(record, dict):
-            raise ValueError
-        pairs = list(_flattened(record, ""))
-    except (ValueError, RecursionError):
-        raise InputError(
-            f"Line {number:,} is no whole JSON object. The file is cut short, or is JSON of another kind: "
-            "give one object a line."
-        ) from None
-    if len(cells := dict(pairs)) < len(pairs):
-        raise InputError(f"Line {number:,} has a key with a dot that a nested key repeats. Rename one of them.")
-    return cells
+def _records(text: str) -> Iterator[tuple[int, dict[str, str | None]]]:
+    """Each object with its line. They may also stand in one array."""
+    between = re.compile(_BETWEEN)
+
+    def skipped(start: int) -> int:
+        return found.end() if (found := between.match(text, start)) else start
+
+    at, counted, line = skipped(0), 0, 1
+    is_array = text[at] == "["
+    at = skipped(at + is_array)
+    while at < len(text) or is_array:
+        if is_array and text[at : at + 1] == "]" and skipped(at + 1) == len(text):
+            return
+        line, counted = line + max(text.count("\n", counted, at), text.count("\r", counted, at)), at
+        try:
+            record, end = _decode(text, at)
+            pairs = list(_flattened(record, ""))
+        except (ValueError, AttributeError, RecursionError):
+            raise InputError(
+                f"Line {line:,} starts no whole JSON object. The file is cut short, or is JSON of another kind: "
+                "give one object a line."
+            ) from None
+        if len(cells := dict(pairs)) < len(pairs):
+            raise InputError(f"Line {line:,} has a key with a dot that a nested key repeats. Rename one of them.")
+        yield line, cells
+        at = skipped(end)
 
 
 def _flattened(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, str | None]]:

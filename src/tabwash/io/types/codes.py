@@ -20,8 +20,7 @@ def are_codes(cells: pl.Series, values: pl.Series) -> bool:
     if not values.count():
         return False
     if values.dtype.is_float():
-        known = values.drop_nulls()
-        if not (known.head(100) == known.head(100).floor()).all():
+        if any(value and not value.is_integer() for value in values.head(100).to_list()):
             return False
         if cells.str.contains(_LONG_INTEGER).any() and first_too_long(cells.str.strip_chars()) is not None:
             return True
@@ -58,8 +57,9 @@ def first_too_long(plain: pl.Series) -> int | None:
     2
     """
     lengths = plain.str.len_bytes()
-    if not len(rows := (lengths >= 16).arg_true()):
+    if (lengths.max() or 0) < 16:  # type: ignore[operator]
         return None
+    rows = (lengths >= 16).arg_true()
     rows = rows.filter(plain.gather(rows).cast(pl.Float64, strict=False).is_finite())
     for row in rows.gather(lengths.gather(rows).arg_sort(descending=True)[:_CHECKED_CELLS]):
         written, number = Decimal(plain[row]), float(plain[row])

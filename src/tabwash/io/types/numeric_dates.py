@@ -63,6 +63,14 @@ def _run_like_days(numbers: pl.Series) -> bool:
     return not is_round and not has_cents
 
 
+def _tick_like_a_clock(numbers: pl.Series) -> bool:
+    """Whether the usual step is a whole number of minutes that no decimal fraction is, as 0.0416667 is an hour."""
+    steps = np.diff(numbers.drop_nulls().unique().sort().to_numpy())
+    step = float(np.median(steps)) if len(steps) > 2 else 0.0
+    minutes = round(step * 1440)
+    return 0 < minutes < 1440 and 1440 % minutes == 0 and minutes % 9 != 0 and abs(step * 1440 - minutes) < 0.015
+
+
 def _are_dense(numbers: pl.Series) -> bool:
     """Whether most lie within a few days of another."""
     gaps = np.diff(numbers.drop_nulls().unique().sort().to_numpy())
@@ -74,7 +82,8 @@ def _is_announced(numbers: pl.Series, layout: str) -> bool:
     if layout[0] != "%" and names.says(_QUANTITY_OF_DATES, name) and not (layout == "serial" and _are_dense(numbers)):
         return False
     if layout == "serial":
-        return names.says(names.CALENDAR_DATE, name) and _run_like_days(numbers)
+        is_schedule = names.says(names.DATE, name) and _tick_like_a_clock(numbers)
+        return is_schedule or (names.says(names.CALENDAR_DATE, name) and _run_like_days(numbers))
     if layout == "%Y%m":
         return names.says(names.CALENDAR_DATE, name) or names.is_time_part(name) or name.lower() in ("年月", "yyyymm")
     if names.says(names.DATE, name):

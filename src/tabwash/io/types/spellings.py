@@ -2,8 +2,8 @@
 
 import polars as pl
 
+from tabwash.core.clock import label_text
 from tabwash.io.appearance import spelling_of
-from tabwash.io.write.table import text_of
 
 ISO_TIME = (
     r"^([0-9]{4}-[0-9]{2}(-[0-9]{2}([ T][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?(Z|[-+][0-9]{2}(:?[0-9]{2})?)?)?)?"
@@ -15,16 +15,25 @@ _MAY_DIFFER = r"^[+.]|^-\.|^-?0[0-9]|\.[0-9]*0$|\.$|^-0$|[eE]|^-?0\.0000|^.{16}"
 
 def odd_spellings(columns: list[tuple[pl.Series, pl.Series]]) -> dict[str, pl.DataFrame]:
     """From each column's plain text and its values. Columns that the writer would spell just so are left out."""
-    numbers = [plain.alias(values.name) for plain, values in columns if values.dtype.is_numeric()]
-    may_differ = pl.DataFrame(numbers).select(pl.all().str.contains(_MAY_DIFFER)).to_dict()
+    numbers = {values.name: plain for plain, values in columns if values.dtype.is_numeric()}
+    may_differ = dict(zip(numbers, _rows_that_may_differ(list(numbers.values())), strict=True))
     spellings = {}
     for plain, values in columns:
         if values.dtype.is_temporal():
             usual = 10 if values.dtype == pl.Date else 19 if values.dtype == pl.Datetime else 8
             is_usual = ((plain.str.len_bytes() == usual) | values.is_null()).all() and not plain.str.contains("T").any()
             rows = values.is_not_null().arg_true().head(0 if is_usual else len(values))
-        elif len(rows := may_differ[values.name].arg_true()):
-            rows = rows.filter(text_of(values.gather(rows)) != plain.gather(rows))
+        elif len(rows := may_differ[values.name]):
+            rows = rows.filter(label_text(values.gather(rows)) != plain.gather(rows))
         if len(rows):
             spellings[values.name] = spelling_of(rows, values.gather(rows), plain.gather(rows))
     return spellings
+
+
+def _rows_that_may_differ(columns: list[pl.Series]) -> list[pl.Series]:
+    """In one search, since each costs more than a short column does."""
+    if not columns:
+        return []
+    stacked = pl.concat([column.alias("cell") for column in columns]).to_frame()
+    found, height = stacked.lazy().select(pl.first().str.contains(_MAY_DIFFER)).collect().to_series(), len(columns[0])
+    return [found.slice(start, height).arg_true() for start in range(0, len(found), height)]
