@@ -97,9 +97,23 @@ def test_winter_and_summer_keep_their_own_clock(tmp_path, either):
     assert stacked(tmp_path, files).table["time"].dt.hour().to_list() == [0, 1, 2, 0, 1, 2]
 
 
-def test_labels_in_one_part_are_not_lost_to_the_numbers_of_another(tmp_path, either):
-    files = {"a.csv": "size,n\n38,1\n40,1\n42,1\n44,2\n38,2\n", "b.csv": "size,n\nS,1\nM,1\nXL,3\n"}
-    assert stacked(tmp_path, files).table["size"].to_list() == ["38", "40", "42", "44", "38", "S", "M", "XL"]
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("38 40 42 44 38", "S M XL"), ("250.00 401.9 250.0 272.4 428.0", "V58.61 414.01"), ("17 18 19", "007 010")],
+    ids=["labels", "dotted codes", "zeros"],
+)
+def test_codes_in_one_part_are_not_lost_to_the_numbers_of_another(tmp_path, either, first, second):
+    files = {
+        name: "x,n\n" + "".join(f"{cell},1\n" for cell in cells.split())
+        for name, cells in (("a.csv", first), ("b.csv", second))
+    }
+    assert stacked(tmp_path, files).table["x"].to_list() == [*first.split(), *second.split()]
+
+
+def test_a_short_part_of_remarks_does_not_turn_a_number_column_into_text(tmp_path, either):
+    files = {"a.csv": "kg,n\n" + "".join(f"{row}.5,1\n" for row in range(60)), "b.csv": "kg,n\nbroken,1\n"}
+    result = stacked(tmp_path, files)
+    assert (result.table["kg"].dtype, result.findings["file"].to_list()) == (pl.Float64, ["b.csv"])
 
 
 def test_a_column_that_is_blank_in_one_part_takes_the_type_of_the_others(tmp_path, either):
@@ -215,4 +229,4 @@ def test_joined_files_keep_their_names_formats_and_lines_tomorrow(tmp_path):
     tomorrow = tabwash.load(out).apply(loggers(tmp_path, 4, "xy")).table
     assert tomorrow.drop("time").equals(result.table.drop("time"))
     with pytest.raises(InputError, match="joins 2 files"):
-        result.recipe.apply(tmp_path / "x.csv")
+        result.recipe.apply([tmp_path / f"{stem}.csv" for stem in "xya"])

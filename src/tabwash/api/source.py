@@ -59,7 +59,7 @@ class Source:
     def read(self, options: ReadOptions, sheet: str | None = None) -> list[Reading]:
         """Of several filled sheets, the one named `sheet` is meant, if there is one."""
         if options.joined is not None:
-            return [read_joined(self.parts or Parts("", self.paths), options, sheet)]
+            return [read_joined(self.parts or Parts(self.path.name if self.path else "", self.paths), options, sheet)]
         if self.parts:
             return [read_stacked(self.parts, options, sheet)]
         readings = read(self.adapter.frame if self.adapter else Path(str(self.path)), options)

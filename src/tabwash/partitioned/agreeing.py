@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import polars as pl
 
 from tabwash.core import text
@@ -14,9 +16,12 @@ from tabwash.core.errors import InputError
 from tabwash.core.frames import adapt
 from tabwash.core.messages import msg
 from tabwash.io import Conversion, NoRowsError, Reading, ReadOptions, read
+from tabwash.io.types.columns import type_columns
+from tabwash.io.types.typed import Context
+from tabwash.profile import kind_of
 
-# With a larger share of text in it, over all parts, a column holds labels, whatever most parts make of it.
-MOST_STRAY = 0.1
+# Where parts disagree on whether a column holds text, each shows so many of its cells.
+SHOWN_CELLS = 1_000
 # The fields of ReadOptions that say, by column, how cells are spelled.
 SPELLINGS = ("formats", "marks")
 
@@ -34,14 +39,18 @@ class Part:
     strays: Counter[str]
     # The first and last of each column of times with an offset.
     ends: dict[str, pl.Series]
+    # Cells from all over each column that it was asked to read as text.
+    shown: dict[str, pl.Series]
 
     @classmethod
-    def of(cls, reading: Reading) -> Self:
+    def of(cls, reading: Reading, options: ReadOptions) -> Self:
         strays = Counter(dict(reading.emptied.filter("stray").group_by("column").len().rows()))
         zoned = (column for column in reading.table if getattr(column.dtype, "time_zone", None))
         ends = {column.name: pl.concat([column.bottom_k(1), column.top_k(1)]).drop_nulls() for column in zoned}
         known = {column.name: column.count() for column in reading.table}
-        return cls(reading, reading.table.height, known, strays, ends)
+        texts = (column.drop_nulls() for column in reading.table if options.kinds.get(column.name) == "text")
+        shown = {cells.name: cells.gather_every(1 + len(cells) // SHOWN_CELLS) for cells in texts}
+        return cls(reading, reading.table.height, known, strays, ends, shown)
 
     @property
     def pins(self) -> Pins:
@@ -78,7 +87,7 @@ def read_part(item: Any, keys: dict[str, Any], options: ReadOptions, sheet: str 
     table = reading.table.with_columns(pl.lit(value, _key_type(value)).alias(name) for name, value in keys.items())
     reason = msg("the column is given by the names of the folders")
     added = [Conversion(name, None, None, reason) for name in keys]
-    return Part.of(replace(reading, table=table, conversions=[*reading.conversions, *added]))
+    return Part.of(replace(reading, table=table, conversions=[*reading.conversions, *added]), options)
 
 
 def _key_type(value: object) -> type[pl.DataType]:
@@ -92,13 +101,9 @@ def read_alike(attempt: Attempt, labels: list[str], options: ReadOptions) -> tup
     _check_columns(alone, labels)
     reader = _Rereader(attempt, options, {number: part for number, part in answers.items() if part is not None})
     votes = _votes(alone, options)
-    pins = {key: _leading_kind(key[1], ways, alone) for key, ways in votes.items() if key[0] == "kinds"}
-    by_part = _spellings(reader, pins, votes, alone)
-    if crowded := _crowded_with_text(reader.read(by_part), alone, pins):
-        for own in by_part.values():
-            own.update({("kinds", name): "text" for name in crowded})
-            for key in [(field, name) for field in SPELLINGS for name in crowded]:
-                own.pop(key, None)
+    kinds = {key: ways[0] for key, ways in votes.items() if key[0] == "kinds"}
+    kinds |= _disputed_kinds(reader, [name for _, name in kinds], alone)
+    by_part = _spellings(reader, kinds, votes, alone)
     parts = {}
     for number, part in reader.read(by_part).items():
         if isinstance(part, InputError):
@@ -158,10 +163,23 @@ def _votes(parts: Mapping[int, Part], options: ReadOptions) -> dict[tuple[str, s
     return {key: sorted(count, key=lambda way: ((key, way) not in proven, -count[way])) for key, count in votes.items()}
 
 
-def _leading_kind(name: str, kinds: list[str], parts: Mapping[int, Part]) -> str:
-    """Codes such as 007 in any part make the column an id."""
-    holders = (part.reading for part in parts.values() if part.reading.table.schema.get(name) == pl.String)
-    return "id" if any(reading.settled.kinds.get(name) == "id" for reading in holders) else kinds[0]
+def _disputed_kinds(reader: _Rereader, names: list[str], alone: Mapping[int, Part]) -> Pins:
+    """A column that only some parts keep as text, as for codes such as 007, is typed by the cells of all together."""
+
+    def is_disputed(name: str) -> bool:
+        return len({part.reading.table.schema[name] == pl.String for part in alone.values() if part.known[name]}) > 1
+
+    kinds = {("kinds", name): "text" for name in names if is_disputed(name)}
+    parts = [part for part in reader.read(dict.fromkeys(alone, kinds)).values() if isinstance(part, Part)]
+    for key in kinds:
+        shown = [part.shown[key[1]] for part in parts if key[1] in part.shown]
+        # Types with no text, such as lists, are refused when the parts are stacked.
+        with suppress(InputError, pl.exceptions.PolarsError):
+            cells = pl.concat([some.cast(pl.String) for some in shown])
+            context = Context(reader.options, np.arange(len(cells)), "\t", False)
+            typed = type_columns(cells.to_frame(), context).typed[key[1]]
+            kinds[key] = typed.kind or kind_of(typed.values)
+    return kinds
 
 
 def _spellings(
@@ -193,20 +211,6 @@ def _spellings(
         return max(disputed[key], key=lambda way: (number in readers[key, way], len(readers[key, way])))
 
     return {number: leading | {key: best(number, key) for key in disputed} for number in reader.answers}
-
-
-def _crowded_with_text(parts: Mapping[int, Part | InputError], alone: Mapping[int, Part], kinds: Pins) -> list[str]:
-    """The columns that some parts took for labels, and that would lose too much as numbers or times."""
-    crowded = []
-    for (_, name), kind in kinds.items():
-        labelled = {number for number, part in alone.items() if part.reading.table.schema.get(name) == pl.String}
-        if kind in ("number", "time") and labelled:
-            lost = sum(
-                part.strays[name] if isinstance(part := parts[at], Part) else alone[at].known[name] for at in labelled
-            )
-            if lost > max(1, MOST_STRAY * sum(part.known.get(name, 0) for part in alone.values())):
-                crowded.append(name)
-    return crowded
 
 
 def _check_columns(parts: Mapping[int, Part], labels: list[str]) -> None:

@@ -95,12 +95,16 @@ def run_batches(
         common_schema([answer.schema for answer in answers]),
         regridded,
         batches.count if regridded else len(stored.numbers),
-        log.joined([answer.whole_changes for answer in answers]).unique(
-            ["column", "step", "action", "old"], maintain_order=True
-        ),
+        _once_each(log.joined([answer.whole_changes for answer in answers])),
     )
     tally = reduce(add, (answer.tally for answer in answers))
     return output, tally, _findings(stored, fitted, answers, extra, language)
+
+
+def _once_each(changes: pl.DataFrame) -> pl.DataFrame:
+    """A step may give each batch its own reason, while the reader's reasons tell a column's conversions apart."""
+    reason = pl.when(pl.col("step") == log.READING).then("reason")
+    return changes.filter(pl.struct("column", "step", "action", "old", reason).is_first_distinct())
 
 
 def _replay(batch: int, dealt: Dealt, judged: Judged, language: Language) -> _Answer:
