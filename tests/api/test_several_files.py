@@ -99,7 +99,11 @@ def test_winter_and_summer_keep_their_own_clock(tmp_path, either):
 
 @pytest.mark.parametrize(
     ("first", "second"),
-    [("38 40 42 44 38", "S M XL"), ("250.00 401.9 250.0 272.4 428.0", "V58.61 414.01"), ("17 18 19", "007 010")],
+    [
+        ("38 40 42 44 38", "XS S M L XL XXL"),
+        ("250.00 401.9 250.0 272.4 428.0", "V58.61 414.01"),
+        ("17 18 19", "007 010"),
+    ],
     ids=["labels", "dotted codes", "zeros"],
 )
 def test_codes_in_one_part_are_not_lost_to_the_numbers_of_another(tmp_path, either, first, second):

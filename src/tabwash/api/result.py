@@ -120,18 +120,16 @@ class Result(Saveable):
         outcome, findings, summary = self.outcome, self.noted_findings, self.summary
         format = format or outcome.reading.format
         verbatim = verbatim or outcome.fitted.plan.read.verbatim
-
-        def write_table_and_notes() -> dict[str, Any] | None:
-            return self._review_notes(self._write_table(scratch, format, verbatim), scratch, out, verbatim)
-
-        # Polars and the digests work without the GIL, so the report is drawn meanwhile.
+        # Polars and the digests work without the GIL, so the report is drawn meanwhile. The table, which may take
+        # long, has this thread, where an interrupt stops it.
         with doing("Writing"), ThreadPoolExecutor(2) as pool:
-            notes = pool.submit(write_table_and_notes)
+            account = pool.submit(writing.write_account, outcome, summary, findings, scratch, verbatim)
             log = pool.submit(self._write_log, scratch / folder.CHANGES, verbatim)
-            writing.write_account(outcome, summary, findings, scratch, verbatim)
-            personal = writing.write_decisions(self.verdicts, findings, scratch, outcome.language)
+            notes = self._review_notes(self._write_table(scratch, format, verbatim), scratch, out, verbatim)
+            account.result()
             log.result()
-            manifest.write_summary(summary | {"review": notes.result()}, scratch, personal)
+        personal = writing.write_decisions(self.verdicts, findings, scratch, outcome.language)
+        manifest.write_summary(summary | {"review": notes}, scratch, personal)
 
     def _write_table(self, scratch: Path, format: str, verbatim: bool) -> Path:
         """Gives the file, or the first of the parts."""

@@ -12,7 +12,6 @@ from tabwash.api.decision_files import DECISIONS
 from tabwash.api.source import Source
 from tabwash.core.choices import Language
 from tabwash.core.messages import rendered
-from tabwash.core.progress import doing
 from tabwash.io import Appearance, write_table
 from tabwash.recipe.outcome import RunResult
 from tabwash.recipe.review.decisions import Decisions
@@ -28,8 +27,7 @@ def write_account(
     (scratch / folder.RECIPE).write_bytes(to_toml(outcome.fitted.plan).encode())
     archive.save(outcome.fitted, scratch / folder.FITTED)
     write_table(findings, scratch / folder.FINDINGS, format="csv", verbatim=verbatim)
-    with doing("Drawing the report"):
-        (scratch / folder.REPORT).write_text(render(outcome, summary, findings), encoding="utf-8")
+    (scratch / folder.REPORT).write_text(render(outcome, summary, findings), encoding="utf-8")
 
 
 def write_decisions(
