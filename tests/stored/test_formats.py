@@ -36,7 +36,12 @@ def test_a_fitted_file_gives_what_it_gave(folder, tmp_path):
     result = recipe.apply(applied_to(folder))
     assert_frame_equal(result.table, pl.read_parquet(folder / "table.parquet"), **CLOSE)
     stored = pl.read_parquet(folder / "findings.parquet")
-    assert_frame_equal(result.findings[PLACE], stored[PLACE], check_row_order=False)
+    # A row that is odd only for a cell known to be wrong now leaves its place in the ranking to the next.
+    moved_up = result.findings.filter(kind="row", level="unusual").join(stored, PLACE, "anti", nulls_equal=True)
+    assert moved_up.height <= stored.filter(level="error").height
+    assert_frame_equal(
+        result.findings.join(moved_up, PLACE, "anti", nulls_equal=True)[PLACE], stored[PLACE], check_row_order=False
+    )
     page = (result.save(tmp_path / "out") / "report.html").read_text(encoding="utf-8")
     assert all(label in page for label in result.recipe.steps)
 

@@ -9,6 +9,7 @@ from tabwash.base.detector import Finder
 from tabwash.base.step import Scope, Step
 from tabwash.core import catalogue
 from tabwash.core.findings import Finding
+from tabwash.core.marks import MarkedFrame
 from tabwash.core.table import Table
 
 
@@ -40,7 +41,7 @@ class DetectorWrapper(Step):
         unset = {name: value for name, value in handed.items() if getattr(detector, name) is None}
         if self.detector is None:
             unset |= {"random_state": self.random_state, "n_jobs": self.n_jobs}
-        self.detector_ = detector.set_params(**unset).fit(table.frame, table.y)
+        self.detector_ = detector.set_params(**unset).fit(MarkedFrame(table.frame, table.marks), table.y)
 
     def _findings(self, table: Table) -> list[Finding]:
-        return to_act_on(self.detector_.run(table.frame).findings)
+        return to_act_on(self.detector_.run(MarkedFrame(table.frame, table.marks)).findings)

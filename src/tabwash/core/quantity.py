@@ -57,6 +57,11 @@ class Quantity(Record):
         return self.sort in ("state", "code")
 
     @property
+    def is_comparable(self) -> bool:
+        """Whether a row's value can be odd among the others. Tomorrow a counter is beyond all that it showed today."""
+        return self.sort not in ("code", "counter")
+
+    @property
     def is_continuous(self) -> bool:
         """Whether a reading resembles its neighbours in time, so that a spike or a freeze is a sign of a fault."""
         return self.sort in ("measurement", "direction", "level")

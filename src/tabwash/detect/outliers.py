@@ -9,6 +9,7 @@ from tabwash.base.actions import act
 from tabwash.base.detector_wrapper import DetectorWrapper
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.detect.bases.row_detector import RowDetector
 
@@ -62,5 +63,5 @@ class Outliers(DetectorWrapper, Transformer):
         flags = np.zeros(table.height, dtype=np.int8)
         for found in findings:
             flags[found.rows] = 1
-        reason = f"1 where {type(self.detector_).__name__} flags the row"
+        reason = msg("1 where {method} flags the row", method=type(self.detector_).__name__)
         return Effect(table.frame.with_columns(pl.Series(FLAG, flags)), reasons={FLAG: reason}, findings=findings)

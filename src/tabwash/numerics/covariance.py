@@ -1,7 +1,8 @@
-"""A multivariate normal model that takes gaps: fitted by EM, it predicts each cell from its row."""
+"""Multivariate normal models: fitted by moments, by EM across gaps, or robustly by concentration steps."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from tabwash.core.records import Record, insist
 
 # Floats in one batch of small solves: 32 MB.
 BATCH_FLOATS = 4_000_000
+
+Model = TypeVar("Model")
 
 
 class Gaussian(Record):
@@ -102,23 +105,47 @@ def fit_gaussian(matrix: np.ndarray, *, rounds: int = 8, shrink: float = 1e-3) -
     missing = np.isnan(matrix)
     height, width = matrix.shape
     mean = np.where(missing, 0.0, matrix).sum(axis=0) / np.maximum((~missing).sum(axis=0), 1)
-    model = _moments(np.where(missing, mean, matrix), np.zeros((width, width)), max(shrink, 0.05 * missing.any()))
+    model = fit_moments(np.where(missing, mean, matrix), 1e-12, shrink=max(shrink, 0.05 * missing.any()))
     for _ in range(rounds if missing.any() and height > 1 else 0):
         filled, doubt = np.array(matrix), np.zeros(width * width)
         for rows, gaps, deviations, covariance in model._gap_batches(matrix):
             filled[rows[:, None], gaps] = model.mean[gaps] + deviations
             places = gaps[:, :, None] * width + gaps[:, None, :]
             doubt += np.bincount(places.ravel(), covariance.ravel(), minlength=width * width)
-        model = _moments(filled, doubt.reshape(width, width), shrink)
+        model = fit_moments(filled, 1e-12, shrink=shrink, doubt=doubt.reshape(width, width))
     return model
 
 
-def _moments(filled: np.ndarray, doubt: np.ndarray, shrink: float) -> Gaussian:
-    height = max(len(filled), 1)
-    mean = filled.sum(axis=0) / height
-    centred = filled - mean
-    covariance = (centred.T @ centred + doubt) / height
-    variances = np.maximum(np.diag(covariance), 1e-12)
+def fit_moments(
+    points: np.ndarray,
+    floors: np.ndarray | float = 0.0,
+    ridge: np.ndarray | float = 0.0,
+    *,
+    shrink: float = 0.0,
+    doubt: np.ndarray | float = 0.0,
+    ddof: int = 0,
+) -> Gaussian:
+    """From rows without gaps. No variance falls under its floor, and the ridge is added to it.
+
+    `shrink` pulls the covariances toward zero by that share. `doubt` is the scatter that filled cells lack.
+    """
+    mean = points.sum(axis=0) / max(len(points), 1)
+    centred = points - mean
+    covariance = (centred.T @ centred + doubt) / max(len(points) - ddof, 1)
+    variances = np.maximum(np.diag(covariance), floors) + ridge
     covariance *= 1 - shrink
     np.fill_diagonal(covariance, variances)
     return Gaussian(mean, covariance)
+
+
+def concentrate(
+    model: Model, distances: Callable[[Model], np.ndarray], refit: Callable[[np.ndarray], Model], size: int, steps: int
+) -> Model:
+    """C-steps (Rousseeuw and Van Driessen 1999): refit on the so many closest rows, until they stay the same."""
+    closest = None
+    for _ in range(steps):
+        before, closest = closest, np.sort(np.argsort(distances(model))[:size])
+        if before is not None and np.array_equal(before, closest):
+            break
+        model = refit(closest)
+    return model

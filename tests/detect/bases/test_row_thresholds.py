@@ -62,3 +62,21 @@ def test_the_largest_float_is_flagged_without_overflow(detector):
     X = np.random.default_rng(0).normal(size=(60, 1))
     X[5] = -1e308
     assert 5 in flagged(detector, X)
+
+
+def test_a_threshold_is_in_the_methods_own_units():
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    centred = X - X.mean(axis=0)
+    squares = (centred @ np.linalg.inv(np.cov(X.T)) * centred).sum(axis=1)
+    assert detect.Mahalanobis(robust=False, threshold=7.8).fit(X).is_outlier(X).tolist() == (squares > 7.8).tolist()
+    with pytest.raises(ValueError, match="not both"):
+        detect.KNN(threshold=2, contamination=0.1).fit(X)
+
+
+def test_clusters_and_classes_come_with_the_scores():
+    rows = [[1, 2], [2, 2], [2, 3], [8, 7], [8, 8], [25, 80]]
+    assert detect.DBSCAN(3, 2, scale=False).fit_run(rows).row_labels["cluster"].tolist() == [0, 0, 0, 1, 1, -1]
+    halves = detect.KMeans(k=2).fit_run([[n % 5 + 50 * (n % 2)] for n in range(40)]).row_labels["cluster"]
+    assert len(set(halves[::2])) == len(set(halves[1::2])) == 1 and halves[0] != halves[1]
+    fisher = detect.Fisher().fit([[1], [2], [3], [7], [8], [9]], ["ok"] * 3 + ["outlier"] * 3)
+    assert fisher.run([[4], [5], [6]]).row_labels["class"].tolist() == ["ok", "undecided", "outlier"]

@@ -2,7 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tabwash.base.actions import act
+from tabwash.base.actions import act, to_act_on
+from tabwash.core.findings import problems_of
 from tabwash.detect import AutoCells
 
 RNG = np.random.default_rng(0)
@@ -66,3 +67,38 @@ def test_a_result_is_checked_despite_a_wrong_sign_a_zero_or_a_gap():
     frame[3, "price"], frame[3, "amount"] = None, 1e7
     found = AutoCells().fit(frame).detect(frame).select("row", "column").rows()
     assert sorted(found) == [(0, "amount"), (1, "amount"), (3, "amount")]
+
+
+def orders():
+    """Paid, refunded, partly refunded, and unpaid with both parts at zero."""
+    rng = np.random.default_rng(0)
+    total = rng.choice([21.0, 38, 47, 64, 96, 102, 160, 199, 238], 2000)
+    state = rng.choice(4, 2000, p=[0.66, 0.17, 0.02, 0.15])
+    refund = np.select([state == 1, state == 2], [total, rng.choice([5.0, 10, 20], 2000)])
+    return pl.DataFrame({"total": total, "paid": np.where(state == 3, 0, total - refund), "refund": refund})
+
+
+def test_balanced_and_unpaid_orders_are_no_findings_but_an_unbalanced_one_is():
+    frame = orders()
+    assert formulas(frame) == ["total = paid + refund"]
+    assert AutoCells().fit(frame).detect(frame).is_empty()
+    wrong = frame.extend(pl.DataFrame({"total": [96.0], "paid": [69.0], "refund": [0.0]}))
+    findings = AutoCells().fit(wrong).run(wrong).findings
+    total, paid, refund = act(wrong, findings, "replace").frame.row(2000)
+    assert [found.rows.tolist() for found in findings] == [[2000]] and total == paid + refund
+
+
+def test_replace_never_unbalances_a_row():
+    frame = pl.DataFrame({"a": np.append(A[:-1], 900_000), "b": B}).with_columns(total=pl.col("a") + pl.col("b"))
+    findings = AutoCells().fit(frame).run(frame).findings
+    assert [(found.rows[0], found.column) for found in findings] == [(299, "a")]
+    assert to_act_on(findings) == []
+
+
+def test_breaches_of_one_formula_are_one_problem_beside_rows_that_obey():
+    total = (A + B).round(1)
+    total[[10, 20, 30]] += [0.7, 1.1, 0.9]
+    frame = pl.DataFrame({"a": A, "b": B, "total": total})
+    (problem,) = problems_of(AutoCells().fit(frame).run(frame).findings)
+    assert problem.headline == "total breaks total = a + b, which the other rows obey"
+    assert {row for found in problem.findings for row in found.evidence}.isdisjoint([10, 20, 30])

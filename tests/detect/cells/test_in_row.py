@@ -4,8 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import tabwash
 from tabwash.base.actions import act
-from tabwash.detect import AutoCells
+from tabwash.core.findings import problems_of
+from tabwash.core.marks import MarkedFrame, Marks
+from tabwash.detect import AutoCells, AutoRows
 
 
 def found(frame):
@@ -123,3 +126,52 @@ def test_a_row_is_judged_the_same_in_any_batch(seed, rows):
     scores = fitted.outlier_score(values)
     for row in np.argsort(-scores)[:5]:
         assert fitted.outlier_score(values[[row]])[0] == pytest.approx(scores[row], rel=1e-6)
+
+
+def sales(rows=1500):
+    """Eighty products, known by an id, of which the last is rare and ten times as dear as any other."""
+    rng = np.random.default_rng(0)
+    product = np.append(rng.integers(0, 79, rows - 8), [79] * 8)
+    price = np.append(rng.lognormal(7, 0.5, 79), 40_000)[product] * rng.normal(1, 0.01, rows)
+    return pl.DataFrame({"product_id": 6_000 + product, "amount": rng.integers(1, 6, rows), "price": price.round(2)})
+
+
+def test_a_price_is_judged_within_its_product():
+    frame = sales()
+    frame[5, "price"] *= 1.4
+    (finding,) = AutoCells().fit(frame).run(frame).findings
+    product = frame["product_id"][5]
+    assert finding.rows.tolist() == [5] and finding.reason.endswith(f"at product_id {product}")
+    assert frame["product_id"][finding.evidence].to_list() == [product] * 3
+
+
+def test_a_dear_product_is_no_finding_today_nor_alone_in_tomorrows_file():
+    result = tabwash.clean(sales().with_columns(day=np.datetime64("2024-01-01") + np.arange(1500) // 20))
+    assert result.findings.filter(pl.col("level") != "unusual").is_empty()
+    assert AutoCells().fit(sales()).detect(sales().tail(1)).is_empty()
+
+
+def test_a_common_zero_is_no_suspect_however_much_the_row_suggests():
+    values = related(np.random.default_rng(0), 1000, 3)
+    values[::25, 0] = 0
+    assert found(values) == {}
+
+
+def test_slips_and_a_repeated_value_are_one_problem_each():
+    values = related(np.random.default_rng(0), 600, 3).round(1)
+    values[[5, 50, 99], 0] *= 100
+    values[[7, 70, 170, 270], 1] = 555
+    problems = problems_of(AutoCells().fit(values).run(values).findings)
+    assert {problem.headline: len(problem.findings) for problem in problems} == {
+        "x0 seems 100 times too large: a decimal point or a unit": 3,
+        "x1 is 555 where that does not fit": 4,
+    }
+
+
+@pytest.mark.parametrize("detector", [AutoCells, AutoRows])
+def test_a_cell_known_to_be_wrong_is_not_flagged_again(detector):
+    frame = pl.DataFrame(related(np.random.default_rng(0), 300, 3), schema=["a", "b", "c"])
+    frame[4, "a"] = 900
+    assert detector().fit(frame).detect(frame)["row"].to_list() == [4]
+    effect = detector().fit_run(MarkedFrame(frame, Marks(bad={"a": np.array([4])})))
+    assert effect.frame.equals(frame) and not [one for one in effect.findings if one.level != "unusual"]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -85,22 +87,38 @@ def test_odd_houses_lead_and_seniors_are_no_outliers(data_dir):
     assert not any("Senior" in found.reason for found in findings)
 
 
-def test_anchor_distances_agree_with_scipy_and_the_kernel_with_numpy():
+def test_anchor_distances_agree_with_scipy():
     rng = np.random.default_rng(0)
     points, draws = rng.normal(size=(300, 5)), rng.normal(size=(4, 6, 5))
-    points[:, 2] = np.nan
-    known = [0, 1, 3, 4]
-    mean = np.mean([cdist(points[:, known], draw[:, known], "cityblock").min(axis=1) for draw in draws], axis=0)
-    third = np.sort(cdist(points[:, known], draws[0][:, known]))[:, 2]
-    for measure, arguments, expected in [
-        (subsample_distance.mean_nearest, [draws], mean),
-        (subsample_distance.kth_nearest, [draws[0], 3], third),
-    ]:
-        np.testing.assert_allclose(measure(points, *arguments), expected, rtol=1e-5)
-        np.testing.assert_array_equal(measure(points, *arguments, compiled=True), measure(points, *arguments))
+    points[:, 3:] = rng.choice([0, 0.2, 0.7], (300, 2))
+    mean = np.mean([cdist(points, draw, "cityblock").min(axis=1) for draw in draws], axis=0)
+    np.testing.assert_allclose(subsample_distance.mean_nearest(points[:, :3], points[:, 3:], draws), mean, rtol=1e-5)
+    third = np.sort(cdist(points[:, 1:], draws[0][:, 1:]))[:, 2]
+    points[:, 0] = np.nan
+    np.testing.assert_allclose(subsample_distance.kth_nearest(points, draws[0], 3), third)
 
 
 def test_the_tails_of_many_columns_that_move_as_one_are_not_flagged():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(300, 1)) + rng.normal(0, 0.1, (300, 100))
     assert detect.AutoRows().fit(X).is_outlier(X).mean() <= 0.01
+
+
+def test_a_long_table_is_screened_and_keeps_its_flags_and_their_scores():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-10, 10, (8, 5))[rng.integers(8, size=30_000)] + rng.normal(size=(30_000, 5))
+    X[:60] = rng.uniform(-25, 25, (60, 5))
+    screened = detect.AutoRows().fit(X)
+    scores, alone = screened.outlier_score(X), screened.outlier_score(X[100:103])
+    screened.ensemble_ = replace(screened.ensemble_, screen=None)
+    full = screened.outlier_score(X)
+    assert (full > 1).sum() >= 50
+    np.testing.assert_allclose(scores[full > 1], full[full > 1], rtol=1e-5)
+    np.testing.assert_allclose(alone, scores[100:103], rtol=1e-5)
+    assert np.corrcoef(scores.clip(max=1), full.clip(max=1))[0, 1] > 0.8
+
+
+def test_in_a_log_an_odd_row_is_only_unusual():
+    X = np.append(np.random.default_rng(0).normal(size=(200, 2)), [[30, 30]], axis=0)
+    findings = detect.AutoRows(log=True).fit_run(X).findings
+    assert findings[0].rows.tolist() == [200] and {found.level for found in findings} == {"unusual"}

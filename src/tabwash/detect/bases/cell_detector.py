@@ -89,6 +89,8 @@ class CellDetector(Detector):
         return msg("{n:,} readings in a row; at the worst, {reason}", n=len(hit.rows), reason=reason)
 
     def _fit(self, table: Table) -> None:
+        # A base that comes after this one, such as PerColumn, learns its states first.
+        super()._fit(table)
         self.threshold_ = self._fit_cells(table)
         self.decimals_ = {name: robust.decimals(table.values(name)) for name in table.numbers}
         self._set_threshold(self.threshold_, None if self.contamination is None else self._row_scores(table))

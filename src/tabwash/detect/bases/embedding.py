@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from tabwash.base.levels import storable_labels
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
+from tabwash.detect.bases.directions import Direction, fit_directions, unrolled
 from tabwash.numerics import robust
 from tabwash.numerics.covariance import Gaussian, fit_gaussian
 from tabwash.numerics.robust import LARGEST, bounded
@@ -44,6 +46,7 @@ class Embedding(Record):
     levels: dict[str, list[str]]
     # Each label's share of the fitted rows, and last that of all other labels.
     shares: dict[str, np.ndarray]
+    directions: tuple[Direction, ...] = ()
 
     def __post_init__(self) -> None:
         shape = (1 + len(self.group_keys), len(self.numbers))
@@ -102,7 +105,7 @@ class Embedding(Record):
         """(rows, coordinates), column-major. Unless `fill` is off, the numbers have no gaps."""
         points = np.zeros((table.height, len(self.owners)), order="F")
         numbers = points[:, : len(self.numbers)]
-        group = self.group_of(table)
+        group, table = self.group_of(table), unrolled(table, self.directions)
         for position, name in enumerate(self.numbers):
             np.clip(table.values(name), -LARGEST, LARGEST, out=numbers[:, position])
             if self.scaled:
@@ -150,6 +153,7 @@ class Embedding(Record):
     def in_own_units(self, points: np.ndarray, about: dict[str, Any] | None = None) -> pl.DataFrame:
         """Points as rows of the table, each category at its likeliest label, after the columns in `about`."""
         columns: dict[str, Any] = dict(zip(self.numbers, self.own_numbers(points).T, strict=True))
+        columns |= {one.name: one.wrapped(columns[one.name]) for one in self.directions}
         for position, (name, levels) in enumerate(self.levels.items(), start=len(self.numbers)):
             columns[name] = [[*levels, "(other)"][at] for at in points[:, self.owners == position].argmax(axis=1)]
         first = {f"({name})" if name in columns else name: values for name, values in (about or {}).items()}
@@ -179,9 +183,15 @@ class Embedding(Record):
         return group
 
 
-def fit_embedding(table: Table, *, scale: bool, rng: np.random.Generator) -> Embedding:
-    """With `by`, scaling is per group, so that each row is compared with what is usual in its own."""
+def fit_embedding(table: Table, *, scale: bool, rng: np.random.Generator, routine: bool = False) -> Embedding:
+    """With `by`, scaling is per group, so that each row is compared with what is usual in its own.
+
+    For a `routine` check, codes, counters and the labels that a default fitted file may not hold are left out.
+    """
     numbers = [name for name in table.numbers if table.frame[name].count()]
+    numbers = [name for name in numbers if not routine or table.quantity(name).is_comparable]
+    directions = fit_directions(table, numbers)
+    table = unrolled(table, directions)
     sample = bounded(table.sample(SCALE_ROWS, rng).matrix(numbers))
     groups = table.groups if table.by and scale else {}
     groups = {key: rows for key, rows in groups.items() if len(rows) >= LEAST_GROUP_SIZE}
@@ -202,11 +212,12 @@ def fit_embedding(table: Table, *, scale: bool, rng: np.random.Generator) -> Emb
         rows = np.arange(0, len(whole), -(-len(whole) // GAUSSIAN_ROWS))
         standardised = (whole[rows] - centres[group[rows]]) / spreads[group[rows]]
         gaussian = fit_gaussian(np.clip(standardised, -GAUSSIAN_REACH, GAUSSIAN_REACH), rounds=3, shrink=0.01)
-    levels = {name: table.levels(name)[:MOST_LEVELS] for name in table.categories if table.frame[name].count()}
+    levels = {name: storable_labels(table, name) if routine else table.levels(name) for name in table.categories}
+    levels = {name: labels[:MOST_LEVELS] for name, labels in levels.items() if labels}
     shares = {name: _shares(table.codes(name, labels), len(labels)) for name, labels in levels.items()}
     median_shares = np.array([_median_share(robust.known(values)) for values in sample.T])
     return Embedding(
-        numbers, scale, centres, spreads, list(groups), resolutions, median_shares, gaussian, levels, shares
+        numbers, scale, centres, spreads, list(groups), resolutions, median_shares, gaussian, levels, shares, directions
     )
 
 

@@ -6,8 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from tabwash.base.detector import Detector
+from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
-from tabwash.detect.bases.embedding import fit_embedding
 from tabwash.detect.bases.fences import upper_fence
 from tabwash.detect.bases.row_scorer import RowScorer
 
@@ -20,16 +21,18 @@ class RowDetector(RowScorer, Detector):
 
     Parameters:
         scale: Centre and scale each number column robustly. False gives the textbook form.
+        threshold: Flag the rows whose score is above this, in the method's own units. By default the data set it.
     """
 
     _: KW_ONLY
     scale: bool = True
+    threshold: float | None = None
 
     # With fewer rows there is no "usual" to depart from, and nothing is flagged.
     least_rows: ClassVar[int] = 3
 
     def _fit_points(self, points: np.ndarray) -> np.ndarray | None:
-        """Learn from the points. Return their scores if fitting yields them, to spare a second pass."""
+        """Learn from the points. Return their scores, or a sample's, if fitting yields them, to spare a second pass."""
         raise NotImplementedError
 
     def _threshold(self, scores: np.ndarray) -> float:
@@ -37,7 +40,9 @@ class RowDetector(RowScorer, Detector):
         return upper_fence(scores, reach=4)
 
     def _fit(self, table: Table) -> None:
-        self.embedding_ = fit_embedding(table, scale=self.scale, rng=self._rng())
+        if self.threshold is not None and self.contamination is not None:
+            raise InputError(f"{self._name} takes `threshold` or `contamination`, not both.")
+        self._fit_embedding(table, self.scale)
         self.judges_ = table.height >= self.least_rows and bool(self.embedding_.columns)
         self.threshold_, self.typical_score_ = 1.0, 0.0
         self._memo: tuple[Table, np.ndarray] | None = None
@@ -50,7 +55,7 @@ class RowDetector(RowScorer, Detector):
         if len(scores) == table.height:
             self._memo = (Table(table.frame[self.needs()], table.kinds), scores)
         self.typical_score_ = float(np.median(scores))
-        self._set_threshold(self._threshold(scores), scores)
+        self._set_threshold(self._threshold(scores) if self.threshold is None else self.threshold, scores)
 
     def _fit_table(self, table: Table) -> np.ndarray | None:
         """Override this to fit on a sample, without embedding every row."""
@@ -74,7 +79,13 @@ class RowDetector(RowScorer, Detector):
     def _notes(self, table: Table) -> list[str]:
         if self.judges_:
             return []
-        return [f"{self._name} judged nothing: it needs {self.least_rows} rows and a column with values."]
+        return [
+            msg(
+                "{method} judged nothing: it needs {n} rows and a column with values.",
+                method=self._name,
+                n=self.least_rows,
+            )
+        ]
 
     def __getstate__(self) -> dict[str, Any]:
         # The memo holds the fitted rows, which a copy should not carry about.

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tabwash.base.detector import Finder
-from tabwash.core import text
+from tabwash.base.levels import may_be_stored
 from tabwash.core.effect import Effect
 from tabwash.core.findings import Finding, Level
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.detect.bases import attribution
-from tabwash.detect.bases.embedding import Embedding
+from tabwash.detect.bases.embedding import Embedding, fit_embedding
 
 # Coordinates in one batch of points: 64 MB.
 BATCH_FLOATS = 8_000_000
@@ -19,17 +20,25 @@ BATCH_FLOATS = 8_000_000
 TOP_ROWS = 20
 # Odd rows of a series up to this many steps apart can be one episode. More joins unrelated ones.
 EPISODE_STEPS = 12
+# The worst findings, whose columns are blamed by scoring altered rows. For the rest, the oddest values are named.
+MOST_TRIED = 300
 
 
 class RowScorer(Finder):
     """Fitting sets `embedding_`, `threshold_` and `typical_score_`, the score of an ordinary row."""
 
     takes = frozenset({"number", "category"})
+    asks_quantities = True
 
     if TYPE_CHECKING:
         embedding_: Embedding = field(init=False)
         threshold_: float = field(init=False)
         typical_score_: float = field(init=False)
+
+    def _fit_embedding(self, table: Table, scale: bool) -> None:
+        """A default check does without the labels that may point to a person; any other says that it has them."""
+        self.embedding_ = fit_embedding(table, scale=scale, rng=self._rng(), routine=self.routine)
+        self.holds_labels_ = not (self.routine or may_be_stored(table, self.embedding_.levels))
 
     def _score(self, points: np.ndarray) -> np.ndarray:
         """Finite scores, higher is worse, and the same for a point alone as in any batch."""
@@ -48,6 +57,9 @@ class RowScorer(Finder):
         return self.embedding_.expected(points[:, : len(self.embedding_.numbers)])
 
     def _row_scores(self, table: Table) -> np.ndarray:
+        return self._score_all(table)
+
+    def _score_all(self, table: Table) -> np.ndarray:
         return np.concatenate([np.zeros(0), *(self._score(self._embed(part)) for part in self._batches(table))])
 
     def _batches(self, table: Table, copies: int = 1) -> list[Table]:
@@ -59,8 +71,20 @@ class RowScorer(Finder):
         flagged = scores > self.threshold_
         runs = self._gather(table, flagged) + _peaks(table, scores, self._worth_a_look(table, scores), flagged)
         findings = self._findings(table, scores, runs) if runs else []
-        notes = self._notes(table)
-        return Effect(table.frame, findings=findings, scores=scores, threshold=self.threshold_, notes=notes)
+        facts = {
+            "threshold": self.threshold_,
+            "row_labels": self._row_labels(table, scores),
+            "notes": self._notes(table),
+        }
+        return Effect(table.frame, findings=findings, scores=scores, **facts)  # type: ignore[arg-type]
+
+    def _row_labels(self, table: Table, scores: np.ndarray) -> dict[str, np.ndarray]:
+        """What else the method says of each row, such as its cluster."""
+        return {}
+
+    def _natural(self, table: Table, flagged: np.ndarray) -> np.ndarray:
+        """The rows that are listed as unusual only, whatever their score."""
+        return np.zeros(table.height, dtype=bool)
 
     def _worth_a_look(self, table: Table, scores: np.ndarray) -> np.ndarray:
         return highest(scores, scores > self.typical_score_)
@@ -71,24 +95,25 @@ class RowScorer(Finder):
 
     def _findings(self, table: Table, scores: np.ndarray, runs: list[np.ndarray]) -> list[Finding]:
         worst = np.array([rows[scores[rows].argmax()] for rows in runs])
-        reasons = [
-            reason for part in self._batches(table.take(worst), attribution.SCORINGS) for reason in self._reasons(part)
-        ]
+        order, reasons = np.argsort(-scores[worst], kind="stable"), np.empty(len(runs), dtype=object)
+        for some, closely in ((order[:MOST_TRIED], True), (order[MOST_TRIED:], False)):
+            parts = self._batches(table.take(worst[some]), attribution.SCORINGS)
+            reasons[some] = np.fromiter((one for part in parts for one in self._reasons(part, closely)), object)
         margin = self.threshold_ - self.typical_score_
-        findings = []
+        findings, natural = [], self._natural(table, scores > self.threshold_)
         for rows, row, reason in zip(runs, worst, reasons, strict=True):
             if len(rows) > 1:
-                reason = f"{text.count(len(rows), 'row')} close in time; at the worst, {reason}"
+                reason = msg("{n:,} rows close in time; at the worst, {reason}", n=len(rows), reason=reason)
             score = 1 + (scores[row] - self.threshold_) / (margin if margin > 0 else 1.0)
-            level: Level = "suspect" if scores[row] > self.threshold_ else "unusual"
+            level: Level = "suspect" if scores[row] > self.threshold_ and not natural[rows].all() else "unusual"
             findings.append(Finding(rows, None, "row", reason, level=level, score=float(score)))
         return findings
 
-    def _reasons(self, table: Table) -> list[str]:
+    def _reasons(self, table: Table, closely: bool) -> list[str]:
         points = self._embed(table)
-        return attribution.sentences(
-            self.embedding_, table, points, self._blame(points), expected=self._expected(points)
-        )
+        expected = self._expected(points)
+        weights = self._blame(points) if closely else attribution.oddness(self.embedding_, points, expected)
+        return attribution.sentences(self.embedding_, table, points, weights, expected=expected)
 
 
 def _peaks(table: Table, scores: np.ndarray, top: np.ndarray, flagged: np.ndarray) -> list[np.ndarray]:

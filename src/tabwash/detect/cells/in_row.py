@@ -161,8 +161,7 @@ class RowCheck(Record):
 
 def fit_row_check(table: Table, judged: list[str], rng: np.random.Generator) -> RowCheck:
     """Other number columns take part only where they predict the judged ones."""
-    # No arithmetic applies to a code, and tomorrow a counter stands beyond all that it showed today.
-    numbers = [name for name in table.numbers if table.quantity(name).sort not in ("code", "counter")]
+    numbers = [name for name in table.numbers if table.quantity(name).is_comparable]
     judged = [name for name in judged if name in numbers and not table.quantity(name).is_discrete]
     if not judged:
         return RowCheck([], FormulaCheck([], []), [], {}, {}, {}, ())

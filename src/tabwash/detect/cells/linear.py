@@ -12,7 +12,7 @@ import numpy as np
 from tabwash.core.records import Record, insist
 from tabwash.detect.cells.robust_scaler import FEWEST_CASES
 from tabwash.numerics import robust
-from tabwash.numerics.covariance import Gaussian, fit_gaussian
+from tabwash.numerics.covariance import Gaussian, fit_gaussian, fit_moments
 from tabwash.numerics.robust import winsorized_sigma
 
 # The most cells hidden in one row. A row with more wrong is an odd row rather than a few odd cells.
@@ -120,10 +120,9 @@ def _fit_folds(points: np.ndarray, fold: np.ndarray, count: int, noise: np.ndarr
         return [whole]
     filled = whole.fill(points) - whole.mean
     # Filled gaps vary less than real values; this is the variance that they lack.
-    doubt = np.diag(np.isnan(points).mean(axis=0) / np.diag(whole.precision) + noise)
-    rests = [filled[fold != number] if (fold != number).sum() > 1 else filled for number in range(count)]
-    means = np.array([rest.mean(axis=0) for rest in rests])
-    covariances = np.array([np.atleast_2d(np.cov(rest.T, bias=True)) + doubt for rest in rests])
+    doubt = np.isnan(points).mean(axis=0) / np.diag(whole.precision) + noise
+    rests = [fit_moments(filled[fold != n] if (fold != n).sum() > 1 else filled, ridge=doubt) for n in range(count)]
+    means, covariances = np.array([rest.mean for rest in rests]), np.array([rest.covariance for rest in rests])
 
     def shrunk(share: float) -> np.ndarray:
         return covariances * (1 - share + share * np.eye(len(doubt)))

@@ -11,7 +11,7 @@ from tabwash.numerics.robust import winsorized_rms, winsorized_sigma
 SIMILAR_ROWS = 40
 CLOSEST = 6
 # The share of the similar rows that may be wrong themselves, and the standardised error that is always wrong.
-TRIM, GROSS = 0.05, 4.0
+TRIM, GROSS = 0.04, 4.0
 # Rows on which that correction is tried, and the bins in which a column's bearing on the errors is measured.
 PROBE_ROWS = 100
 BINS = 6
@@ -52,7 +52,7 @@ class ResidualNeighbours(Record):
         if not len(centres):
             return np.full((len(filled), 1), np.nan)
         errors = errors[:, : (~np.isnan(errors)).sum(axis=1).max()]
-        count = min(-(-(SIMILAR_ROWS + 1) // errors.shape[1]), len(centres))
+        count = min((SIMILAR_ROWS + 1) // errors.shape[1], len(centres))
         points = on_grid(column, filled, expected, self.axes[column], self.weights[column])
         near = errors[_nearest(points, centres, count)].reshape(len(points), -1)
         apart = np.nan_to_num(np.abs(near - own[:, None]), nan=np.inf)

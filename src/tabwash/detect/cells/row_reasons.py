@@ -13,6 +13,7 @@ from tabwash.detect.bases.cell_detector import Hit
 from tabwash.detect.cells.cellwise_model import Doubts
 from tabwash.detect.cells.in_formula import Breach
 from tabwash.detect.cells.wording import slip_remark
+from tabwash.detect.series.runs import when
 
 # Rows shown beside a finding, and the rows around it in the file among which they are sought.
 EVIDENCE_ROWS, NEARBY_ROWS = 3, 1_000
@@ -43,7 +44,10 @@ class RowReasons:
         return facts
 
     def explain(self, hit: Hit) -> str:
-        said = {"column": self.name, "value": hit.value, "expected": hit.expected}
+        value = (
+            msg("{value} at {time}", value=hit.value, time=when(self.table, hit.row)) if self.table.time else hit.value
+        )
+        said = {"column": self.name, "value": value, "expected": hit.expected}
         if breach := self.breaches.get(hit.row):
             reason = msg(
                 "{column} is {value}; about {expected} is expected, as {formula} in other rows",
@@ -79,9 +83,7 @@ class RowReasons:
             unlike = np.sum([_unlike(near, *fact) for fact in facts], axis=0)
         else:
             return None
-        unlike[~(self.scores[start : start + near.height] <= self.threshold) | np.isnan(near.values(self.name))] = (
-            np.inf
-        )
+        unlike[(self.scores[start : start + near.height] > self.threshold) | np.isnan(near.values(self.name))] = np.inf
         rows = np.flatnonzero(np.isfinite(unlike))
         rows = rows[np.argsort(unlike[rows] + 1e-9 * np.abs(rows + start - hit.row))[:EVIDENCE_ROWS]]
         return start + np.sort(rows) if len(rows) else None

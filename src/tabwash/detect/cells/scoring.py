@@ -12,7 +12,7 @@ from tabwash.detect.cells.robust_scaler import RobustPowerScaler
 TAIL, LONGEST_TAIL = 0.04, 1.8
 # Errors are large for their column, not only for their row, while a tight relation has real exceptions.
 # So the scale counts at this power only, within the limits on the score in error scales.
-SCALE_POWER, LEAST_CREDIT, MOST_CREDIT = 0.6, 0.45, 1.25
+SCALE_POWER, LEAST_CREDIT, MOST_CREDIT = 0.6, 0.45, 1.2
 # The weight of an error's size in the column's own units, beside its size once unskewed.
 RAW_WEIGHT = 1 / 3
 # Puts the score of a typical cell, in a column that its row predicts fairly well, at its error scales.

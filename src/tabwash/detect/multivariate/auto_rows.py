@@ -1,6 +1,12 @@
-import numpy as np
+from dataclasses import KW_ONLY, replace
 
+import numpy as np
+import polars as pl
+
+from tabwash.base.detector import without_bad
+from tabwash.core.effect import Effect
 from tabwash.core.table import Table
+from tabwash.detect.bases.peers import fit_peers, key_columns
 from tabwash.detect.bases.row_detector import RowDetector
 from tabwash.detect.bases.row_scorer import EPISODE_STEPS
 from tabwash.detect.multivariate.ensemble import Rows, fit_ensemble
@@ -8,10 +14,10 @@ from tabwash.numerics.compiled import in_chunks
 
 # Rows that the ensemble is fitted on, and the fewer cells of a wide table. More would place the fences more finely.
 FIT_ROWS, FIT_CELLS, LEAST_FIT_ROWS = 8_000, 1_000_000, 1_000
-# Rows in one thread's turn, enough for the forest's kernel, and the cells that bound a wide table's turn.
-CHUNK_ROWS, CHUNK_CELLS = 12_000, 1_000_000
-# Cells from which loading the compiled kernels repays itself.
-COMPILED_FROM = 1_000_000
+# Rows in one thread's turn, and the cells that bound a wide table's turn.
+CHUNK_ROWS, CHUNK_CELLS = 32_768, 1_000_000
+# In a table longer than the first, about so many rows get a full look, and at least this share.
+SCREENED_FROM, FULL_LOOKS, LEAST_FULL_SHARE = 10_000, 4_000, 0.025
 # A table with fewer rows has few findings, and they are not gathered into episodes.
 EPISODES_FROM = 1_000
 
@@ -24,24 +30,47 @@ class AutoRows(RowDetector):
     columns in which the oddest rows stand out. It gives a score from 0 to 1. A row scores above 1, and is
     flagged, when its numbers, with skewed columns straightened, are far from all other rows, from their
     relations or from their medians, and few rows lie on the way there. A heavy tail or a real minority is
-    therefore not flagged. Fitting takes up to 8,000 rows.
+    therefore not flagged. Fitting takes up to 8,000 rows, and keeps only averages of five or more. In a table
+    of over 10,000 rows, the plainly ordinary ones get an estimate of their score.
+
+    Parameters:
+        log: The rows are readings in time, whose columns have checks of their own. Odd rows are then listed as
+            `unusual` only, since weather and seasons make them.
 
     >>> AutoRows().fit([[n] for n in range(100)]).is_outlier([[50], [500]]).tolist()
     [False, True]
     """
 
-    holds_rows = True
+    _: KW_ONLY
+    log: bool = False
+
     routine = True
     yields_to_definite = True
 
     def _fit(self, table: Table) -> None:
         self.episodes_ = table.height >= EPISODES_FROM
-        super()._fit(table)
+        self.peers_ = [] if self.log else fit_peers(table, table.numbers, key_columns(table), self._rng())
+        super()._fit(without_bad(table))
 
-    def _fit_table(self, table: Table) -> None:
+    def _fit_table(self, table: Table) -> np.ndarray | None:
         rng, embedding = self._rng(), self.embedding_
         most = int(np.clip(FIT_CELLS // len(embedding.owners), LEAST_FIT_ROWS, FIT_ROWS))
-        self.ensemble_ = fit_ensemble(self._rows(self._embed(table.sample(most, rng))), embedding.resolutions, rng)
+        share = max(FULL_LOOKS / table.height, LEAST_FULL_SHARE) if table.height > SCREENED_FROM else 1.0
+        rows = self._rows(self._embed(table.sample(most, rng)))
+        self.ensemble_, scores = fit_ensemble(rows, embedding.resolutions, share, rng)
+        return scores if self.contamination is None or len(scores) == table.height else None
+
+    def _run(self, table: Table) -> Effect:
+        return replace(super()._run(without_bad(table)), frame=table.frame)
+
+    def _natural(self, table: Table, flagged: np.ndarray) -> np.ndarray:
+        """Where most rows of one key are flagged, as those of a dear product may be, they are a kind of their own."""
+        natural = np.full(table.height, self.log)
+        for peers in (peers for peers in self.peers_ if peers.key in table.frame and flagged.any()):
+            keys = pl.DataFrame({"key": table.frame[peers.key], "flagged": flagged})
+            mostly = keys.select(pl.col("flagged").mean().over("key") > 0.5).to_series().to_numpy()
+            natural |= mostly & ~np.isnan(peers.medians(table))
+        return natural
 
     def _embed(self, table: Table) -> np.ndarray:
         # The ensemble judges a row on its known cells.
@@ -52,11 +81,14 @@ class AutoRows(RowDetector):
         return Rows(embedding.own_numbers(points), points[:, len(embedding.numbers) :], embedding.rarities(points))
 
     def _score(self, points: np.ndarray) -> np.ndarray:
-        def job(start: int, stop: int) -> np.ndarray:
-            return self.ensemble_.score(self._rows(points[start:stop]), compiled=points.size >= COMPILED_FROM)
+        return self.ensemble_.score(self._rows(points))
 
-        size = int(np.clip(CHUNK_CELLS // points.shape[1], 1, CHUNK_ROWS))
-        return np.concatenate(in_chunks(job, len(points), size, self.n_jobs))
+    def _score_all(self, table: Table) -> np.ndarray:
+        def job(start: int, stop: int) -> np.ndarray:
+            return self._score(self._embed(table.slice(start, stop - start)))
+
+        size = int(np.clip(CHUNK_CELLS // len(self.embedding_.owners), 1, CHUNK_ROWS))
+        return np.concatenate(in_chunks(job, table.height, size, self.n_jobs))
 
     def _expected(self, points: np.ndarray) -> np.ndarray:
         shape, embedding = self.ensemble_.shape, self.embedding_

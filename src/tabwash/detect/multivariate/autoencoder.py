@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from tabwash.core.exhibits import Exhibit, HistogramExhibit, LinesExhibit
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, NonNegative, Positive, Within
 from tabwash.core.table import Table
 from tabwash.detect.bases.fences import bulk, upper_fence
@@ -85,11 +86,12 @@ class Autoencoder(RowDetector):
     def _exhibits(self, table: Table) -> list[Exhibit]:
         if not self.judges_:
             return []
-        losses = zip(("training", "validation"), self.loss_curve_.T, strict=True)
+        losses = zip((msg("training"), msg("validation")), self.loss_curve_.T, strict=True)
         lines = {name: loss for name, loss in losses if not np.isnan(loss).all()}
+        caption = msg("{loss} after each epoch.", loss=self.loss.upper())
         epochs = np.arange(1, len(self.loss_curve_) + 1)
         errors = self._row_scores(table.sample(FIT_ROWS, self._rng()))
         return [
-            LinesExhibit("Autoencoder loss", epochs, lines, "epoch", caption=f"{self.loss.upper()} after each epoch."),
-            HistogramExhibit("Reconstruction error", errors, {"threshold": self.threshold_}),
+            LinesExhibit(msg("Autoencoder loss"), epochs, lines, msg("epoch"), caption=caption),
+            HistogramExhibit(msg("Reconstruction error"), errors, {msg("threshold"): self.threshold_}),
         ]

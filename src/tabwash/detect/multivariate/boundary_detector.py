@@ -5,6 +5,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, Positive
 from tabwash.core.table import Table
 from tabwash.detect.bases.fences import bulk, upper_fence
@@ -85,5 +86,11 @@ class BoundaryDetector(RowDetector):
 
     def _notes(self, table: Table) -> list[str]:
         if self.judges_ and self.sampled_:
-            return [f"{self._name} was fitted on {self.max_rows:,} random rows, since it takes quadratic time."]
+            return [
+                msg(
+                    "{method} was fitted on {n:,} random rows, since it takes quadratic time.",
+                    method=self._name,
+                    n=self.max_rows,
+                )
+            ]
         return super()._notes(table)

@@ -25,6 +25,8 @@ class ECOD(RowDetector):
 
     reach: Positive | None = 4.0
 
+    holds_rows = True
+
     def _fit_points(self, points: np.ndarray) -> None:
         sample = points[self._rng().permutation(len(points))[:MOST_ROWS]]
         self.tails_ = fit_tails(sample)

@@ -8,10 +8,12 @@ from tabwash.core.records import Record, insist
 from tabwash.detect.bases.fences import gap_fence
 from tabwash.detect.multivariate.isolation import IsolationTrees
 from tabwash.detect.multivariate.row_scaler import CoreGaussians, RowScaler, fit_blocks, fit_core, fit_shape
+from tabwash.detect.multivariate.screening import Screen, fit_screen
 from tabwash.detect.multivariate.subsample_distance import kth_nearest, mean_nearest
 from tabwash.numerics import robust
+from tabwash.numerics.microaggregation import averaged
 
-# Anchors in a draw (Sugiyama and Borgwardt 2013). More see finer structure, and hide groups of outliers.
+# Anchors in a draw, each the mean of five like rows. More see finer structure, and hide groups of outliers.
 DRAWS, DRAWN = 32, 8
 # The weights of the forest, the draws and the three Gaussians.
 VIEW_WEIGHTS = np.array([0.2, 0.4, 0.1, 0.1, 0.2])
@@ -35,7 +37,7 @@ ODDEST_SHARE = 0.03
 # A row is isolated when its third nearest of 256 anchors is far: a group of over 1% or so is company enough.
 COMPANIONS, COMPANY = 256, 3
 # For each kind of evidence, the spreads past the usual at which a flag can start. All exceed one step of a resolution.
-LEAST_EXCESS, FEW_ROWS = np.array([1.5, 3.0, 3.5]), 15
+LEAST_EXCESS, FEW_ROWS = np.array([2.0, 3.0, 3.5]), 15
 # And the largest share of rows that it flags. Scattered rows may be many; a far group over 5% is a population.
 LARGEST_SHARES = (1.0, 0.05, 0.05)
 # The least spread of a view. Where nearly all rows score alike, a small difference stays small.
@@ -48,6 +50,9 @@ class Rows(NamedTuple):
     # For the categories: an indicator for each label, and how rare each row's labels are.
     indicators: np.ndarray
     rarities: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        return Rows(*(part[rows] for part in self))
 
 
 class TwoScales(Record):
@@ -79,11 +84,12 @@ class Views(Record):
     calm: CoreGaussians
     mild: CoreGaussians
 
-    def measure(self, rows: Rows, distances: np.ndarray, compiled: bool) -> np.ndarray:
-        """(rows, 5), from rows without gaps and their Mahalanobis distances."""
+    def measure(self, rows: Rows, distances: np.ndarray, isolation: np.ndarray | None = None) -> np.ndarray:
+        """(rows, 5), from rows without gaps, their Mahalanobis distances and the forest's scores, if known."""
         twice = self.scales.forward(rows.numbers)
-        isolation = self.forest.score(np.hstack([twice, rows.rarities]), n_jobs=1)
-        nearest = mean_nearest(np.hstack([twice, self.scales.states(rows)]) * self.weights, self.draws, compiled)
+        if isolation is None:
+            isolation = self.forest.score(np.hstack([twice, rows.rarities]), n_jobs=1)
+        nearest = mean_nearest(twice * self.weights[: twice.shape[1]], self.scales.states(rows), self.draws)
         calm, mild = self.calm.judge(twice)[0], self.mild.judge(self.scales.compressed(rows.numbers))[0]
         return np.column_stack([isolation, *np.log(0.1 + np.array([nearest, distances, calm, mild]))])
 
@@ -98,33 +104,50 @@ class Ensemble(Record):
     # For each kind of evidence: the usual amount, and that past which a row is flagged.
     usual: np.ndarray
     fences: np.ndarray
+    screen: Screen | None = None
 
     def __post_init__(self) -> None:
         insist(self.view_middles.shape == self.view_spreads.shape == VIEW_WEIGHTS.shape, "the ensemble's views")
         insist(self.usual.shape == self.fences.shape == (3,) and (self.usual < self.fences).all(), "the fences")
 
-    def score(self, rows: Rows, compiled: bool = False) -> np.ndarray:
+    def score(self, rows: Rows) -> np.ndarray:
         """Between 0 and 1 by the views' ranking, and above 1 past a fence."""
         shaped = self.shape.forward(rows.numbers)
-        distances, filled = _judge(rows, shaped, self.shape, self.core)
-        pooled = _pool(self.views.measure(filled, distances, compiled), self.view_middles, self.view_spreads)
-        evidence = _evidence(shaped, distances, self.companions, compiled)
+        distances, filled = self.core.judge(shaped)
+        if self.screen is None:
+            return self._score_fully(rows, shaped, distances, filled)
+        facts = _facts(rows, shaped, distances)
+        estimates, doubtful = self.screen.estimate(filled, facts)
+        scores = _ranking(estimates)
+        if len(at := np.flatnonzero(doubtful | (facts[:2] > self.fences[1:, None]).any(axis=0))):
+            scores[at] = self._score_fully(rows.take(at), shaped[at], distances[at], filled[at])
+        return scores
+
+    def _score_fully(self, rows: Rows, shaped: np.ndarray, distances: np.ndarray, filled: np.ndarray) -> np.ndarray:
+        measures = self.views.measure(_completed(rows, filled, self.shape), distances)
+        return self.combine(measures, _evidence(shaped, distances, self.companions))
+
+    def combine(self, measures: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+        pooled = _pool(measures, self.view_middles, self.view_spreads)
         excess = ((evidence - self.usual[:, None]) / (self.fences - self.usual)[:, None]).max(axis=0)
         # Among flagged rows too the views rank better than the excess, which only tips the scale.
         past = 1 + np.exp(pooled - FLAGGED_POOL) * np.maximum(excess, 1) ** 0.2
-        return np.where(excess > 1, past, 0.5 + np.arctan(pooled) / np.pi)
+        return np.where(excess > 1, past, _ranking(pooled))
 
 
-def fit_ensemble(rows: Rows, resolutions: np.ndarray, rng: np.random.Generator) -> Ensemble:
+def fit_ensemble(
+    rows: Rows, resolutions: np.ndarray, share: float, rng: np.random.Generator
+) -> tuple[Ensemble, np.ndarray]:
+    """Also gives the rows' scores. In scoring, about that share of all rows will get a full look."""
     height = len(rows.numbers)
     shape, steps = fit_shape(rows.numbers, resolutions)
     shaped = shape.forward(rows.numbers)
     core = fit_core(shaped, np.where(shape.tied, 1, steps**2) / 4)
-    distances, filled = _judge(rows, shaped, shape, core)
-    views = _fit_views(filled, distances, rng)
-    middles, spreads = _standards(views.measure(filled, distances, False))
-    companions = shape.forward(filled.numbers[rng.permutation(height)[:COMPANIONS]])
-    evidence = _evidence(shaped, distances, companions, False)
+    distances, filled = core.judge(shaped)
+    views, measures = _fit_views(_completed(rows, filled, shape), distances, rng)
+    middles, spreads = _standards(measures)
+    companions = averaged(filled)[rng.permutation(height)[:COMPANIONS]]
+    evidence = _evidence(shaped, distances, companions)
     # The spreads of a few rows are uncertain, so a gap among them must be wider.
     leasts = LEAST_EXCESS * (1 + FEW_ROWS / height)
     # Where many columns move as one, an ordinary step along them is a long way in all.
@@ -132,34 +155,47 @@ def fit_ensemble(rows: Rows, resolutions: np.ndarray, rng: np.random.Generator) 
     leasts[0] *= max(1, np.linalg.norm(bulk - bulk.mean(axis=0), 2) / len(bulk) ** 0.5 / 2) if bulk.size else 1
     fences = np.array([gap_fence(*rule) for rule in zip(evidence, leasts, LARGEST_SHARES, strict=True)])
     usual = np.quantile(evidence, 0.5, axis=1, method="lower")
-    return Ensemble(shape, core, views, middles, spreads, companions, usual, fences)
+    screen = None
+    if share < 1:
+        screen = fit_screen(filled, _facts(rows, shaped, distances), _pool(measures, middles, spreads), share)
+    ensemble = Ensemble(shape, core, views, middles, spreads, companions, usual, fences, screen)
+    return ensemble, ensemble.combine(measures, evidence)
 
 
-def _evidence(shaped: np.ndarray, distances: np.ndarray, companions: np.ndarray, compiled: bool) -> np.ndarray:
+def _ranking(pooled: np.ndarray) -> np.ndarray:
+    return 0.5 + np.arctan(pooled) / np.pi
+
+
+def _evidence(shaped: np.ndarray, distances: np.ndarray, companions: np.ndarray) -> np.ndarray:
     """(3, rows): the distance to other rows, the Mahalanobis distance, and the farthest single value."""
-    isolation = kth_nearest(shaped, companions, min(COMPANY, len(companions) - 1), compiled)
+    isolation = kth_nearest(shaped, companions, min(COMPANY, len(companions) - 1))
     return np.array([isolation, distances, np.fmax.reduce(np.abs(shaped), axis=1, initial=0)])
 
 
-def _judge(rows: Rows, shaped: np.ndarray, shape: RowScaler, core: CoreGaussians) -> tuple[np.ndarray, Rows]:
-    """The Mahalanobis distances, and the rows with their gaps filled."""
-    distances, filled = core.judge(shaped)
-    gappy = np.flatnonzero(np.isnan(shaped).any(axis=1))
-    numbers = np.array(rows.numbers)
+def _facts(rows: Rows, shaped: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """For the screen: the last two kinds of evidence, the sum of all departures, and the rarity of the labels."""
+    sizes = np.fmax(np.abs(shaped), 0)
+    return np.array([distances, sizes.max(axis=1, initial=0), sizes.sum(axis=1), rows.rarities.sum(axis=1)])
+
+
+def _completed(rows: Rows, filled: np.ndarray, shape: RowScaler) -> Rows:
+    """With the gaps as they were filled in the standardised rows."""
+    gappy, numbers = np.flatnonzero(np.isnan(rows.numbers).any(axis=1)), np.array(rows.numbers)
     numbers[gappy] = np.where(np.isnan(numbers[gappy]), shape.inverse(filled[gappy]), numbers[gappy])
-    return distances, rows._replace(numbers=numbers)
+    return rows._replace(numbers=numbers)
 
 
-def _fit_views(rows: Rows, distances: np.ndarray, rng: np.random.Generator) -> Views:
+def _fit_views(rows: Rows, distances: np.ndarray, rng: np.random.Generator) -> tuple[Views, np.ndarray]:
+    """Also gives the rows' measures."""
     scales = _fit_scales(rows.numbers)
     twice = scales.forward(rows.numbers)
     forest = IsolationTrees.fit(np.hstack([twice, rows.rarities]), rng)
     points = np.hstack([twice, scales.states(rows)])
-    draws = points[rng.integers(len(points), size=(DRAWS, DRAWN))]
+    draws = averaged(points)[rng.integers(len(points), size=(DRAWS, DRAWN))]
     compressed = scales.compressed(rows.numbers)
     mild = fit_core(compressed, _floors(compressed))
     unweighted = Views(scales, forest, np.ones(points.shape[1]), draws, CoreGaussians([]), mild)
-    first = unweighted.measure(rows, distances, False)
+    first = unweighted.measure(rows, distances)
     order = np.argsort(_pool(first, *_standards(first)), kind="stable")
     oddest = order[-max(10, int(ODDEST_SHARE * len(order))) :]
     calm = fit_blocks(twice[order[: int(CALM_SHARE * len(order))]], _floors(twice), CALM_RIDGE)
@@ -167,7 +203,8 @@ def _fit_views(rows: Rows, distances: np.ndarray, rng: np.random.Generator) -> V
     weights = np.ones(points.shape[1])
     graded = np.flatnonzero(~_two_valued(twice))
     weights[graded] = np.sqrt(deviations[oddest].mean(axis=0) / deviations.mean(axis=0))[graded]
-    return Views(scales, forest, weights, (draws * weights).astype(np.float32), calm, mild)
+    views = Views(scales, forest, weights, (draws * weights).astype(np.float32), calm, mild)
+    return views, views.measure(rows, distances, isolation=first[:, 0])
 
 
 def _fit_scales(numbers: np.ndarray) -> TwoScales:

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.core.exhibits import Exhibit, LinesExhibit, TableExhibit
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count
 from tabwash.core.table import Table
 from tabwash.detect.bases.fences import bulk, upper_fence
@@ -41,10 +42,12 @@ class KMeans(RowDetector):
 
     def cluster(self, X: Any) -> np.ndarray:
         """The number of each row's cluster."""
-        table = self._enter(X)[0]
-        if not self.judges_:
-            return np.zeros(table.height, dtype=np.intp)
-        return trimmed_k_means.nearest_centre(self._embed(table), self.centres_)[0]
+        return self._row_labels(self._enter(X)[0])["cluster"]
+
+    def _row_labels(self, table: Table, scores: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        if not (self.judges_ and table.height):
+            return {"cluster": np.zeros(table.height, dtype=np.intp)}
+        return {"cluster": trimmed_k_means.nearest_centre(self._embed(table), self.centres_)[0]}
 
     def _fit_table(self, table: Table) -> None:
         rng, grains = self._rng(), self.embedding_.grains
@@ -87,9 +90,9 @@ class KMeans(RowDetector):
             points = self._sample_points(table, CURVE_ROWS)
             points = points[bulk(points, self.embedding_.grains)] if len(points) else self.centres_
             curve = trimmed_k_means.k_curve(points, max(self.max_k, self.k_), self._rng())
-        lines = {"silhouette": curve[:, 1], "share of squared error left": curve[:, 2]}
-        caption = f"k is {self.k_}. A higher silhouette means better separated clusters."
+        lines = {msg("silhouette"): curve[:, 1], msg("share of squared error left"): curve[:, 2]}
+        caption = msg("k is {k}. A higher silhouette means better separated clusters.", k=self.k_)
         return [
-            LinesExhibit("Score for each number of clusters", curve[:, 0], lines, "k", caption=caption),
-            TableExhibit("Cluster centres", self._learned()),
+            LinesExhibit(msg("Score for each number of clusters"), curve[:, 0], lines, "k", caption=caption),
+            TableExhibit(msg("Cluster centres"), self._learned()),
         ]

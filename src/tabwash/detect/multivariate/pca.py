@@ -5,6 +5,7 @@ import polars as pl
 from scipy import special
 
 from tabwash.core.exhibits import Exhibit, TableExhibit
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, Probability
 from tabwash.core.table import Table
 from tabwash.detect.bases.fences import upper_fence
@@ -100,4 +101,4 @@ class PCA(EllipsoidDetector):
         )
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
-        return [TableExhibit("Principal components", self._learned())] if self.judges_ else []
+        return [TableExhibit(msg("Principal components"), self._learned())] if self.judges_ else []

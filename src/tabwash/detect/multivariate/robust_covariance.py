@@ -1,10 +1,12 @@
 """A centre and covariance for Mahalanobis distances, classical or robust, and the distance that is too far."""
 
+from functools import partial
+
 import numpy as np
 from scipy import special
 
 from tabwash.detect.bases.fences import upper_fence
-from tabwash.numerics.covariance import Gaussian
+from tabwash.numerics.covariance import Gaussian, concentrate, fit_moments
 
 # The least variance along any axis, in units of the columns' own. It keeps exact relations invertible.
 FLATTEST = 1e-10
@@ -21,19 +23,15 @@ SEARCH_ROWS = 1_000
 def fit_ellipsoid(points: np.ndarray, least_variances: np.ndarray) -> Gaussian:
     """The mean and sample covariance (divisor n - 1), changed only as far as needed to be invertible."""
     height, width = points.shape
-    mean = points.mean(axis=0)
-    covariance = (points - mean).T @ (points - mean) / max(height - 1, 1)
-    variances = np.maximum(np.diag(covariance), least_variances)
-    if height <= width + 1:
-        covariance *= height / (height + width)
-    np.fill_diagonal(covariance, variances)
+    model = fit_moments(points, least_variances, shrink=width / (height + width) * (height <= width + 1), ddof=1)
+    variances = np.diag(model.covariance)
     sigmas = np.sqrt(variances)
     try:
-        np.linalg.cholesky(covariance / np.outer(sigmas, sigmas) - FLATTEST * np.eye(width))
+        np.linalg.cholesky(model.covariance / np.outer(sigmas, sigmas) - FLATTEST * np.eye(width))
     except np.linalg.LinAlgError:
         # Rounding errors grow with the inverse, so a flat axis gets far more than the least.
-        covariance += np.diag(variances) * FLATTEST**0.5
-    return Gaussian(mean, covariance)
+        return Gaussian(model.mean, model.covariance + np.diag(variances) * FLATTEST**0.5)
+    return model
 
 
 def least_variances(points: np.ndarray, grains: np.ndarray, units: np.ndarray) -> np.ndarray:
@@ -93,14 +91,8 @@ def _size(points: np.ndarray, support: float) -> int:
 
 
 def _concentrate(points: np.ndarray, model: Gaussian, floors: np.ndarray, support: float, steps: int) -> Gaussian:
-    """Refit on the closest rows, which never widens the ellipsoid."""
-    closest = None
-    for _ in range(steps):
-        before, closest = closest, np.sort(np.argsort(squared_distances(model, points))[: _size(points, support)])
-        if before is not None and np.array_equal(before, closest):
-            break
-        model = fit_ellipsoid(points[closest], floors)
-    return model
+    distances, size = partial(squared_distances, points=points), _size(points, support)
+    return concentrate(model, distances, lambda rows: fit_ellipsoid(points[rows], floors), size, steps)
 
 
 def _volume(model: Gaussian) -> float:

@@ -1,10 +1,10 @@
-"""Number columns brought to a shape in which distances mean something, and a robust Gaussian on that shape."""
+"""Robust scaling of unskewed columns, so that distances mean something, and block-diagonal Gaussians on them."""
 
 import numpy as np
 
 from tabwash.core.records import Record, insist
 from tabwash.numerics import robust
-from tabwash.numerics.covariance import Gaussian
+from tabwash.numerics.covariance import Gaussian, concentrate, fit_moments
 from tabwash.numerics.unskew import ShiftedBoxCox
 
 # In a mostly tied column, this many other values show that leaving the tie is usual (rain, a pool).
@@ -89,23 +89,22 @@ def fit_blocks(points: np.ndarray, floors: np.ndarray, ridge: np.ndarray | float
     size = int(np.clip(height // 3, 1, BLOCK_COLUMNS))
     ridges, blocks = np.broadcast_to(ridge, width), []
     for part in np.array_split(np.arange(width), -(-width // size)) if width else []:
-        mean = points[:, part].mean(axis=0)
-        centred = points[:, part] - mean
-        covariance = centred.T @ centred / height
         # Few rows show relations that are not there, so the ridge grows as they get fewer.
-        variances = np.maximum(np.diag(covariance), floors[part]) + ridges[part] + (len(part) / height) ** 2
-        np.fill_diagonal(covariance, variances)
-        blocks.append(Gaussian(mean, covariance))
+        blocks.append(fit_moments(points[:, part], floors[part], ridges[part] + (len(part) / height) ** 2))
     return CoreGaussians(blocks)
 
 
 def fit_core(shaped: np.ndarray, floors: np.ndarray) -> CoreGaussians:
     """Fit on all rows, then again and again on the closest."""
     clipped = np.clip(shaped, -REACH, REACH)
-    filled, core = np.nan_to_num(clipped), np.ones(len(shaped), dtype=bool)
-    for _ in range(REFITS + 1):
+    filled, gaps = np.nan_to_num(clipped), np.isnan(shaped)
+
+    def distances(model: CoreGaussians) -> np.ndarray:
+        found, filled[:] = model.judge(clipped)
+        return found
+
+    def refit(rows: np.ndarray | slice) -> CoreGaussians:
         # Fills agree with the model too well, so a column with many gaps is given some doubt back.
-        model = fit_blocks(filled[core], floors, RIDGE + np.isnan(shaped[core]).mean(axis=0) ** 2)
-        distances, filled = model.judge(clipped)
-        core = distances <= np.quantile(distances, CORE_SHARE, method="higher")
-    return model
+        return fit_blocks(filled[rows], floors, RIDGE + gaps[rows].mean(axis=0) ** 2)
+
+    return concentrate(refit(slice(None)), distances, refit, int(np.ceil(CORE_SHARE * (len(shaped) - 1))) + 1, REFITS)

@@ -5,6 +5,7 @@ import polars as pl
 from sklearn.base import BaseEstimator, clone
 
 from tabwash.core.exhibits import Exhibit, TableExhibit
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, Positive, Within
 from tabwash.core.table import Table
 from tabwash.detect.bases.row_detector import RowDetector
@@ -96,5 +97,7 @@ class SmallClusters(RowDetector):
     def _exhibits(self, table: Table) -> list[Exhibit]:
         if not self.judges_:
             return []
-        caption = f"Among {self.clusters_['rows'].sum():,} rows. A gap over {self.limit_:.3g} is distant."
-        return [TableExhibit("Clusters", self.clusters_, caption=caption)]
+        caption = msg(
+            "Among {n:,} rows. A gap over {limit:.3g} is distant.", n=self.clusters_["rows"].sum(), limit=self.limit_
+        )
+        return [TableExhibit(msg("Clusters"), self.clusters_, caption=caption)]

@@ -1,75 +1,57 @@
-"""Distances from every row to a few hundred rows drawn at random. A gap adds nothing to a distance.
-
-NumPy serves few rows and a kernel many. Both add the same float32 terms in the same order, so they agree exactly.
-"""
+"""Distances from every row to a few hundred anchors (Sugiyama and Borgwardt 2013)."""
 
 import numpy as np
 
 from tabwash.core.records import insist
-from tabwash.numerics.compiled import kernel
 
-# Rows times anchors times columns from which loading the kernel (about a second) repays itself.
-KERNEL_FROM = 150_000_000
-# Rows that go through the kernel side by side, and pairs that NumPy holds at once.
-LANES, PAIRS = 256, 100_000
-# Coordinates are clipped here, so that the sum of their squares stays finite in float32.
+# Pairs of a row and an anchor that are held at once, and so stay in the cache.
+PAIRS = 65_536
+# Coordinates are clipped here, so that sums of them and of their squares stay finite in float32.
 FARTHEST = 1e15
 
 
-def mean_nearest(points: np.ndarray, draws: np.ndarray, compiled: bool = False) -> np.ndarray:
-    """The Manhattan distance to each draw's nearest anchor, averaged over (draws, anchors, columns)."""
-    return _nearest(points, draws, 1, False, compiled).mean(axis=0, dtype=np.float64)
+def mean_nearest(numbers: np.ndarray, states: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """The Manhattan distance to each draw's nearest anchor, averaged over (draws, anchors, columns).
 
-
-def kth_nearest(points: np.ndarray, anchors: np.ndarray, k: int, compiled: bool = False) -> np.ndarray:
-    """The Euclidean distance to the k-th nearest anchor."""
-    return np.sqrt(_nearest(points, anchors[None], k, True, compiled)[0], dtype=np.float64)
-
-
-def _nearest(points: np.ndarray, draws: np.ndarray, k: int, squared: bool, compiled: bool) -> np.ndarray:
-    insist(draws.ndim == 3 and draws.shape[2:] == points.shape[1:] and 1 <= k <= draws.shape[1], "the anchors")
-    columns, draws = (np.clip(a, -FARTHEST, FARTHEST).astype(np.float32, order="C") for a in (points.T, draws))
-    nearest = np.empty((len(draws), len(points)), dtype=np.float32)
-    find = _find if compiled or len(points) * draws.size >= KERNEL_FROM else _find_numpy
-    find(columns, draws, k, squared, nearest)
+    The columns are the numbers and then the states, each of which takes at most two values beside 0.
+    """
+    width = numbers.shape[1]
+    insist(draws.ndim == 3 and draws.shape[2] == width + states.shape[1], "the anchors")
+    anchors = draws.reshape(-1, draws.shape[2]).T.astype(np.float32, order="C")
+    marks, costs = _state_costs(states, anchors[width:])
+    columns = np.clip(numbers.T, -FARTHEST, FARTHEST).astype(np.float32, order="C")
+    nearest, size = np.empty(len(numbers)), PAIRS // anchors.shape[1]
+    for start in range(0, len(numbers), size):
+        part = columns[:, start : start + size]
+        sums, gaps = np.zeros((2, anchors.shape[1], part.shape[1]), dtype=np.float32)
+        for at, values in zip(anchors[:width, :, None], part, strict=True):
+            sums += np.abs(np.subtract(at, values, out=gaps), out=gaps)
+        total = sums + costs.T @ marks[start : start + size].T if states.shape[1] else sums
+        nearest[start : start + size] = total.reshape(*draws.shape[:2], -1).min(axis=1).mean(axis=0, dtype=np.float64)
     return nearest
 
 
-def _find_numpy(columns: np.ndarray, draws: np.ndarray, k: int, squared: bool, nearest: np.ndarray) -> None:
-    size = max(1, PAIRS // (draws.shape[0] * draws.shape[1]))
-    for start in range(0, nearest.shape[1], size):
-        part = columns[:, start : start + size]
-        sums = np.zeros((*draws.shape[:2], part.shape[1]), dtype=np.float32)
-        for position, values in enumerate(part):
-            gaps = draws[:, :, position, None] - values
-            gaps[:, :, np.isnan(values)] = 0
-            sums += np.square(gaps, out=gaps) if squared else np.abs(gaps, out=gaps)
-        nearest[:, start : start + size] = sums.min(axis=1) if k == 1 else np.partition(sums, k - 1, axis=1)[:, k - 1]
+def _state_costs(states: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Two factors whose product is the distance, which is far quicker than a pass for each label."""
+    high = states.max(axis=0, initial=0)
+    between = (states > 0) & (states < high)
+    mixed = np.flatnonzero(between.any(axis=0))
+    levels = np.append(high, (states[:, mixed] * between[:, mixed]).max(axis=0, initial=0))
+    anchors = anchors.astype(np.float64)
+    theirs = np.vstack([anchors, anchors[mixed]])
+    marks = np.hstack([states == high, between[:, mixed], np.ones((len(states), 1))])
+    return marks, np.vstack([np.abs(levels[:, None] - theirs) - np.abs(theirs), np.abs(anchors).sum(axis=0)])
 
 
-@kernel
-def _find(columns: np.ndarray, draws: np.ndarray, k: int, squared: bool, nearest: np.ndarray) -> None:
-    width, height = columns.shape
-    block, known = np.zeros((width, LANES), dtype=np.float32), np.zeros((width, LANES), dtype=np.float32)
-    sums, least = np.empty(LANES, dtype=np.float32), np.empty((k, LANES), dtype=np.float32)
-    for start in range(0, height, LANES):
-        size = min(LANES, height - start)
-        for column in range(width):
-            for lane in range(size):
-                value = columns[column, start + lane]
-                block[column, lane], known[column, lane] = (value, 1) if value == value else (np.float32(0), 0)
-        for draw in range(len(draws)):
-            least[:] = np.inf
-            for anchor in draws[draw]:
-                sums[:] = 0
-                for column in range(width):
-                    at, values, weights = anchor[column], block[column], known[column]
-                    for lane in range(LANES):
-                        gap = (at - values[lane]) * weights[lane]
-                        sums[lane] += gap * gap if squared else abs(gap)
-                # An insertion without branches: each rank keeps the lesser and passes the greater on.
-                for kept in least:
-                    for lane in range(LANES):
-                        kept[lane], sums[lane] = min(kept[lane], sums[lane]), max(kept[lane], sums[lane])
-            for lane in range(size):
-                nearest[draw, start + lane] = least[k - 1, lane]
+def kth_nearest(points: np.ndarray, anchors: np.ndarray, k: int) -> np.ndarray:
+    """The Euclidean distance to the k-th nearest anchor. A gap adds nothing to it."""
+    insist(anchors.shape[1:] == points.shape[1:] and 1 <= k <= len(anchors), "the anchors")
+    known, anchors = ~np.isnan(points), np.clip(anchors, -FARTHEST, FARTHEST)
+    points = np.where(known, np.clip(points, -FARTHEST, FARTHEST), 0)
+    rows, terms = np.hstack([points, known]), np.hstack([-2 * anchors, anchors * anchors]).T
+    squares, size = np.einsum("rc,rc->r", points, points), PAIRS // len(anchors)
+    for start in range(0, len(points), size):
+        pairs = rows[start : start + size] @ terms
+        pairs.partition(k - 1, axis=1)
+        squares[start : start + size] += pairs[:, k - 1]
+    return np.sqrt(np.maximum(squares, 0))

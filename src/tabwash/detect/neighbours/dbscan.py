@@ -5,6 +5,7 @@ import polars as pl
 from sklearn.utils.validation import check_is_fitted
 
 from tabwash.core.exhibits import Exhibit, LinesExhibit, TableExhibit
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, Positive
 from tabwash.core.table import Table
 from tabwash.detect.neighbours.components import components
@@ -21,7 +22,7 @@ class DBSCAN(NeighbourDetector):
     A core row has at least `min_samples` rows within `eps`, itself included; a border row has a core row
     within `eps`; the rest are noise (Ester, Kriegel, Sander and Xu 1996). The score is the least `eps` at
     which a row would not be noise, and the threshold is `eps`. `roles` and `clusters` tell the rest, as do
-    `labels_` and `core_sample_indices_` for the fitted rows. Clusters are traced only on request.
+    `labels_` and `core_sample_indices_` for the fitted rows. `fit` and `predict` trace no clusters.
 
     Parameters:
         eps: The radius, in spreads unless `scale` is off. By default, far out among the rows' core distances.
@@ -56,8 +57,12 @@ class DBSCAN(NeighbourDetector):
 
     def clusters(self, X: Any) -> np.ndarray:
         """For each row, the first fitted cluster with a core row within `eps`; -1 if there is none."""
-        table = self._enter(X)[0]
-        return self._labels(bounded(self._embed(table), "C")) if self.judges_ else np.zeros(table.height, dtype=int)
+        return self._row_labels(self._enter(X)[0])["cluster"]
+
+    def _row_labels(self, table: Table, scores: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        if not (self.judges_ and table.height):
+            return {"cluster": np.zeros(table.height, dtype=np.intp)}
+        return {"cluster": self._labels(bounded(self._embed(table), "C"))}
 
     def _fit_cloud(self) -> np.ndarray:
         cloud, rows = self.cloud_, self.cloud_.rows
@@ -117,12 +122,20 @@ class DBSCAN(NeighbourDetector):
         if not self.judges_:
             return []
         distances = np.sort(self.core_distances_[self.ids_])
-        lines = {"core distance": distances, "eps": np.full(len(distances), self.eps_)}
-        caption = f"The radius that holds {self.min_samples_} rows, around each fitted row. eps is {self.eps_:.3g}."
+        lines = {msg("core distance"): distances, "eps": np.full(len(distances), self.eps_)}
+        caption = msg(
+            "The radius that holds {n} rows, around each fitted row. eps is {eps:.3g}.",
+            n=self.min_samples_,
+            eps=self.eps_,
+        )
         labels, core = self.labels_, self.core_distances_[self.ids_] <= self.eps_
         sizes = pl.DataFrame({"cluster": labels, "core": core}).group_by("cluster")
         clusters = sizes.agg(rows=pl.len(), core=pl.col("core").sum()).sort("cluster")
         return [
-            LinesExhibit("Core distances", np.arange(len(distances)), lines, "rows, in order", caption=caption),
-            TableExhibit("Clusters", clusters, caption="Cluster -1 is the noise. Rows that are not core are border."),
+            LinesExhibit(
+                msg("Core distances"), np.arange(len(distances)), lines, msg("rows, in order"), caption=caption
+            ),
+            TableExhibit(
+                msg("Clusters"), clusters, caption=msg("Cluster -1 is the noise. Rows that are not core are border.")
+            ),
         ]

@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.detect.bases import attribution
 from tabwash.detect.bases.fences import upper_fence
@@ -58,7 +59,7 @@ class NeighbourDetector(RowDetector):
     def _score(self, points: np.ndarray) -> np.ndarray:
         return self._score_placed(bounded(self._place(points), "C"))
 
-    def _reasons(self, table: Table) -> list[str]:
+    def _reasons(self, table: Table, closely: bool) -> list[str]:
         """Columns are blamed for their part in the distances to the neighbours.
 
         Scoring an altered row instead would mislead, since the row as it was is among the fitted ones.
@@ -132,4 +133,5 @@ class NeighbourDetector(RowDetector):
         asked, used = getattr(self, self.size_name), getattr(self, f"{self.size_name}_", None)
         if not self.judges_ or asked in (None, used):
             return super()._notes(table)
-        return [f"{self._name} used {self.size_name} = {used:g}: the table has too few rows for {asked:g}."]
+        said = {"method": self._name, "parameter": self.size_name, "used": used, "asked": asked}
+        return [msg("{method} used {parameter} = {used:g}: the table has too few rows for {asked:g}.", **said)]

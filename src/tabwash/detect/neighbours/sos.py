@@ -4,6 +4,7 @@ import numpy as np
 
 from tabwash.core import text
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Within
 from tabwash.core.table import Table
 from tabwash.detect.neighbours.neighbour_detector import LEAST_GRAIN, NeighbourDetector
@@ -87,13 +88,18 @@ class SOS(NeighbourDetector):
         ordinary = np.quantile(scores[apart <= self._far(apart)], ORDINARY_SHARE, method="higher")
         return float(np.clip(ordinary, LEAST_THRESHOLD, MOST_THRESHOLD))
 
-    def _reasons(self, table: Table) -> list[str]:
+    def _reasons(self, table: Table, closely: bool) -> list[str]:
         if self.metric != "precomputed":
-            return super()._reasons(table)
+            return super()._reasons(table, closely)
         matrix = self._embed(table)
         matrix[np.arange(len(matrix)), matrix.argmin(axis=1)] += np.where(matrix.min(axis=1) == 0, np.inf, 0)
         usual = text.about(float(np.median(self.bindings_.nearest ** (1 / self.bindings_.power))))
         return [
-            f"its nearest row, {table.numbers[line.argmin()]}, is {text.about(line.min())} away ({usual} is usual)"
+            msg(
+                "its nearest row, {row}, is {distance} away ({usual} is usual)",
+                row=table.numbers[line.argmin()],
+                distance=text.about(line.min()),
+                usual=usual,
+            )
             for line in matrix
         ]

@@ -4,7 +4,6 @@ from typing import Annotated
 import numpy as np
 
 from tabwash.base import TimeStep
-from tabwash.base.per_group import PerGroup
 from tabwash.core.messages import msg
 from tabwash.core.parameters import NonNegative, Positive, Within
 from tabwash.core.table import Table
@@ -14,7 +13,7 @@ from tabwash.numerics.robust import bounded
 from tabwash.numerics.track import Track, track_of
 
 
-class Hampel(TimeStep, CellDetector, PerGroup):
+class Hampel(TimeStep, CellDetector):
     """Flag readings far from the median of their window, in units of its median absolute deviation.
 
     Pearson, Neuvo, Astola and Gabbouj (2016), "Generalized Hampel filters". The scale is 1.4826 times the
@@ -67,7 +66,9 @@ class Hampel(TimeStep, CellDetector, PerGroup):
         for name in table.columns:
             track = track_of(table.timeline, bounded(table.values(name)))
             middle, scale = self._medians_and_scales(track)
-            floors = self.floor * np.array([self._state(key)[name] for key in table.timeline.keys])
+            floors = self.floor * np.array(
+                [self.group_states_.get(key, self.states_)[name] for key in table.timeline.keys]
+            )
             least = np.maximum(robust.ONE_STEP * self.steps_[name] / self.k, 1e-12 * np.abs(middle) + 1e-100)
             scale = np.maximum(np.maximum(scale, floors[track.owner]), least)
             reach = self.threshold_ * scale

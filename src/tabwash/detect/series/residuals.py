@@ -44,7 +44,7 @@ class Residuals(Record):
     limit: float
 
 
-class ResidualDetector(PerSeries, CellDetector):
+class ResidualDetector(CellDetector, PerSeries):
     """A flagged reading is kept out of later forecasts, so that one spike is not found twice.
 
     Parameters:
@@ -81,11 +81,7 @@ class ResidualDetector(PerSeries, CellDetector):
         """The subject of "... gives 20.4"."""
         raise NotImplementedError
 
-    def _fit(self, table: Table) -> None:
-        CellDetector._fit(self, table)
-
     def _fit_cells(self, table: Table) -> float:
-        PerSeries._fit(self, table)
         return self.k if self.quantile is None else 1.0
 
     def _fit_column(self, table: Table, name: str) -> Residuals:

@@ -25,7 +25,7 @@ class Band(Record):
     reach: float
 
 
-class WindowThreshold(PerSeries, CellDetector):
+class WindowThreshold(CellDetector, PerSeries):
     """Flag the stretches in which a trailing mean is outside its limits.
 
     The window ends at the reading and must be three quarters full, as for the 8-hour and 24-hour means of air
@@ -53,9 +53,6 @@ class WindowThreshold(PerSeries, CellDetector):
     rows_are_series = True
     local = True
 
-    def _fit(self, table: Table) -> None:
-        CellDetector._fit(self, table)
-
     def _choose(self, frame: pl.DataFrame) -> dict[str, str]:
         kinds = super()._choose(frame)
         tables = [limit for limit in (self.low, self.high) if isinstance(limit, Mapping)]
@@ -65,7 +62,6 @@ class WindowThreshold(PerSeries, CellDetector):
         return kinds | self._named_kinds(named, frame)
 
     def _fit_cells(self, table: Table) -> float:
-        PerSeries._fit(self, table)
         return 1.0
 
     def _fit_column(self, table: Table, name: str) -> Band:

@@ -7,9 +7,9 @@ from scipy import special
 from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.exhibits import Exhibit, TableExhibit
+from tabwash.core.messages import msg
 from tabwash.core.parameters import NonNegative, Positive, Probability, Share
 from tabwash.core.table import Table
-from tabwash.detect.bases.embedding import fit_embedding
 from tabwash.detect.supervised import fisher_text
 from tabwash.detect.supervised.discriminant import GroupMoments
 from tabwash.detect.supervised.label_learner import NORMAL, OUTLIER, UNKNOWN, LabelLearner
@@ -100,7 +100,8 @@ class Fisher(LabelLearner):
                 "detect.reviewed works with verdicts of one kind."
             )
         self._set_labels(labels, y)
-        self.embedding_ = embedding = fit_embedding(table, scale=False, rng=self._rng())
+        self._fit_embedding(table, scale=False)
+        embedding = self.embedding_
         self.used_ = embedding.variables
         if not 0 < len(self.used_) <= MOST_VARIABLES:
             raise InputError(f"Fisher takes 1 to {MOST_VARIABLES:,} variables, not {len(self.used_):,}. Set `columns`.")
@@ -172,6 +173,12 @@ class Fisher(LabelLearner):
         merits = self._merits(points)
         return merits[:, 1:].max(axis=1) - merits[:, NORMAL]
 
+    def _row_labels(self, table: Table, scores: np.ndarray) -> dict[str, np.ndarray]:
+        """The class by its label in `y`, or undecided."""
+        names = np.array([*(str(text.cell(label)) for label in self.labels_), "undecided"])
+        groups = self._decide(self._merits(self._embed(table)))
+        return {"class": names[np.where(self._verdicts(scores) == "undecided", -1, groups)]}
+
     def _normal_below(self) -> float:
         return -self.tolerance
 
@@ -201,20 +208,23 @@ class Fisher(LabelLearner):
 
     def _notes(self, table: Table) -> list[str]:
         normal, *kinds = (repr(label) for label in self.labels_)
-        notes = [f"Fisher takes the rows labelled {normal} as normal, and {text.listing(kinds)} as outliers."]
-        return notes if self.valid_ else [*notes, f"Do not rely on Fisher's flags. {self.explanation()[-1]}"]
+        said = {"normal": normal, "outliers": text.listing(kinds)}
+        note = msg("Fisher takes the rows labelled {normal} as normal, and {outliers} as outliers.", **said)
+        doubt = text.sentences(msg("Do not rely on Fisher's flags."), self.explanation()[-1])
+        return [note] if self.valid_ else [note, doubt]
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
-        ratio = f"There are {text.about(self.samples_per_variable_)} labelled rows for each variable."
+        ratio = msg("There are {rows} labelled rows for each variable.", rows=text.about(self.samples_per_variable_))
         return [
-            TableExhibit("Fisher's function", self._learned(), caption=" ".join(self.explanation())),
-            TableExhibit("Assumptions of Fisher's F test", self.checks_, caption=ratio),
-            self._table("Classification by resubstitution", self.confusion_),
-            self._table("Classification by leave-one-out", self.leave_one_out_confusion_),
+            TableExhibit(msg("Fisher's function"), self._learned(), caption=text.sentences(*self.explanation())),
+            TableExhibit(msg("Assumptions of Fisher's F test"), self.checks_, caption=ratio),
+            self._table(msg("Classification by resubstitution"), self.confusion_),
+            self._table(msg("Classification by leave-one-out"), self.leave_one_out_confusion_),
         ]
 
     def _table(self, title: str, confusion: np.ndarray) -> TableExhibit:
         labels = [str(text.cell(label)) for label in self.classes_.tolist()]
         predicted = {f"classed as {label}": counts for label, counts in zip(labels, confusion.T, strict=True)}
-        caption = f"{int(np.trace(confusion)):,} of {text.count(int(confusion.sum()), 'row')} are classed rightly."
+        right, rows = int(np.trace(confusion)), text.count(int(confusion.sum()), "row")
+        caption = msg("{right:,} of {rows} are classed rightly.", right=right, rows=rows)
         return TableExhibit(title, pl.DataFrame({"label": labels} | predicted), caption=caption)

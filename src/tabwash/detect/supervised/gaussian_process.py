@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from tabwash.core.records import Record, insist
+from tabwash.numerics.microaggregation import GROUP_ROWS, averaged_by_rank
 
 # The weights of the two parts, and the distances in standard deviations over which each fades by 1/e.
 WHOLE_ROW, ROW_REACH = 1.5, 1.5
@@ -40,7 +41,7 @@ def fit_ranked(shaped: np.ndarray) -> Ranked:
     knots, places = [], []
     clipped = np.clip(np.nan_to_num(shaped), -REACH, REACH)
     for ordered in np.sort(clipped.T):
-        knots.append(np.unique(ordered[np.linspace(0, len(ordered) - 1, RANKS).astype(np.intp)]))
+        knots.append(np.unique(averaged_by_rank(ordered)[np.linspace(0, len(ordered) - 1, RANKS).astype(np.intp)]))
         # The margins keep a tied value at its middle rank whichever way it was rounded.
         below, up_to = (np.searchsorted(ordered, knots[-1] + margin) for margin in (-1e-9, 1e-9))
         places.append(12**0.5 * ((below + up_to) / (2 * len(ordered)) - 0.5))
@@ -48,16 +49,16 @@ def fit_ranked(shaped: np.ndarray) -> Ranked:
 
 
 class GaussianProcess(Record):
-    # How much each coordinate counts, the rows that were learned from, and the pull of each.
+    # How much each coordinate counts, the means that stand for the judged rows, and their dual coefficients.
     weights: np.ndarray
     anchors: np.ndarray
-    pulls: np.ndarray
+    dual_coef: np.ndarray
     # (coordinates, knots): each coordinate's own part, tabulated.
     knots: np.ndarray
     parts: np.ndarray
 
     def __post_init__(self) -> None:
-        insist(self.anchors.shape == self.pulls.shape + self.weights.shape, "the lessons' rows")
+        insist(self.anchors.shape == self.dual_coef.shape + self.weights.shape, "the lessons' rows")
         insist(self.knots.shape == self.parts.shape and len(self.knots) == len(self.weights), "the lessons' tables")
 
     def distances(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -65,28 +66,41 @@ class GaussianProcess(Record):
         return cdist(left * self.weights, right * self.weights, "cityblock")
 
     def predict(self, points: np.ndarray) -> np.ndarray:
-        total = WHOLE_ROW * np.exp(self.distances(points, self.anchors) / -ROW_REACH) @ self.pulls
+        total = WHOLE_ROW * np.exp(self.distances(points, self.anchors) / -ROW_REACH) @ self.dual_coef
         for values, knots, parts in zip(points.T, self.knots, self.parts, strict=True):
             total += np.interp(values, knots, parts)
         return total
 
 
-def fit_lessons(
-    anchors: np.ndarray, verdicts: np.ndarray, priors: np.ndarray, noises: np.ndarray, sample: np.ndarray
+def fit_gaussian_process(
+    points: np.ndarray, verdicts: np.ndarray, priors: np.ndarray, noises: np.ndarray, sample: np.ndarray
 ) -> GaussianProcess:
     """Learn how the verdicts depart from the priors. `sample` holds ordinary rows, which set the scale."""
-    weights = _relevance(anchors, verdicts, noises)
+    weights = _relevance(points, verdicts, noises)
     weights /= np.abs(sample - np.roll(sample, 1, axis=0)).mean(axis=0) @ weights or weights.sum()
+    anchors = neighbourhood_means(points, sample, weights)
+    # For the second part each column is averaged by itself, which keeps a telling value sharp.
+    columns = np.array([averaged_by_rank(values)[: len(points)] for values in np.vstack([points, sample]).T])
     shares = ONE_COLUMN * weights / weights.sum()
     gram = WHOLE_ROW * np.exp(cdist(anchors * weights, anchors * weights, "cityblock") / -ROW_REACH)
-    for share, values in zip(shares, anchors.T, strict=True):
+    for share, values in zip(shares, columns, strict=True):
         gram += share * _agreement(values, values, COLUMN_REACH)
-    pulls = np.linalg.solve(gram + np.diag(noises), verdicts - priors)
-    seen = np.vstack([anchors, sample])
+    dual_coef = np.linalg.solve(gram + np.diag(noises), verdicts - priors)
+    seen = np.vstack([columns.T, sample])
     grid = np.linspace(seen.min(axis=0) - 4 * COLUMN_REACH, seen.max(axis=0) + 4 * COLUMN_REACH, GRID)
-    knots = np.sort(np.vstack([anchors, grid]).T)
-    parts = [_agreement(at, values, COLUMN_REACH) @ pulls for at, values in zip(knots, anchors.T, strict=True)]
-    return GaussianProcess(weights, anchors, pulls, knots, shares[:, None] * np.array(parts))
+    knots = np.sort(np.vstack([columns.T, grid]).T)
+    parts = [_agreement(at, values, COLUMN_REACH) @ dual_coef for at, values in zip(knots, columns, strict=True)]
+    return GaussianProcess(weights, anchors, dual_coef, knots, shares[:, None] * np.array(parts))
+
+
+def neighbourhood_means(points: np.ndarray, sample: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The mean of each point and the four others nearest to it, so that no row is stored."""
+    distances = cdist(points * weights, sample * weights, "cityblock")
+    # A point that was sampled is its own nearest.
+    own = distances.min(axis=1) == 0
+    distances[own, distances.argmin(axis=1)[own]] = np.inf
+    count = min(GROUP_ROWS, len(sample)) - 1
+    return (points + sample[np.argpartition(distances, count - 1, axis=1)[:, :count]].sum(axis=1)) / (count + 1)
 
 
 def varied_queue(

@@ -40,7 +40,9 @@ class LabelLearner(ClassifierMixin, RowScorer):
 
     def verdict(self, X: Any) -> np.ndarray:
         """For each row: outlier, normal or undecided."""
-        scores = self.outlier_score(X)
+        return self._verdicts(self.outlier_score(X))
+
+    def _verdicts(self, scores: np.ndarray) -> np.ndarray:
         return np.select([scores > self.threshold_, scores < self._normal_below()], ["outlier", "normal"], "undecided")
 
     def _normal_below(self) -> float:

@@ -1,4 +1,5 @@
 import zlib
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,20 @@ from sklearn.utils import Tags
 from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.exhibits import Exhibit
+from tabwash.core.marks import MarkedFrame, Marks
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.detect.bases.row_scorer import highest
 from tabwash.detect.multivariate.auto_rows import AutoRows
 from tabwash.detect.supervised import fisher_text
 from tabwash.detect.supervised.discriminant import GroupMoments
-from tabwash.detect.supervised.gaussian_process import RANKS, GaussianProcess, fit_lessons, fit_ranked, varied_queue
+from tabwash.detect.supervised.gaussian_process import (
+    RANKS,
+    GaussianProcess,
+    fit_gaussian_process,
+    fit_ranked,
+    varied_queue,
+)
 from tabwash.detect.supervised.label_learner import NORMAL, OUTLIER, OUTLIER_WORDS, UNKNOWN, LabelLearner, word
 from tabwash.numerics import robust
 from tabwash.numerics.compiled import in_chunks
@@ -45,7 +54,11 @@ class Reviewed(LabelLearner):
     A Gaussian process learns how the verdicts depart from AutoRows' ranking: rows like the confirmed ones
     rise, and rows like those judged normal sink. Until an outlier is confirmed, the next rows are chosen to
     differ from each other. A row judged normal is never flagged and a confirmed one always is; both are known
-    by their content. With no verdicts the flags are those of AutoRows. Scores above 1 are flagged.
+    by their content. With no verdicts the flags are those of AutoRows. Scores above 1 are flagged. Each
+    judged row is stored as a hash and as the mean of its five nearest rows.
+
+    Parameters:
+        log: As for AutoRows, whose own flags then count for nothing.
 
     >>> rows = [[n, n % 7] for n in range(100)]
     >>> verdicts = [{93: 1, 95: 1, 97: 1, 0: 0, 50: 0}.get(n, -1) for n in range(100)]
@@ -53,7 +66,9 @@ class Reviewed(LabelLearner):
     [0, 1]
     """
 
-    holds_rows = True
+    _: KW_ONLY
+    log: bool = False
+
     routine = True
     yields_to_definite = True
 
@@ -63,8 +78,9 @@ class Reviewed(LabelLearner):
 
     def _fit(self, table: Table) -> None:
         groups = self._read_verdicts(table)
-        shared: dict[str, Any] = {"random_state": self.random_state, "n_jobs": self.n_jobs}
-        self.rows_ = AutoRows(columns=table.columns, time=table.time, by=table.by, **shared).fit(table.frame)
+        shared: dict[str, Any] = {"random_state": self.random_state, "n_jobs": self.n_jobs, "log": self.log}
+        self.rows_ = AutoRows(columns=table.columns, time=table.time, by=table.by, **shared)
+        self.rows_.fit(MarkedFrame(table.frame, Marks(table.quantities)))
         self.embedding_, self.threshold_ = self.rows_.embedding_, self.rows_.threshold_
         self.typical_score_ = self.rows_.typical_score_
         self.normal_rows_, self.confirmed_rows_ = (
@@ -106,9 +122,10 @@ class Reviewed(LabelLearner):
         # Where verdicts were left out, those that are kept weigh more.
         stands_for = np.maximum(np.bincount(groups + 1, minlength=3) / MOST_VERDICTS, 1)[verdicts + 1]
         noises = np.where(verdicts == UNKNOWN, NEUTRAL_NOISE, VERDICT_NOISE / stands_for**0.5)
-        self.lessons_ = fit_lessons(features, verdicts == OUTLIER, self._prior(auto), noises, self._features(sample))
-        self._set_dismissed(features, auto, verdicts)
-        chances = self._chances(self._features(sample), self.rows_._score(sample))
+        others = self._features(sample)
+        self.lessons_ = fit_gaussian_process(features, verdicts == OUTLIER, self._prior(auto), noises, others)
+        self._set_dismissed(self.lessons_, features, auto, verdicts)
+        chances = self._chances(others, self.rows_._score(sample))
         confirmed, unjudged = (groups == OUTLIER).sum(), (groups == UNKNOWN).sum()
         vouched = (VOUCHED + 1) * confirmed / table.height if VOUCHED * confirmed < unjudged else 1.0
         # Halfway from an ordinary row to a certain outlier.
@@ -118,11 +135,16 @@ class Reviewed(LabelLearner):
         if not confirmed:
             self._set_queue(table, self.lessons_)
 
-    def _set_dismissed(self, features: np.ndarray, auto: np.ndarray, verdicts: np.ndarray) -> None:
+    def _set_dismissed(
+        self, process: GaussianProcess, features: np.ndarray, auto: np.ndarray, verdicts: np.ndarray
+    ) -> None:
         dismissed, upheld = ((auto > self.threshold_) & (verdicts == group) for group in (NORMAL, OUTLIER))
-        self.dismissed_, self.dismissed_scores_ = features[dismissed], auto[dismissed]
+        self.dismissed_, self.dismissed_scores_ = process.anchors[dismissed], auto[dismissed]
+        self.dismissed_reaches_ = ALIKE + np.abs(features[dismissed] - self.dismissed_) @ process.weights
         overruled = dismissed.sum() >= max(DISMISSALS, upheld.sum() + 1)
-        self.auto_threshold_ = float(np.median(auto[dismissed])) if overruled else self.threshold_
+        self.auto_threshold_ = (
+            float(np.median(auto[dismissed])) if overruled else np.inf if self.log else self.threshold_
+        )
 
     def _set_queue(self, table: Table, lessons: GaussianProcess) -> None:
         scores = np.where(self._judged(table), -np.inf, self._row_scores(table))
@@ -165,7 +187,7 @@ class Reviewed(LabelLearner):
         scores = self._chances(features, auto) + 1 - self.bar_
         # AutoRows' flags stand, just past the threshold, unless the verdicts speak against them.
         rows = np.flatnonzero(auto > self.auto_threshold_)
-        near = self.lessons_.distances(features[rows], self.dismissed_) < ALIKE
+        near = self.lessons_.distances(features[rows], self.dismissed_) < self.dismissed_reaches_
         rows = rows[~(near & (auto[rows, None] < ODDER * self.dismissed_scores_)).any(axis=1)]
         scores[rows] = np.maximum(scores[rows], 1 + (auto[rows] - 1) / 100)
         return scores
@@ -185,18 +207,26 @@ class Reviewed(LabelLearner):
     def _worth_a_look(self, table: Table, scores: np.ndarray) -> np.ndarray:
         return highest(scores, ~self._judged(table) & (scores <= self.threshold_) & self.rows_.judges_)
 
+    def _natural(self, table: Table, flagged: np.ndarray) -> np.ndarray:
+        taught_alone = self.log and self.taught_
+        return self.rows_._natural(table, flagged) & (not taught_alone) & ~self._judged(table)
+
     def _gather(self, table: Table, marked: np.ndarray) -> list[np.ndarray]:
         return self.rows_._gather(table, marked)
 
-    def _reasons(self, table: Table) -> list[str]:
+    def _reasons(self, table: Table, closely: bool) -> list[str]:
         if not self.rows_.judges_:
-            return ["confirmed as an outlier"] * table.height
+            return [msg("confirmed as an outlier")] * table.height
         points = self._embed(table)
         auto = self.rows_._score(points)
         learned = self._chances(self._features(points), auto) > self._prior(auto) + 0.1 if self.taught_ else auto < 0
         confirmed = np.isin(_contents(table), self.confirmed_rows_)
-        leads = np.select([confirmed, learned], ["confirmed as an outlier: ", "like the confirmed outliers: "], "")
-        return [f"{lead}{reason}" for lead, reason in zip(leads, super()._reasons(table), strict=True)]
+        reasons = super()._reasons(table, closely)
+        for row in np.flatnonzero(confirmed):
+            reasons[row] = msg("confirmed as an outlier: {reason}", reason=reasons[row])
+        for row in np.flatnonzero(learned & ~confirmed):
+            reasons[row] = msg("like the confirmed outliers: {reason}", reason=reasons[row])
+        return reasons
 
     def _normal_below(self) -> float:
         return self.threshold_ - UNDECIDED
@@ -205,8 +235,13 @@ class Reviewed(LabelLearner):
         normal, outliers = (int((groups == group).sum()) for group in (NORMAL, OUTLIER))
         used = self.embedding_.variables
         if self.lessons_ is None or min(normal, outliers) < 2 or not len(used):
-            judged = f"{text.count(outliers, 'outlier')} and {text.count(normal, 'normal row')}"
-            return [f"With {judged} judged, there are too few verdicts to say what separates them: give two of each."]
+            judged = text.listing([text.count(outliers, "outlier"), text.count(normal, "normal row")])
+            return [
+                msg(
+                    "With {judged} judged, there are too few verdicts to say what separates them: give two of each.",
+                    judged=judged,
+                )
+            ]
         used = np.sort(used[np.argsort(-self.lessons_.weights[used], kind="stable")[:MOST_EXPLAINED]])
         rows = self._rng().permutation(np.flatnonzero(groups != UNKNOWN))[: 10 * SAMPLE_ROWS]
         points = self.embedding_.plain_points(table.take(rows))[:, used]
@@ -214,7 +249,7 @@ class Reviewed(LabelLearner):
         return fisher_text.sentences(moments, [self.embedding_.coordinates[at] for at in used], alpha=0.05)
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
-        return [Exhibit("What the verdicts teach", caption=" ".join(self.explanation_))]
+        return [Exhibit(msg("What the verdicts teach"), caption=text.sentences(*self.explanation_))]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

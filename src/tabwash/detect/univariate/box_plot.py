@@ -5,6 +5,7 @@ import numpy as np
 from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.exhibits import Exhibit, TableExhibit
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Positive
 from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import Hit
@@ -62,15 +63,20 @@ class BoxPlot(LimitDetector):
         return BoxLimits(median, low, high, width, width, *summary, *fences)
 
     def _why(self, hit: Hit, limits: BoxLimits) -> str:
-        extreme = hit.score > max(self.outer, self.k)
-        low, high = (limits.outer_low, limits.outer_high) if extreme else (limits.inner_low, limits.inner_high)
-        return f"outside the {'outer' if extreme else 'inner'} fences of {low:.6g} and {high:.6g}"
+        if hit.score > max(self.outer, self.k):
+            return msg(
+                "outside the outer fences of {low:.6g} and {high:.6g}", low=limits.outer_low, high=limits.outer_high
+            )
+        return msg("outside the inner fences of {low:.6g} and {high:.6g}", low=limits.inner_low, high=limits.inner_high)
 
     def _notes(self, table: Table) -> list[str]:
         tied = [name for name, box in self.states_.items() if box and box.q1 == box.q3 and box.floor < box.ceiling]
-        note = f"Most values of {text.listing(tied)} are equal, so the box also covers the quartiles of the others."
+        note = msg(
+            "Most values of {columns} are equal, so the box also covers the quartiles of the others.",
+            columns=text.listing(tied),
+        )
         return [note] if tied else []
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
         summary = self._learned().drop("low", "high", "expected", strict=False)
-        return [TableExhibit("Five-number summary and fences", summary)]
+        return [TableExhibit(msg("Five-number summary and fences"), summary)]

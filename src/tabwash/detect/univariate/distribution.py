@@ -5,6 +5,7 @@ import numpy as np
 
 from tabwash.core import text
 from tabwash.core.errors import InputError, suggest
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Probability
 from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import Hit
@@ -100,6 +101,9 @@ class Distribution(LimitDetector):
         return [facts]
 
     def _why(self, hit: Hit, limits: TailLimits) -> str:
-        chance = "under 1e-12" if hit.score > 12 else f"of {10**-hit.score:.2g}"
-        median = text.about(limits.expected)
-        return f"with a tail probability {chance} in the fitted {limits.distribution} distribution (median {median})"
+        said = {"law": limits.distribution, "median": text.about(limits.expected), "chance": 10 ** -min(hit.score, 12)}
+        if hit.score > 12:
+            return msg(
+                "with a tail probability under {chance:g} in the fitted {law} distribution (median {median})", **said
+            )
+        return msg("with a tail probability of {chance:.2g} in the fitted {law} distribution (median {median})", **said)

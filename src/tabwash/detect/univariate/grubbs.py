@@ -5,6 +5,7 @@ import numpy as np
 from tabwash.base.step import Scope
 from tabwash.core import text
 from tabwash.core.findings import Finding
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count
 from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import Cells, Hit
@@ -49,7 +50,12 @@ class Grubbs(DeviateTest):
     def _subject(self, hit: Hit, judged: float) -> str:
         if self.latest == 1:
             return super()._subject(hit, judged)
-        return f"the mean of the latest {self.latest} values of {hit.column} is {text.about(judged)}"
+        return msg(
+            "the mean of the latest {n} values of {column} is {mean}",
+            n=self.latest,
+            column=hit.column,
+            mean=text.about(judged),
+        )
 
     def _findings(self, table: Table, cells: Cells) -> list[Finding]:
         findings = super()._findings(table, cells)

@@ -7,9 +7,11 @@ import numpy as np
 
 from tabwash.base.per_column import PerColumn
 from tabwash.core import text
+from tabwash.core.messages import msg
 from tabwash.core.records import Record
 from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import CellDetector, Cells, Hit
+from tabwash.detect.bases.directions import fit_directions, unrolled
 from tabwash.numerics import robust
 from tabwash.numerics.robust import LARGEST
 
@@ -34,10 +36,11 @@ class Limits(Record):
         return self.floor - threshold * self.down, self.ceiling + threshold * self.up
 
 
-class LimitDetector(PerColumn, CellDetector):
+class LimitDetector(CellDetector, PerColumn):
     """A method supplies `_limits`, `_threshold` and `_why`. A subclass of Limits can hold further facts."""
 
     least_group_size = 5
+    asks_quantities = True
 
     def _limits(self, values: np.ndarray, name: str) -> Limits:
         """From a column's known values, of which there is at least one."""
@@ -56,10 +59,11 @@ class LimitDetector(PerColumn, CellDetector):
         return {name: limits.bounds(self.threshold_) for name, limits in self.states_.items() if limits}
 
     def _fit(self, table: Table) -> None:
-        CellDetector._fit(self, table)
+        # Each by itself, so that none is laid out to follow another.
+        self.directions_ = {one.name: one for name in table.numbers for one in fit_directions(table, [name])}
+        super()._fit(unrolled(table, list(self.directions_.values())))
 
     def _fit_cells(self, table: Table) -> float:
-        PerColumn._fit(self, table)
         return self._threshold()
 
     def _fit_column(self, table: Table, name: str) -> Limits | None:
@@ -76,6 +80,7 @@ class LimitDetector(PerColumn, CellDetector):
         return [{"low": low, "high": high, **own}]
 
     def _judge(self, table: Table) -> Iterator[Cells]:
+        table = unrolled(table, list(self.directions_.values()))
         for name in table.columns:
             yield self._judge_column(table, name)
 
@@ -84,7 +89,7 @@ class LimitDetector(PerColumn, CellDetector):
         return table.values(name)
 
     def _subject(self, hit: Hit, judged: float) -> str:
-        return f"{hit.column} is {hit.value}"
+        return msg("{column} is {value}", column=hit.column, value=hit.value)
 
     def _judge_column(self, table: Table, name: str) -> Cells:
         values, parts = self._judged_values(table, name), list(self._parts(table, name))
@@ -96,11 +101,17 @@ class LimitDetector(PerColumn, CellDetector):
             if limits is not None:
                 score[rows] = limits.score(values[rows])
                 facts[:, part] = limits.expected, *limits.bounds(self.threshold_)
+        if name in self.directions_:
+            facts[0] = self.directions_[name].wrapped(facts[0])
         expected, low, high = facts[:, part_of] if len(parts) > 1 else np.broadcast_to(facts, (3, table.height))
 
         def explain(hit: Hit) -> str:
             group = text.listing([str(table.frame[key][hit.row]) for key in table.by])
             why = self._why(hit, parts[part_of[hit.row]][1])
-            return f"{self._subject(hit, values[hit.row])}, {why}" + (group and f" for {group}")
+            reason = msg("{first}, {second}", first=self._subject(hit, values[hit.row]), second=why)
+            return msg("{reason} for {group}", reason=reason, group=group) if group else reason
 
+        if name in self.directions_:
+            # Clipping would have to choose a way round, so it replaces.
+            return Cells(name, score, expected, explain=explain)
         return Cells(name, score, expected, low, high, explain=explain)

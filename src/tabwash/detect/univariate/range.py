@@ -6,6 +6,7 @@ import polars as pl
 
 from tabwash.core import text
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import Hit
 from tabwash.detect.univariate.limits import LimitDetector, Limits
@@ -31,6 +32,8 @@ class Range(LimitDetector):
     level = "error"
     context = frozenset({"time"})
     routine = True
+    # Declared limits hold for a direction as it is written.
+    asks_quantities = False
 
     def _choose(self, frame: pl.DataFrame) -> dict[str, str]:
         if self.limits is None:
@@ -58,5 +61,5 @@ class Range(LimitDetector):
 
     def _why(self, hit: Hit, limits: Limits) -> str:
         if float(hit.value) < limits.floor:
-            return f"below the allowed {text.number(limits.floor)}"
-        return f"above the allowed {text.number(limits.ceiling)}"
+            return msg("below the allowed {limit}", limit=text.number(limits.floor))
+        return msg("above the allowed {limit}", limit=text.number(limits.ceiling))

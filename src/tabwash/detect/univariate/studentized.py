@@ -5,6 +5,7 @@ import polars as pl
 
 from tabwash.core import text
 from tabwash.core.exhibits import Exhibit, TableExhibit
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Probability
 from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import Hit
@@ -60,21 +61,33 @@ class DeviateTest(LimitDetector):
 
     def _why(self, hit: Hit, limits: DeviateLimits) -> str:
         low, high = (text.about(bound) for bound in limits.bounds(self.threshold_))
-        allowed = {"both": f"{low} to {high}", "min": f"{low} or more", "max": f"up to {high}"}[self.side]
-        return f"but the test at alpha {self.alpha:g} allows {allowed}, with a mean of {hit.expected}"
+        allowed = {
+            "both": msg("{low} to {high}", low=low, high=high),
+            "min": msg("{low} or more", low=low),
+            "max": msg("up to {high}", high=high),
+        }
+        said = {"alpha": self.alpha, "allowed": allowed[self.side], "mean": hit.expected}
+        return msg("but the test at alpha {alpha:g} allows {allowed}, with a mean of {mean}", **said)
 
     def _notes(self, table: Table) -> list[str]:
         states = {name: limits for name, limits in self.states_.items() if limits}
-        notes = []
+        notes: list[str] = []
         if short := [name for name, limits in states.items() if limits.size < 3]:
-            notes.append(f"{self._name} needs three values, which {text.listing(short)} did not have at fit.")
+            said = {"method": self._name, "columns": text.listing(short)}
+            notes.append(msg("{method} needs three values, which {columns} did not have at fit.", **said))
         if odd := [name for name, limits in states.items() if limits.outliers > max(5, PLAUSIBLE_SHARE * limits.size)]:
-            notes.append(
-                f"{self._name} rejects over {PLAUSIBLE_SHARE:.0%} of {text.listing(odd)}: the test assumes a normal "
-                "distribution, which that is not. Use detect.auto_cells or detect.distribution."
+            note = msg(
+                "{method} rejects over {share:.0%} of {columns}: the test assumes a normal distribution, which that "
+                "is not. Use detect.auto_cells or detect.distribution.",
+                method=self._name,
+                share=PLAUSIBLE_SHARE,
+                columns=text.listing(odd),
             )
+            notes.append(note)
         return notes
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
-        caption = "Each line tests the most extreme value left; its statistic counts standard deviations from the mean."
-        return [TableExhibit(f"{self._name}: the tests", self.tests(), caption=caption)]
+        caption = msg(
+            "Each line tests the most extreme value left; its statistic counts standard deviations from the mean."
+        )
+        return [TableExhibit(msg("{method}: the tests", method=self._name), self.tests(), caption=caption)]

@@ -4,6 +4,7 @@ from typing import Literal
 import numpy as np
 
 from tabwash.core import text
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Positive, Probability
 from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import Hit
@@ -67,15 +68,19 @@ class ZScore(LimitDetector):
         return float(np.quantile(values, 0.5 if self.center == "median" else self.center))
 
     def _why(self, hit: Hit, limits: Limits) -> str:
-        middle = self.center if isinstance(self.center, str) else f"{self.center:g} quantile"
-        alarms = self._alarms()
-        alarm = f" (alarm level {np.searchsorted(alarms, hit.score)} of {len(alarms)})" if len(alarms) > 1 else ""
-        return f"{hit.score:.1f} deviations{alarm} from the {middle} of {hit.expected}"
+        named = {"mean": msg("mean"), "median": msg("median"), "mode": msg("mode")}
+        middle = named[self.center] if isinstance(self.center, str) else msg("{share:g} quantile", share=self.center)
+        said = {"score": hit.score, "middle": middle, "expected": hit.expected}
+        if len(alarms := self._alarms()) == 1:
+            return msg("{score:.1f} deviations from the {middle} of {expected}", **said)
+        said |= {"level": int(np.searchsorted(alarms, hit.score)), "levels": len(alarms)}
+        return msg("{score:.1f} deviations (alarm level {level} of {levels}) from the {middle} of {expected}", **said)
 
     def _notes(self, table: Table) -> list[str]:
-        if not self.too_short_:
-            return []
-        return [
-            f"{self._threshold():g} sigma cannot flag anything among as few values as "
-            f"{text.listing(self.too_short_)} had at fit. Use center=median or detect.grubbs."
-        ]
+        note = msg(
+            "{k:g} sigma cannot flag anything among as few values as {columns} had at fit. "
+            "Use center=median or detect.grubbs.",
+            k=self._threshold(),
+            columns=text.listing(self.too_short_),
+        )
+        return [note] if self.too_short_ else []

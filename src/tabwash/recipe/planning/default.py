@@ -10,7 +10,7 @@ from tabwash.recipe.planning.declared import markers_step, range_steps
 from tabwash.recipe.planning.fills import fill_steps
 from tabwash.recipe.planning.records import record_checks
 from tabwash.recipe.planning.resampling import absent_row_steps, flag_steps, resample_step
-from tabwash.recipe.planning.series import with_checks_in_time
+from tabwash.recipe.planning.series import ranking, with_checks_in_time
 from tabwash.recipe.spec import Plan, StepSpec
 from tabwash.recipe.storage.plan_file import read_plan
 
@@ -39,7 +39,7 @@ def _default(reading: Reading, options: Options) -> Plan:
     batch = [_batch_step(reading)] if options.steps is None else []
     steps = [markers, *batch, *range_steps(reading, options)]
     if options.steps is None:
-        steps += [*with_checks_in_time(reading, _CELLS), _ROWS, *record_checks(reading, options)]
+        steps += [*with_checks_in_time(reading, _CELLS), ranking(reading, _ROWS), *record_checks(reading, options)]
     else:
         own = [specify(step) for step in options.steps]
         steps += [*record_checks(reading, options), *own]

@@ -23,6 +23,12 @@ def with_checks_in_time(reading: Reading, cells: StepSpec) -> list[StepSpec]:
     return [replace(cells, params=cells.params | {"time": []})]
 
 
+def ranking(reading: Reading, rows: StepSpec) -> StepSpec:
+    if not reading.profile.time:
+        return rows
+    return replace(rows, params=rows.params | ({"log": True} if reading.profile.is_log else {"time": []}))
+
+
 def _is_bare_log(reading: Reading) -> bool:
     """One column of unsorted measurements and nothing else, so that its order can only be that of time."""
     if list(reading.profile.kinds.values()) != ["number"] or not reading.table.dtypes[0].is_float():

@@ -1,4 +1,4 @@
-"""AutoCells' checks in the row."""
+"""AutoCells' checks in the row, and the tests of single values."""
 
 from dataclasses import replace
 
@@ -55,3 +55,8 @@ def _row_check(fields: Fields) -> RowCheck:
 @step("detect.auto_cells")
 def _held_rows(params: Fields, learned: Fields) -> None:
     learned["holds_rows_"] = True
+
+
+@step(*(f"detect.{name}" for name in ("z_score", "box_plot", "grubbs", "generalized_esd", "distribution", "range")))
+def _no_directions(params: Fields, learned: Fields) -> None:
+    learned["directions_"] = {}

@@ -3,13 +3,29 @@
 from tabwash.detect.multivariate.row_scaler import RowScaler
 from tabwash.detect.neighbours.sos_affinity import Affinities
 from tabwash.detect.supervised.gaussian_process import GaussianProcess
+from tabwash.detect.supervised.reviewed import ALIKE
 from tabwash.numerics.neighbours import ReferenceSet
 from tabwash.numerics.robust import bounded
 from tabwash.numerics.unskew import ShiftedBoxCox
-from tabwash.recipe.storage.format_1.registry import record, renamed
+from tabwash.recipe.storage.format_1.registry import Fields, record, renamed, step
 
-renamed("Lessons", GaussianProcess)
+renamed("Lessons", GaussianProcess, pulls="dual_coef")
 renamed("Bindings", Affinities)
 renamed("RowShape", RowScaler)
 record("Cloud")(lambda fields: ReferenceSet(**fields | {"points": bounded(fields["points"])}))
 renamed("Unskew", ShiftedBoxCox)
+
+
+@step("detect.auto_rows", "detect.reviewed")
+def _held_rows(params: Fields, learned: Fields) -> None:
+    learned["holds_rows_"] = True
+
+
+@step("detect.auto_rows")
+def _no_peers(params: Fields, learned: Fields) -> None:
+    learned["peers_"] = []
+
+
+@step("detect.reviewed")
+def _dismissed_rows(params: Fields, learned: Fields) -> None:
+    learned["dismissed_reaches_"] = ALIKE

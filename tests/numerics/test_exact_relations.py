@@ -1,0 +1,21 @@
+import numpy as np
+import pytest
+
+from tabwash.numerics.exact_relations import Formula, find_equations, find_formulas
+
+A, B = np.random.default_rng(0).lognormal(3, 0.5, (2, 200)).round(1)
+
+
+def test_only_whole_coefficients_make_an_equation():
+    sample = np.column_stack([A, B, 1.8 * A + 32, A + B])[:, [0, 2, 1, 3]]
+    names = ["a", "fahrenheit", "b", "total"]
+    assert str(find_formulas(names[:2], sample[:, :2])["fahrenheit"]) == "1.8 × a + 32"
+    assert find_equations(names[:2], sample[:, :2]) == []
+    assert list(map(str, find_equations(["a", "b", "total"], sample[:, [0, 2, 3]]))) == ["total = a + b"]
+
+
+@pytest.mark.parametrize("product", [False, True])
+def test_a_formula_solved_for_a_source_gives_that_source(product):
+    formula = Formula(["a", "b"], np.array([2.0, -1.0, 0.5]), product)
+    columns = {"a": A, "b": B, "c": formula.apply({"a": A, "b": B})}
+    np.testing.assert_allclose(formula.solved_for("c", "a").apply(columns), A)
