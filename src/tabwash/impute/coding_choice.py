@@ -1,6 +1,7 @@
 """Which coding suits a column, and its scale, range and grid, learned from the column's values."""
 
 import numpy as np
+import polars as pl
 
 from tabwash.base.levels import storable_labels
 from tabwash.core.table import Table
@@ -25,9 +26,9 @@ def fit_coding(table: Table, name: str, *, private: bool = False) -> Coding:
         # An indicator for a label that occurs once would only learn that row by heart.
         repeated = int((counts["count"] > 1).sum())
         return LabelCoding(levels, max(min(repeated, len(levels), MOST_INDICATORS), 1))
-    values = table.values(name)
-    low, high = robust.bounded(np.array([np.fmin.reduce(values), np.fmax.reduce(values)])).tolist()
-    probe = robust.bounded(robust.known(values[:: table.frame[name].count() // PROBE | 1]))
+    column = table.frame[name].cast(pl.Float64, strict=False)
+    low, high = robust.bounded(np.array([column.min(), column.max()], dtype=float)).tolist()
+    probe = robust.bounded(column.gather_every(column.count() // PROBE | 1).drop_nulls().to_numpy())
     probe = probe if len(probe) else np.array([low, high])
     places = robust.decimals(probe)
     if turn := table.quantity(name).turn:

@@ -44,7 +44,10 @@ class NumberCoding(Record):
         return 2 if self.log else 1
 
     def read(self, table: Table, name: str) -> np.ndarray:
-        return robust.bounded(table.values(name))
+        values = table.values(name)
+        # A copy of every column would double the time to read a table.
+        largest = max(-np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0))
+        return robust.bounded(values) if largest > robust.LARGEST else values
 
     def write(self, values: np.ndarray, table: Table, name: str) -> np.ndarray | pl.Series:
         return values

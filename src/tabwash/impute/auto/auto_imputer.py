@@ -16,25 +16,29 @@ from tabwash.core.parameters import Names, Within
 from tabwash.core.quantity import Quantity
 from tabwash.core.table import Table
 from tabwash.core.timeline import Timeline
-from tabwash.impute.auto import constraints, policy
+from tabwash.impute.auto import constraints, policy, reasons
 from tabwash.impute.auto.budget import bridge_efforts, plan_efforts, sample_rows
-from tabwash.impute.auto.column_blocks import ColumnBlock, ColumnModel, each, fit_block, plan_blocks
+from tabwash.impute.auto.column_blocks import ColumnBlock, fit_block, plan_blocks
 from tabwash.impute.auto.exact import find_exact
+from tabwash.impute.auto.filling import estimate_open
 from tabwash.impute.auto.gap_regression import seasons_of
-from tabwash.impute.auto.holdout import Cases, lengths, spans_of, straight_line
-from tabwash.impute.auto.lookups import Lookup
-from tabwash.impute.auto.policy import MOST_MISSING, Decision, Gaps, Policy
-from tabwash.impute.auto.structural_missing import Blanks, blanks_meaning_none, explain_blanks, stated_once
+from tabwash.impute.auto.holdout import Cases, lengths, spans_of
+from tabwash.impute.auto.policy import MOST_MISSING, Column, Decision, Gaps, Policy
+from tabwash.impute.auto.structural_missing import (
+    Blanks,
+    blanks_meaning_none,
+    censored_side,
+    explain_blanks,
+    stated_once,
+)
 from tabwash.impute.auto.validation import HoldoutScore, judge_line
 from tabwash.impute.coding_choice import fit_coding
 from tabwash.impute.codings import Coding, LabelCoding
 from tabwash.impute.encoded_table import EncodedTable
 from tabwash.profile import kind_of
 
-# Gaps estimated at once, which bounds the memory.
-BATCH = 25_000
-# The related columns that a fill's reason names.
-NAMED = 3
+# Rows that tell whether an id repeats, and gaps that tell a column's usual ones.
+PROBE = 25_000
 
 ERRORS = {
     "column": pl.String,
@@ -64,6 +68,8 @@ class AutoImputer(Imputer):
             or 2 hours, whichever is longer.
         keys: Ids and text that may be the keys of code lists. They are never filled. By default all such columns,
             unless `columns` is given.
+        within_table: Whether safe and estimate may go by the other rows of the table being filled: for labels that
+            are too rare to store, and to check that a formula still holds. If not, a row is filled as it is alone.
 
     >>> parts = {"net": [3, 8, 1, 9, 4, 7, 2, 6, 5, 12], "tax": [1, 2, 2, 5, 1, 4, 3, 1, 2, 3]}
     >>> table = pl.DataFrame({**parts, "total": [4, 10, 3, 14, None, 11, 5, 7, 7, 15]})
@@ -75,6 +81,7 @@ class AutoImputer(Imputer):
     _: KW_ONLY
     max_gap: Annotated[int, Within(0)] | str | None = None
     keys: Names = None
+    within_table: bool = True
 
     context = frozenset({"time", "by"})
     asks_quantities = True
@@ -142,12 +149,14 @@ class AutoImputer(Imputer):
         """Formulas, code lists and the blanks that say something. Flagged cells count, as they may refute them."""
         own, gappy = sheet.names, [name for name, share in shares.items() if share]
         conditions, wholes = explain_blanks(sheet, gappy, with_gaps), blanks_meaning_none(sheet, with_gaps)
-        once = stated_once(table.frame, gappy, [*self.keys_, *table.categories])
-        self.blanks_ = {n: Blanks(shares[n], conditions.get(n, []), wholes.get(n), once.get(n)) for n in shares}
+        ids = [name for name in self.keys_ if self.within_table and _repeats(table.frame[name])]
+        once = stated_once(table.frame, gappy, [*ids, *table.categories] if self.within_table else [])
+        self.blanks_ = {
+            name: Blanks(share, conditions.get(name, []), wholes.get(name), once.get(name), censored_side(sheet, name))
+            for name, share in shares.items()
+        }
         looked_up = [name for name in shares if self.estimates_ or name in table.categories]
-        # Only the pool's ids are needed to find a code list, but the numbering must be that of the whole table.
-        ids = [name for name in self.keys_ if looked_up and table.frame[name].head(BATCH).is_duplicated().any()]
-        anonymous = LabelCoding([], 1)
+        ids, anonymous = ids if looked_up else [], LabelCoding([], 1)
         if ids:
             keyed = EncodedTable.of(table, dict.fromkeys(ids, anonymous), sheet.timeline)
             sheet = replace(sheet, codings=sheet.codings | keyed.codings, values=sheet.values | keyed.values)
@@ -165,8 +174,12 @@ class AutoImputer(Imputer):
         self.blocks_: list[ColumnBlock] = []
         longest = self._longest(table)[0]
         short = self._fit_series(table, sheet, gaps, longest, rng) if sheet.timeline else {}
+        # Labels that are not stored can only group the rows of the table at hand.
+        unlisted = {name for name, coding in sheet.codings.items() if not getattr(coding, "levels", True)}
+        if sheet.timeline or not self.within_table:
+            sheet = sheet.select([name for name in sheet.names if name not in unlisted])
         if self.estimates_:
-            names = [n for n in gaps if getattr(sheet.codings[n], "levels", True) and table.quantity(n).sort != "code"]
+            names = [name for name in gaps if name not in unlisted and table.quantity(name).sort != "code"]
             urgent = [name for name in names if len(gaps[name]) and not self._hopeless(name)]
             efforts = plan_efforts(sheet, urgent, [n for n in names if n not in urgent], thorough=self.fill == "all")
         else:
@@ -188,7 +201,7 @@ class AutoImputer(Imputer):
         """Test the straight line in each column. The result is a sample of the short gaps, where it passed."""
         bridged = {}
         for name in (name for name in gaps if name in table.numbers):
-            cells = gaps[name][:: len(gaps[name]) // BATCH + 1]
+            cells = gaps[name][:: len(gaps[name]) // PROBE + 1]
             if len(cells):
                 cells = cells[lengths(sheet, Cases(cells, cells, spans_of(sheet, name, cells))) <= longest]
             self.lines_[name] = judge_line(sheet, name, cells, longest, rng)
@@ -238,44 +251,20 @@ class AutoImputer(Imputer):
         written = EncodedTable.of(table, self.codings_, self._timeline(table), self.step_).with_seasons(self.seasons_)
         flagged = self._flagged(table, written)
         sheets = written, written.without(flagged), flagged
-        decision = Decision(
-            self.fill, self._guarded, *sheets, self.relations_, self._longest(table), self.max_gap is not None
-        )
+        within_table = self.within_table and self._guarded and self.fill != "all"
+        limit = self._longest(table), self.max_gap is not None
+        decision = Decision(self.fill, self._guarded, within_table, *sheets, self.relations_, *limit)
         spared = {**table.marks.unfillable, **({} if self.fill == "all" else table.marks.meaningful)}
-        models, settled = self._models(), {}
+        verdicts, settled = self._verdicts(), {}
         for name in gappy:
-            gaps = settled[name] = Gaps(np.flatnonzero(np.isnan(written.values[name])))
+            tests = self.lines_.get(name), verdicts.get(name)
+            column = Column(self._quantity(table, name), self.blanks_[name], *tests, self.nights_.get(name))
+            gaps = settled[name] = Gaps(column, np.flatnonzero(np.isnan(written.values[name])))
             for why, cells in ((why, cells[name]) for why, cells in spared.items() if name in cells):
                 gaps.leave([(np.isin(gaps.cells, written.places(cells)), why)])
-            verdict = models[name].verdict if name in models else None
-            decision.settle(name, gaps, self._quantity(table, name), self.blanks_[name], self.lines_.get(name), verdict)
-        wanted = {name: gaps for name, gaps in settled.items() if gaps.open.any()}
-        for block in self.blocks_:
-            if names := [name for name in block.models if name in wanted]:
-                sheet = decision.sound.select(block.columns).prepared()
-                each(lambda name: _predict(sheet, name, block, wanted[name]), names, self.n_jobs, "Filling gaps")  # noqa: B023
-        for name, gaps in wanted.items():
-            self._finish(table, decision, name, gaps, models.get(name))
+            decision.settle(name, gaps)
+        estimate_open(decision, settled, self.blocks_, self.n_jobs)
         return settled
-
-    def _finish(self, table: Table, decision: Decision, name: str, gaps: Gaps, model: ColumnModel | None) -> None:
-        """Draw the straight line where there is no model, suit the estimates to the column, and give the reasons."""
-        sheet, cells = decision.sound.select([name]), gaps.cells[gaps.open]
-        if model is None:
-            gaps.values[gaps.open] = straight_line(sheet, name, Cases(cells, cells, spans_of(sheet, name, cells)))
-        if gaps.exact:
-            known = sheet.values[name].copy()
-            known[gaps.cells[~gaps.open]] = gaps.values[~gaps.open]
-            sheet = replace(sheet, values={name: known})
-        quantity, nights = self._quantity(table, name), self.nights_.get(name)
-        gaps.values[gaps.open] = constraints.constrained(sheet, name, quantity, nights, cells, gaps.values[gaps.open])
-        verdict = model.verdict if model else self.lines_[name]
-        named, patterns = verdict.relatives[:NAMED], np.zeros(len(cells), dtype=np.intp)
-        for bit, other in enumerate(named):
-            patterns += decision.usable(name, other, cells) << bit
-        for pattern in np.flatnonzero(np.bincount(patterns)):
-            method = self._method([other for bit, other in enumerate(named) if pattern >> bit & 1])
-            gaps.estimated[policy.with_figures(method, verdict, sheet.codings[name])] = cells[patterns == pattern]
 
     def _estimate(self, table: Table) -> Estimates:
         return self._estimates(table, self._settled(table))
@@ -308,34 +297,28 @@ class AutoImputer(Imputer):
                 effect.gaps_left.append(GapsLeft(name, cells, policy.NEVER if name in self.keys_ else policy.NO_VALUES))
         return effect
 
-    def _models(self) -> dict[str, ColumnModel]:
-        return {name: model for block in self.blocks_ for name, model in block.models.items()}
-
-    def _method(self, sources: list[str]) -> str:
-        return policy.estimate_reason(sources, in_series=bool(self.time_), bridged=self.fill == "safe")
+    def _verdicts(self) -> dict[str, HoldoutScore]:
+        return {name: model.verdict for block in self.blocks_ for name, model in block.models.items()}
 
     def _learned(self) -> pl.DataFrame:
-        models, rows = self._models(), []
+        verdicts, rows, safe = self._verdicts(), [], self.fill == "safe"
         for name, blanks in self.blanks_.items():
-            model, line, safe = models.get(name), self.lines_.get(name), self.fill == "safe"
-            verdict = None if safe and line is None else model.verdict if model else line
-            is_label = isinstance(self.codings_[name], LabelCoding)
-            exact = [one for one in self.relations_.get(name, ()) if is_label or not (safe and isinstance(one, Lookup))]
+            coding, line = self.codings_[name], self.lines_.get(name)
+            verdict = None if safe and line is None else verdicts.get(name, line)
             longest = line.longest_alone if safe and line else verdict.longest_helped if verdict else 0
+            exact = [one for one in self.relations_.get(name, ()) if not safe or policy.determines(one, coding)]
             passed = bool(exact or (longest and (safe or blanks.share <= MOST_MISSING))) and not blanks.whole
-            measured = (verdict.error, verdict.baseline, verdict.tested) if verdict else (None, None, 0)
-            method = policy.exact_reason(exact[0]) if exact else verdict and self._method(verdict.relatives[:NAMED])
-            measure = self.codings_[name].measure
-            rows.append((name, measure, *measured, blanks.share, passed, longest if self.time_ else None, method))
+            measured, method = (None, None, 0), reasons.exact(exact[0]) if exact else None
+            if verdict:
+                measured = verdict.error, verdict.baseline, verdict.tested  # type: ignore[assignment]
+                sources = verdict.relatives[: reasons.NAMED]
+                method = method or reasons.estimated(sources, in_series=bool(self.time_), bridged=safe)
+            rows.append(
+                (name, coding.measure, *measured, blanks.share, passed, longest if self.time_ else None, method)
+            )
         return pl.DataFrame(rows, schema=ERRORS, orient="row")
 
 
-def _predict(sheet: EncodedTable, name: str, block: ColumnBlock, gaps: Gaps) -> None:
-    filler = block.models[name].filler.with_own_offsets(sheet, name, block.gaussian)
-    wanted = np.flatnonzero(gaps.open)
-    spans = spans_of(sheet, name, gaps.cells[wanted])
-    for start in range(0, len(wanted), BATCH):
-        part = slice(start, start + BATCH)
-        cells = gaps.cells[wanted[part]]
-        cases = Cases(cells, sheet.rows(cells), spans.take(part) if spans else None)
-        gaps.values[wanted[part]] = cases.decode(sheet, name, filler.predict(sheet, name, block.gaussian, cases))
+def _repeats(key: pl.Series) -> bool:
+    is_label = key.dtype.is_numeric() or key.dtype in (pl.String, pl.Categorical, pl.Enum)
+    return is_label and key.drop_nulls().head(PROBE).is_duplicated().any()

@@ -129,5 +129,6 @@ def _extended(stored: Lookup, written: EncodedTable, sound: EncodedTable, name: 
     keys, values = np.append(written.values[source], stored.keys), np.append(written.values[name], stored.values)
     if (found := fit_lookup(source, keys, values)) is None:
         return None
-    witnesses = sound.values[source][~np.isnan(sound.values[name])]
-    return found[0].only(np.isin(found[0].keys, np.append(witnesses, stored.keys)))
+    witnessed, seen = (sheet.values[source][~np.isnan(sheet.values[name])] for sheet in (sound, written))
+    # A label that is flagged wherever it stands beside its key, as a placeholder is, must not spread.
+    return found[0].only(np.isin(found[0].keys, witnessed) | ~np.isin(found[0].keys, seen))

@@ -1,20 +1,21 @@
 """Which of a column's gaps each policy fills, and the reason for every one that it fills or leaves."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tabwash.core import text
 from tabwash.core.messages import msg
 from tabwash.core.quantity import Quantity
+from tabwash.core.timeline import Spans
 from tabwash.impute.along import NO_READING, ONE_SIDED
+from tabwash.impute.auto import reasons
 from tabwash.impute.auto.exact import Exact, Relations, borne_out, exact_values
 from tabwash.impute.auto.holdout import FEWEST_TRIALS, Cases, lengths, spans_of
 from tabwash.impute.auto.lookups import Lookup
 from tabwash.impute.auto.structural_missing import Blanks
-from tabwash.impute.auto.validation import LEAST_GAIN, MOST_WRONG, HoldoutScore, helped
+from tabwash.impute.auto.validation import HoldoutScore, helped
 from tabwash.impute.codings import Coding, LabelCoding
 from tabwash.impute.encoded_table import EncodedTable
 from tabwash.numerics.exact_relations import Formula
@@ -34,15 +35,34 @@ NO_VALUES = msg("the column had no values to learn from")
 NEVER = msg("ids, codes and free text are never filled")
 UNDETERMINED = msg("nothing in the table determines them; --fill estimate would try an estimate")
 _MOSTLY_BLANK = msg("the column is mostly blank in this file")
+_CENSORED = {
+    1: msg("its gaps lie among the highest readings, so they may stand for more than the sensor can read"),
+    -1: msg("its gaps lie among the lowest readings, so they may stand for less than the sensor can read"),
+}
 _FLAGGED_SIDE = msg("a reading next to the gap is flagged")
 _NO_ESTIMATOR = msg("its labels are too many or too rare to be estimated")
+
+
+class Column(NamedTuple):
+    """What was learned of one column."""
+
+    quantity: Quantity
+    blanks: Blanks
+    # The back-tests of the straight line and of the column's estimator, where it has them.
+    line: HoldoutScore | None
+    verdict: HoldoutScore | None
+    # The times of day at which it is at rest.
+    nights: np.ndarray | None
 
 
 @dataclass(eq=False)
 class Gaps:
     """One column's gaps, as positions in the sheet, and what has become of each."""
 
+    column: Column
     cells: np.ndarray
+    # In a series, the sound readings on either side.
+    spans: Spans | None = None
     # NaN for a gap that is left, or not yet settled.
     values: np.ndarray = field(init=False)
     open: np.ndarray = field(init=False)
@@ -73,6 +93,8 @@ class Decision:
     policy: Policy
     # False for the estimates of format 1, which heed only the back-test.
     guarded: bool
+    # Whether the table's other rows may extend a code list, or refute it or a formula.
+    within_table: bool
     # The table as it stands, the same without its flagged cells, and their positions.
     written: EncodedTable
     sound: EncodedTable
@@ -82,16 +104,8 @@ class Decision:
     longest: tuple[int, str]
     capped: bool
 
-    def settle(
-        self,
-        name: str,
-        gaps: Gaps,
-        quantity: Quantity,
-        blanks: Blanks,
-        line: HoldoutScore | None,
-        verdict: HoldoutScore | None,
-    ) -> None:
-        """`line` is the back-test of the straight line, and `verdict` that of the column's estimator."""
+    def settle(self, name: str, gaps: Gaps) -> None:
+        quantity, blanks, _, verdict, _ = gaps.column
         gaps.leave([(quantity.sort == "code", NEVER)])
         if self.policy != "all":
             gaps.leave(self._structural(name, gaps, blanks))
@@ -99,9 +113,10 @@ class Decision:
         if not gaps.open.any():
             return
         leaned_on = self.sound.select([name, *(verdict.relatives if verdict else [])])
-        cases = Cases(gaps.cells, leaned_on.rows(gaps.cells), spans_of(self.sound, name, gaps.cells))
+        gaps.spans = spans_of(self.sound, name, gaps.cells)
+        cases = Cases(gaps.cells, leaned_on.rows(gaps.cells), gaps.spans)
         if self.policy == "safe":
-            gaps.leave(self._against_bridge(name, cases, quantity, line, unsolved))
+            gaps.leave(self._against_bridge(name, cases, gaps.column, unsolved))
             return
         if self.capped and cases.spans:
             gaps.leave([(lengths(leaned_on, cases) > self.longest[0], self._too_long())])
@@ -110,9 +125,9 @@ class Decision:
             return
         # What safe would fill needs no more proof.
         unsafe = np.full(len(gaps.cells), not self.guarded)
-        for chosen, _ in self._against_bridge(name, cases, quantity, line, unsolved):
+        for chosen, _ in self._against_bridge(name, cases, gaps.column, unsolved):
             unsafe |= chosen
-        objections = self._against_estimate(name, leaned_on, cases, blanks, verdict, unsolved)
+        objections = self._against_estimate(name, leaned_on, cases, gaps.column, unsolved)
         gaps.leave([(unsafe & chosen, reason) for chosen, reason in objections])
 
     def _structural(self, name: str, gaps: Gaps, blanks: Blanks) -> Objections:
@@ -130,8 +145,10 @@ class Decision:
             keys = sheet.values[blanks.once_per]
             stated = np.isin(keys[gaps.cells], keys[~np.isnan(sheet.values[name])])
             objections.append((stated, msg("it is stated once for each {key}", key=blanks.once_per)))
+        if blanks.censored:
+            objections.append((True, _CENSORED[blanks.censored]))
         if not self.guarded:
-            objections.append((blanks.share > MOST_MISSING, _too_sparse(blanks)))
+            objections.append((blanks.share > MOST_MISSING, reasons.too_sparse(blanks.share, MOST_MISSING)))
         empty = len(gaps.cells) == sheet.height >= EMPTY_ROWS
         return [*objections, (empty, msg("the column is empty in this file"))]
 
@@ -140,13 +157,13 @@ class Decision:
         coding, unsolved, answers = self.sound.codings[name], Objections(), {}
         for relation in self._usable(name):
             columns = {source: self.sound.values[source][gaps.cells] for source in relation.sources}
-            if self.policy == "all" or not self.guarded:
+            if not self.within_table:
                 values: np.ndarray | None = exact_values(coding, relation, columns)
             else:
                 values = borne_out(self.written, self.sound, name, relation, gaps.cells)
             unsolved += self._unsolved(relation, gaps.cells, broken=values is None)
             if values is not None:
-                answers[exact_reason(relation)] = values
+                answers[reasons.exact(relation)] = values
         if blanks.whole and self.policy == "all":
             rest = next(iter(answers.values()), np.zeros(len(gaps.cells)))
             why = msg("what the row's other parts leave of {whole}, if anything", whole=blanks.whole)
@@ -162,10 +179,11 @@ class Decision:
         return unsolved
 
     def _usable(self, name: str) -> Iterator[Exact]:
-        """Under safe no number is looked up: a total that stands on an order's first line would count twice."""
-        is_label = isinstance(self.sound.codings[name], LabelCoding)
         for relation in self.relations.get(name, ()):
-            if isinstance(relation, Formula) or self.policy != "safe" or (is_label and not self._mostly_blank(name)):
+            if self.policy == "safe" and not determines(relation, self.sound.codings[name]):
+                continue
+            # A discount is a tenth of the price only where there is one.
+            if not (self.within_table and len(relation.sources) == 1 and self._mostly_blank(name)):
                 yield relation
 
     def _unsolved(self, relation: Exact, cells: np.ndarray, broken: bool) -> Objections:
@@ -187,11 +205,9 @@ class Decision:
             (True, msg("{formula} gives no value that the column could hold", formula=formula)),
         ]
 
-    def _against_bridge(
-        self, name: str, cases: Cases, quantity: Quantity, line: HoldoutScore | None, unsolved: Objections
-    ) -> Objections:
+    def _against_bridge(self, name: str, cases: Cases, column: Column, unsolved: Objections) -> Objections:
         """Safe fills a short gap between sound readings, in a series whose readings resemble their neighbours."""
-        spans, values = cases.spans, self.sound.values[name]
+        spans, values, quantity, line = cases.spans, self.sound.values[name], column.quantity, column.line
         if spans is None or line is None or not self.longest[0]:
             return [*unsolved, (True, UNDETERMINED)]
         if not is_bridged(quantity):
@@ -199,7 +215,7 @@ class Decision:
             return [*unsolved, (True, why)]
         if not line.longest_alone:
             why = msg("the readings around a gap say too little of it; --fill estimate would try the other columns")
-            return [*unsolved, (True, _untested(line) or why)]
+            return [*unsolved, (True, reasons.untested(line) or why)]
         length = lengths(self.sound, cases)
         short = int((length <= self.longest[0]).sum())
         slower = short > FEWEST_TRIALS and short > SLOWER_SENSOR * (short + np.count_nonzero(~np.isnan(values)))
@@ -212,46 +228,44 @@ class Decision:
             (bool(slower), msg("the column is logged less often than the others")),
             (np.minimum(spans.since, spans.until) == 0, msg("another row has a reading for the same time")),
             (reset, msg("the counter starts again within the gap")),
-            (length > line.longest_alone, _unvouched(line.longest_alone)),
+            (length > line.longest_alone, reasons.unvouched(line.longest_alone)),
         ]
 
     def _against_estimate(
-        self,
-        name: str,
-        sheet: EncodedTable,
-        cases: Cases,
-        blanks: Blanks,
-        verdict: HoldoutScore | None,
-        unsolved: Objections,
+        self, name: str, sheet: EncodedTable, cases: Cases, column: Column, unsolved: Objections
     ) -> Objections:
-        spans = cases.spans
+        spans, (_, blanks, line, verdict, _) = cases.spans, column
+        # In a table, and in a list of dated records, the estimate rests on the row alone.
+        by_row = self.guarded and not (spans and (test := line or verdict) and test.longest_alone)
         objections: Objections = [
-            (blanks.share > MOST_MISSING, _too_sparse(blanks)),
+            (blanks.share > MOST_MISSING, reasons.too_sparse(blanks.share, MOST_MISSING)),
             (self._mostly_blank(name), _MOSTLY_BLANK),
         ]
         if spans:
             objections += [(~spans.anchored, NO_READING), (~spans.closed, ONE_SIDED)]
             objections.append((self._beside_flagged(name, cases), _FLAGGED_SIDE))
-        elif self.guarded:
+        if by_row:
             for result, formula in self._formulas_with(name):
                 why = msg("an estimate could break {result} = {formula}", result=result, formula=str(formula))
                 objections += unsolved if result == name else [(True, why)]
         if verdict is None:
             return [*objections, *unsolved, (True, _NO_ESTIMATOR)]
         if not verdict.longest_helped:
-            return [*objections, *unsolved, (True, _failure(verdict, sheet.codings[name]))]
+            return [*objections, *unsolved, (True, reasons.failure(verdict, sheet.codings[name]))]
         unvouched, aided = ~verdict.vouches(sheet, cases), helped(sheet, cases, verdict.relatives)
+        # The lesser predictors alone would give little more than the median.
+        for chief in verdict.relatives[:1] if by_row else ():
+            objections.append((~self.usable(name, chief, cases.cells), reasons.blind([chief])))
         if not spans:
-            # The lesser predictors alone would give little more than the median.
-            for chief in verdict.relatives[:1] if self.guarded else ():
-                objections.append((~self.usable(name, chief, cases.cells), _blind([chief])))
-            return [*objections, (unvouched, _blind(verdict.relatives))]
-        blind = _blind(verdict.relatives)
+            return [*objections, (unvouched, reasons.blind(verdict.relatives))]
+        blind = reasons.blind(verdict.relatives)
         if verdict.longest_alone and verdict.relatives and verdict.longest_alone < verdict.longest_helped:
-            blind = msg("{longer} when the related columns are missing too", longer=_unvouched(verdict.longest_alone))
+            blind = msg(
+                "{longer} when the related columns are missing too", longer=reasons.unvouched(verdict.longest_alone)
+            )
         elif verdict.longest_alone:
             aided[:] = True
-        return [*objections, (unvouched & aided, _unvouched(verdict.longest_helped)), (unvouched, blind)]
+        return [*objections, (unvouched & aided, reasons.unvouched(verdict.longest_helped)), (unvouched, blind)]
 
     def usable(self, name: str, predictor: str, cells: np.ndarray) -> np.ndarray:
         """Where a predictor is known and sound and, if a label, was seen beside a value of the column."""
@@ -283,68 +297,11 @@ class Decision:
         return msg("the gap is longer than {limit}; --max-gap or --fill estimate reach further", limit=self.longest[1])
 
 
+def determines(relation: Exact, coding: Coding) -> bool:
+    """A number that is looked up may count twice, as would a total that stands on an order's first line."""
+    return isinstance(relation, Formula) or isinstance(coding, LabelCoding)
+
+
 def is_bridged(quantity: Quantity) -> bool:
     """Whether the readings on either side of a short gap tell what lay between. Of rain or a switch they do not."""
     return quantity.is_continuous or quantity.sort == "counter"
-
-
-def exact_reason(relation: Exact) -> str:
-    if isinstance(relation, Lookup):
-        return msg("the one value that goes with this {key} in the other rows", key=relation.sources[0])
-    return msg("exactly {formula}, as in the other rows", formula=str(relation))
-
-
-def estimate_reason(sources: Sequence[str], *, in_series: bool, bridged: bool) -> str:
-    """How a gap was estimated, from the related columns that its row has."""
-    if bridged and sources:
-        return msg("bridged from the readings on either side and the course of {others}", others=text.listing(sources))
-    if bridged:
-        return msg("bridged from the readings on either side")
-    sources = [msg("neighbouring readings"), *sources] if in_series else sources
-    return msg("estimated from {sources}", sources=text.listing(sources)) if sources else msg("a typical value")
-
-
-def with_figures(method: str, verdict: HoldoutScore, coding: Coding) -> str:
-    if verdict.error is None:
-        return text.clauses(method, msg("untested, as too few values are known"))
-    return text.clauses(method, msg("on hidden cells, {figures}", figures=_figures(verdict, coding)))
-
-
-def _figures(verdict: HoldoutScore, coding: Coding) -> str:
-    error, baseline = verdict.error or 0.0, verdict.baseline or 0.0
-    if isinstance(coding, LabelCoding):
-        return msg("wrong in {error:.0%} of them, the mode in {baseline:.0%}", error=error, baseline=baseline)
-    return msg(
-        "off by {error} on average, the {typical} by {baseline}",
-        error=text.about(error),
-        typical=coding.typical_name,
-        baseline=text.about(baseline),
-    )
-
-
-def _untested(verdict: HoldoutScore) -> str | None:
-    if verdict.error is None or verdict.baseline is None or verdict.tested < FEWEST_TRIALS:
-        return msg("too few values are known to test a fill")
-    return None if verdict.baseline else msg("the known values are all alike, so a blank may mean something else")
-
-
-def _failure(verdict: HoldoutScore, coding: Coding) -> str:
-    if untested := _untested(verdict):
-        return untested
-    figures, typical, error = _figures(verdict, coding), coding.typical_name, verdict.error or 0.0
-    if isinstance(coding, LabelCoding) and MOST_WRONG < error < (1 - LEAST_GAIN) * (verdict.baseline or 0):
-        return msg("a guess would too often be wrong (on hidden cells, {figures})", figures=figures)
-    return msg("no fill clearly beat the {typical} on hidden cells ({figures})", typical=typical, figures=figures)
-
-
-def _too_sparse(blanks: Blanks) -> str:
-    share = min(blanks.share, 0.999)
-    return msg("{share:.1%} of the column is missing, more than {most:.0%}", share=share, most=MOST_MISSING)
-
-
-def _unvouched(steps: int) -> str:
-    return msg("longer than the {steps} that the test vouches for", steps=text.count(steps, "step"))
-
-
-def _blind(predictors: Sequence[str]) -> str:
-    return msg("the row has no usable {columns}, which the fill needs", columns=text.listing(predictors, 3))

@@ -1,4 +1,4 @@
-"""Blanks that say something, which no back-test can see: "does not apply", "stated once", "not detected"."""
+"""Blanks that say something, which no back-test can see: "does not apply", "stated once", "out of range", "none"."""
 
 from collections.abc import Iterator, Sequence
 
@@ -24,6 +24,8 @@ WHOLES = (1.0, 100.0, 1e3, 1e6)
 MOST_TOTALS, PART_ROWS = 40, 300
 # The first rows, in which values that are stated once for each key are sought.
 ONCE_ROWS = 20_000
+# A series is censored if this share of its gaps, in so many first rows, lie beside this share of its readings.
+CENSORED_SHARE, CENSOR_ROWS, EXTREME = 0.7, 100_000, 0.1
 
 
 class BlankCondition(Record):
@@ -54,6 +56,8 @@ class Blanks(Record):
     whole: str | None
     # The key, such as an order's number, of whose rows only one states the value.
     once_per: str | None = None
+    # 1 if the gaps of a series lie among its highest readings, -1 if among its lowest.
+    censored: int = 0
 
 
 def explain_blanks(sheet: EncodedTable, gappy: Sequence[str], sample: np.ndarray) -> dict[str, list[BlankCondition]]:
@@ -137,7 +141,9 @@ def stated_once(frame: pl.DataFrame, gappy: Sequence[str], keys: Sequence[str]) 
     """The columns that have a value on just one of each key's rows, as a total has on an order's first line."""
     frame, found = frame.head(ONCE_ROWS), {}
     for key in keys if gappy else ():
-        names = [name for name in gappy if name != key]
+        most = 2 * frame[key].n_unique()
+        if not (names := [name for name in gappy if name != key and frame[name].count() <= most]):
+            continue
         counts = [pl.col(name).count().alias(str(place)) for place, name in enumerate(names)]
         groups = (
             frame.drop_nulls(key).group_by(pl.col(key).alias("key")).agg(pl.len(), *counts).filter(pl.col("len") > 1)
@@ -150,6 +156,23 @@ def stated_once(frame: pl.DataFrame, gappy: Sequence[str], keys: Sequence[str]) 
                 if _beyond_chance(once, len(sizes), chance, len(keys)):
                     found.setdefault(name, key)
     return found
+
+
+def censored_side(sheet: EncodedTable, name: str) -> int:
+    """Censoring: the end of a sensor's range beside which its gaps gather, as a logger writes a code beyond it."""
+    values = sheet.values[name][:CENSOR_ROWS]
+    if sheet.timeline is None or name not in sheet.sensors:
+        return 0
+    known = np.flatnonzero(~np.isnan(values))
+    series = sheet.timeline.series_of(known)
+    same = series[1:] == series[:-1]
+    before, after, is_gap = values[known[:-1][same]], values[known[1:][same]], np.diff(known)[same] > 1
+    for side in (1, -1) if is_gap.sum() >= FEWEST_ROWS else ():
+        beside = np.maximum(side * before, side * after) > np.quantile(side * values[known], 1 - EXTREME)
+        hits, gaps = int(beside[is_gap].sum()), int(is_gap.sum())
+        if hits >= CENSORED_SHARE * gaps and _beyond_chance(hits, gaps, float(beside.mean()), 2):
+            return side
+    return 0
 
 
 def blanks_meaning_none(sheet: EncodedTable, sample: np.ndarray) -> dict[str, str]:

@@ -36,7 +36,10 @@ def fill_steps(reading: Reading, options: Options) -> list[StepSpec]:
         # The lines before and after a ledger's say nothing of it.
         params["max_gap"] = 0
     keys = [name for name, kind in profile.kinds.items() if kind in ("id", "text") and name != reading.settled.target]
-    # The user's steps may drop or rename them.
+    if options.features:
+        # A model must be served the same row alone as in a batch.
+        params["within_table"] = False
+    # The user's steps may drop or rename the keys.
     if keys and options.steps is None:
         params["keys"] = keys
     return [fill_step(fill, params)]
