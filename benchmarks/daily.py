@@ -15,14 +15,18 @@ import tabwash
 from benchmarks.common import print_table
 from benchmarks.faults import labelled, logs, sensors
 
-# The step, in medians of the fitted days' ranges.
+# The step, in ranges of the day itself or of the median fitted day, whichever is more.
 SWINGS = 3
 PLANTS = {
     "blank": lambda values, swing: np.full(len(values), np.nan),
     "frozen": lambda values, swing: np.full(len(values), values[0]),
-    "step": lambda values, swing: values + SWINGS * swing * (np.arange(len(values)) >= len(values) // 2),
+    "step": lambda values, swing: values + SWINGS * max(swing, np.ptp(values)) * after_noon(values),
     "Fahrenheit": lambda values, swing: (1.8 * values + 32).round(2),
 }
+
+
+def after_noon(values):
+    return np.arange(len(values)) >= len(values) // 2
 
 
 def split(path, labels):

@@ -19,6 +19,8 @@ LEAST_READINGS = 30
 STEPS_IN_WINDOW = 48
 # A series that holds one value for more than this share of the time, as rain does, has no range but its episodes.
 RESTING = 0.8
+# The least ordinary step, as a share of a small move.
+CALMEST = 0.45
 HOURS = np.arange(24) * HOUR + HOUR / 2
 
 
@@ -86,8 +88,13 @@ def fit_baseline(track: Track, origins: np.ndarray, dated: bool) -> Baseline:
     moves = quantiles_by(track.owner, np.where(steps > 0, steps, np.nan), count, [0.25])[0]
     resting = np.bincount(track.owner, values == middle[track.owner], count) > RESTING * np.diff(track.edges)
     judged = (np.diff(track.edges) >= LEAST_READINGS) & ~resting
-    of.step[judged] = np.fmax(quantiles_by(track.owner, steps, count, [0.9])[0], np.fmax(moves, resolution))[judged]
-    of.swing[:] = np.fmax(days.swings(track), 2 * of.step)
+    moves, swings = np.fmax(moves, resolution), days.swings(track)
+    # In a series that is calm on most days, the steps of its floods are not the ordinary ones.
+    large = np.fmin(
+        np.fmax(quantiles_by(track.owner, steps, count, [0.9])[0], moves), np.fmax(swings / 3, CALMEST * moves)
+    )
+    of.step[judged] = np.where(large > 0, large, np.nan)[judged]
+    of.move[:], of.swing[:] = moves, np.fmax(swings, 2 * of.step)
     of.low[:], of.high[:] = low, high
     jumps = lasting_jumps(track, of.step)
     of.habit[:] = habitual_jumps(jumps, track, days.starts, count)

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tabwash.detect.series.faults.baseline import Baseline, level_of
+from tabwash.detect.series.faults.baseline import HOURS, Baseline, level_of
 from tabwash.detect.series.faults.conversions import FINE, GROSS, Conversion, best_conversion, is_convincing
 from tabwash.detect.series.faults.offset_steps import FLANK, JUMP, REACH, least_offset
 from tabwash.detect.series.faults.usual import Usual
@@ -12,6 +12,8 @@ from tabwash.numerics import robust
 
 # In widths of the fitted range: the seasons may always take a level the first so far outside it, and never the second.
 NEAR, FARTHEST = 3, 10
+# A factor that tells of another unit even in a quantity that comes near zero.
+FINER = 30
 
 
 class Break(NamedTuple):
@@ -30,40 +32,56 @@ def break_with_history(
     pause = max(times[0] - usual.last, usual.first - times[-1])
     if not pause > 0 or len(values) < 3:
         return None
-    middle, days = np.median(values), pause / fitted.window
-    if times[0] > usual.last and days < 1 and (found := _at_the_seam(values, times, fitted, series, pause - pace)):
-        return found
+    middle, days = float(np.median(values)), pause / fitted.window
+    if times[0] > usual.last and days < 1:
+        found = _at_the_seam(values, times, fitted, series, max(pause - pace, 0))
+        # A series that goes on without a jump is sound, wherever it then goes. At zero, no unit makes a jump.
+        if found or (pause < FLANK * pace and abs(values[0]) > JUMP * usual.step):
+            return found
     beyond = float(usual.beyond(np.quantile(values, [0.1, 0.5, 0.9])).min())
-    # Near zero, a smaller unit stays within the range, but it shows in digits that the sensor does not have.
-    is_finer = 0 < robust.resolution(values) < fitted.resolution / JUMP and abs(middle) < abs(usual.level) / JUMP
-    if beyond > usual.width / 2 or is_finer:
-        unit, miss = best_conversion(GROSS, values, np.array([middle]), np.array([usual.level]), usual.step)
-        if (
-            unit
-            and usual.beyond(unit.undone(middle)) <= usual.width
-            and (is_finer or 2 * miss < abs(middle - usual.level))
-        ):
-            return Break("unit", middle, float(unit.undone(middle)), 2 + beyond / usual.width, unit)
+    choices = _telling_conversions(values, beyond, fitted, series)
+    unit, miss = best_conversion(choices, values, np.array([middle]), np.array([usual.level]), usual.step)
+    if unit and usual.beyond(unit.undone(np.array(middle))) <= usual.width and 2 * miss < abs(middle - usual.level):
+        return Break("unit", middle, usual.level, 2 + beyond / usual.width, unit)
     allowed = np.clip(JUMP * usual.drift * days, NEAR * usual.width, FARTHEST * usual.width)
     return Break("level", middle, usual.level, beyond / allowed) if beyond > allowed else None
 
 
+def _telling_conversions(values: np.ndarray, beyond: float, fitted: Baseline, series: int) -> list[Conversion]:
+    """Those that a season or a flood could not be mistaken for."""
+    usual = Usual(*fitted.facts[series])
+    is_outside = beyond > usual.width / 2
+    # A quantity that comes near zero may well be ten times as large, or next to nothing.
+    is_clear_of_zero = usual.low * usual.high > 0 and min(abs(usual.low), abs(usual.high)) > usual.width
+    # Even so, a larger unit shows in digits that the sensor does not have.
+    is_finer = robust.resolution(values) < fitted.resolution / JUMP and np.abs(values).max() < abs(usual.high) / FINER
+    # A thermometer in the open follows the day.
+    is_daily = np.ptp(fitted.daily(series, HOURS)) > usual.swing / 2
+
+    def tells(unit: Conversion) -> bool:
+        if unit.offset:
+            return bool(is_outside and is_daily)
+        return bool(
+            (is_outside and (is_clear_of_zero or unit.factor > FINER)) or (is_finer and unit.factor < 1 / FINER)
+        )
+
+    return list(filter(tells, GROSS))
+
+
 def _at_the_seam(values: np.ndarray, times: np.ndarray, fitted: Baseline, series: int, pause: float) -> Break | None:
     usual, daily = Usual(*fitted.facts[series]), fitted.daily(series, times[:REACH])
-    least = float(least_offset(usual, max(pause, 0), fitted.window))
-    # Restless readings are no offset, here as within a file.
-    unrest = np.sort(np.abs(np.diff(values[:REACH] - daily)))[-2]
+    # The two levels lie FLANK readings apart, in which time ordinary steps add up.
+    least = float(least_offset(usual, pause, fitted.window)) + FLANK**0.5 * usual.step
     expected = usual.level + daily[:FLANK].mean()
     level = level_of(values[:FLANK] - daily[:FLANK], usual.step) + daily[:FLANK].mean()
-    # The two levels lie FLANK readings apart, in which time ordinary steps add up.
-    least += FLANK**0.5 * usual.step
-    if abs(level - expected) <= least:
+    if (jump := abs(level - expected)) <= least:
         return None
     first = np.array([np.median(values[:FLANK])])
     unit, miss = best_conversion([*GROSS, *FINE], values, first, np.array([expected]), usual.step)
-    if unit and is_convincing(unit, miss, abs(level - expected), least):
-        return Break("unit", level, expected, abs(level - expected) / least, unit)
+    if unit and is_convincing(unit, miss, jump, least):
+        return Break("unit", level, expected, jump / least, unit)
     if usual.beyond(np.median(values)) > NEAR * usual.width:
-        return Break("level", level, expected, abs(level - expected) / least)
-    score = abs(level - expected) / max(least, JUMP * unrest)
+        return Break("level", level, expected, jump / least)
+    # Restless readings are no offset, here as within a file.
+    score = jump / max(least, JUMP * np.sort(np.abs(np.diff(values[:REACH] - daily)))[-2])
     return Break("offset", level, expected, score) if score > 1 else None

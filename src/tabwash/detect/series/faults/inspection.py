@@ -115,7 +115,9 @@ class Inspection:
         for at, size, score in zip(
             jumps.at[scores > 1].tolist(), jumps.size[scores > 1], scores[scores > 1], strict=True
         ):
-            if self.taken[max(at - FLANK, 0) : at + FLANK].any():
+            # A lively series that stood quite still has only ended a freeze or a rest.
+            was_held = usual.step > 2 * usual.move and not np.ptp(self.values[max(at - REACH, 0) : at])
+            if was_held or self.taken[max(at - FLANK, 0) : at + FLANK].any():
                 continue
             next_fault = at + int(np.append(self.taken[at:], True).argmax())
             undoing = jumps.at[(jumps.at > at) & (np.abs(jumps.size + size) < abs(size) / JUMP)]

@@ -31,21 +31,23 @@ class Jumps(NamedTuple):
 
 
 def lasting_jumps(track: Track, usual_steps: np.ndarray) -> Jumps:
-    """`usual_steps` has each series' large ordinary step."""
+    """Those that last FLANK readings. `usual_steps` has each series' large ordinary step."""
     steps = track.steps()
-    least = JUMP * usual_steps[track.owner]
-    at = np.flatnonzero(np.abs(steps) > least)
-    around = track.gather(track.values, at, at[:, None] + np.arange(-REACH, REACH))
-    side, size = np.sign(steps[at]), np.abs(steps[at])
-    for reach in (FLANK, REACH):
-        before, after = around[:, REACH - reach : REACH], around[:, REACH : REACH + reach]
-        size = np.minimum(size, side * (robust.medians(after) - robust.medians(before)) * (reach / FLANK) ** 0.5)
-    # What fades faster than ordinary steps allow does not last.
-    fading = side * (robust.medians(around[:, REACH : REACH + 3]) - robust.medians(around[:, -3:]))
-    size -= np.nan_to_num(fading - REACH * usual_steps[track.owner[at]]).clip(0)
-    others = np.sort(np.nan_to_num(np.abs(np.delete(np.diff(around), REACH - 1, axis=1))))
-    inside = ~np.isnan(around[:, [REACH - 3, REACH + 2]]).any(axis=1)
-    return Jumps(at, side * size, others[:, -2]).take(inside & (size > least[at]))
+    at = np.flatnonzero(np.abs(steps) > JUMP * usual_steps[track.owner])
+    around, usual = track.gather(track.values, at, at[:, None] + np.arange(-REACH, REACH)), usual_steps[track.owner[at]]
+    others = np.delete(np.diff(around), REACH - 1, axis=1)
+    side, trend = np.sign(steps[at]), np.clip(np.nan_to_num(robust.medians(others)), -usual, usual)
+    around = side[:, None] * (around - np.outer(trend, np.arange(2 * REACH)))
+
+    def rise(before: slice, after: slice) -> np.ndarray:
+        return robust.medians(around[:, after]) - robust.medians(around[:, before])
+
+    size = np.minimum(np.abs(steps[at]), rise(np.s_[REACH - FLANK : REACH], np.s_[REACH : REACH + FLANK]))
+    lasts = (size > JUMP * usual) & ~np.isnan(around[:, [REACH - 3, REACH + 2]]).any(axis=1)
+    # Only so much counts as is still there later, and does not fade faster than ordinary steps allow.
+    fading = np.nan_to_num(rise(np.s_[-3:], np.s_[REACH : REACH + 3]) - REACH * usual).clip(0)
+    size = np.minimum(size, 1.5 * rise(np.s_[:REACH], np.s_[REACH:])) - JUMP * fading
+    return Jumps(at, side * size.clip(0), np.sort(np.nan_to_num(np.abs(others)))[:, -2]).take(lasts)
 
 
 def habitual_jumps(jumps: Jumps, track: Track, window_starts: np.ndarray, count: int) -> np.ndarray:
@@ -54,7 +56,7 @@ def habitual_jumps(jumps: Jumps, track: Track, window_starts: np.ndarray, count:
     spans = np.searchsorted(window_starts, track.edges)
     for side in (1, -1):
         largest = np.zeros(len(window_starts))
-        np.maximum.at(largest, windows, side * jumps.size)
+        np.maximum.at(largest, windows, side * jumps.size * (np.abs(jumps.size) > JUMP / 2 * jumps.unrest))
         for series in np.flatnonzero(np.bincount(track.owner[window_starts], largest > 0, count) >= LEAST_HABIT):
             own = np.sort(largest[spans[series] : spans[series + 1]])
             habits[series] = max(habits[series], own[-np.clip(len(own) // HABIT_WINDOWS, LEAST_HABIT, MOST_HABIT)])
@@ -71,5 +73,8 @@ def least_offset(usual: Usual, pause: np.ndarray | float, window: float) -> np.n
 def offset_scores(jumps: Jumps, track: Track, usual: Usual, window: float) -> np.ndarray:
     """How many times the least offset each jump is. `usual` holds all series."""
     pause = np.maximum(track.seconds[jumps.at] - track.seconds[jumps.at - 1] - track.pace, 0)
-    least = least_offset(Usual(*(field[track.owner[jumps.at]] for field in usual)), pause, window)
-    return np.abs(jumps.size) / np.maximum(least, JUMP * jumps.unrest)
+    own = Usual(*(field[track.owner[jumps.at]] for field in usual))
+    # Rounding makes a small step look like a whole digit. Across a pause, steps add up as in a random walk.
+    unrest = JUMP * (jumps.unrest - own.move / 2).clip(0)
+    least = np.maximum(least_offset(own, pause, window), unrest) + unrest * np.sqrt(pause / track.pace)
+    return np.abs(jumps.size) / least

@@ -9,7 +9,8 @@ SWINGS = 4
 class Usual(NamedTuple):
     """Floats for one series, or arrays for all. The order is stored."""
 
-    # A large ordinary change from one reading to the next, and the lasting jump that the series makes by habit.
+    # From one reading to the next: a small move, a large ordinary one, and the lasting jump that is a habit.
+    move: Any
     step: Any
     habit: Any
     # The range of a day, and the change of level from one day to the next that nine days in ten keep within.

@@ -1,0 +1,59 @@
+"""What `tabwash.clean` makes of everyday logs."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import tabwash
+from tests.detect.series.faults.logs import DAY, log, places, sunshine, water
+
+RNG, STEPS = np.random.default_rng(0), np.arange(30 * DAY)
+
+
+def test_an_action_reaches_all_of_a_fault_and_none_of_the_weather():
+    values = water() + 25 * np.exp(-(((STEPS - 2200) / 40) ** 2))
+    values[1000:1150] = RNG.normal(45, 0.5, 150)
+    result = tabwash.clean(log(temp=values.round(2)), outliers="blank")
+    assert result.table["temp"].is_null().arg_true().to_list() == list(range(1000, 1150))
+    assert places(result.findings) == [(1000, 1149, "temp", "fault")]
+    assert result.findings.filter(kind="event")["row"].item() == pytest.approx(2150, abs=40)
+
+
+SHOWERS = np.where(STEPS % 230 < 6, RNG.exponential(0.4, len(STEPS)), 0).round(1)
+SOUND = {
+    "a meter that stands still at night": log(total_Wh=41_919_016 + (sunshine(14) / 4).round().cumsum()),
+    "one day of sunshine": log(GHI=sunshine(1)),
+    "a wind from the north": log(WD_deg=RNG.normal(340, 9, 1440).round(1) % 360, temp=water(15)),
+    "a heavy shower": log(temp=water(), Rain_mm=np.where(STEPS == 1801, 9.4, SHOWERS)),
+    "a pump and its setpoint": log(temp=water(), pump_on=STEPS // 50 % 2, setpoint=16 + 5 * (STEPS % DAY > 30)),
+}
+
+
+@pytest.mark.parametrize("sort", SOUND)
+def test_sound_logs(sort):
+    assert places(tabwash.clean(SOUND[sort]).findings) == []
+
+
+@pytest.mark.parametrize("length", [14, 100])
+def test_freezes_in_a_series_that_rests_at_night(length):
+    power, starts = sunshine(20), [330, 810, 1290]
+    for start in starts:
+        power[start : start + length] = power[start]
+    assert places(tabwash.clean(log(power=power)).findings) == [
+        (at, at + length - 1, "power", "stuck") for at in starts
+    ]
+
+
+def test_a_ledger_has_no_spikes_events_or_absent_stamps():
+    days = np.datetime64("2024-01-01") + np.sort(RNG.choice(np.r_[:100, 130:300], 900))
+    ledger = pl.DataFrame(
+        {"date": days, "customer": RNG.choice(list("ABCDEFG"), 900), "amount": RNG.lognormal(4, 1, 900).round(2)}
+    )
+    assert set(tabwash.clean(ledger).findings["kind"]) <= {"value", "row"}
+
+
+def test_jena_shows_its_frozen_wind_and_no_rain_or_veering(data_dir):
+    found = places(tabwash.clean(data_dir / "files" / "jena_mpi_roof_2024.csv", fill="none").findings)
+    assert [(column, kind) for *_, column, kind in found if column in ("wd (deg)", "rain (mm)", "raining (s)")] == [
+        ("wd (deg)", "stuck")
+    ]

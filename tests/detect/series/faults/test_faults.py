@@ -1,0 +1,144 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tabwash.detect import Faults
+from tests.detect.series.faults.logs import DAY, log, places, sunshine, water
+
+STEPS = np.arange(30 * DAY)
+
+
+def findings(frame, **options):
+    return Faults(time="time", **options).fit(frame).run(frame).findings
+
+
+def spans(frame, **options):
+    return places(Faults(time="time", **options).fit(frame).detect(frame))
+
+
+@given(st.integers(0, 100), st.integers(20, 2500), st.integers(4, 300), st.sampled_from([45, -30, 7999]))
+def test_a_far_stretch_is_a_fault_from_its_first_reading_to_its_last(seed, start, length, level):
+    values = water(seed=seed)
+    values[start : start + length] = level + np.random.default_rng(seed).normal(0, 0.5, length)
+    assert spans(log(x=values).reverse()) == [(2880 - start - length, 2879 - start, "x", "fault")]
+
+
+@pytest.mark.parametrize(("start", "stop"), [(0, 200), (2600, 2880)])
+def test_a_fault_at_either_end(start, stop):
+    values = water()
+    values[start:stop] = 7999
+    assert spans(log(x=values)) == [(start, stop - 1, "x", "fault")]
+
+
+def test_a_fault_that_comes_and_goes_is_one_and_a_slow_probe_is_caught_on_its_way():
+    bouts, lagging = water(), water()
+    bouts[[*range(1000, 1040), *range(1050, 1100), *range(1120, 1200)]] = 0
+    lagging += 30 * np.convolve(STEPS // 200 == 5, 0.5 ** np.arange(1, 9))[: len(STEPS)]
+    assert spans(log(x=bouts)) == [(1000, 1199, "x", "fault")]
+    ((first, last, _, kind),) = spans(log(x=lagging))
+    assert (first, last, kind) == (1000, pytest.approx(1203, abs=2), "fault")
+
+
+SINCE = np.maximum(STEPS - 1000, 0)
+REAL = {
+    "a flood": water() + 40 * (1 - np.exp(-SINCE / 3)) * np.exp(-SINCE / 60),
+    "a flash flood": water() + 40 * (SINCE > 0) * np.exp(-SINCE / 20),
+    "a heat wave": water() + 25 * np.exp(-(((STEPS - 1500) / 100) ** 2)),
+    "a pump that runs each morning": water(swing=0.5) + 50 * (STEPS % DAY // 8 == 3),
+    "a plant that stops at weekends": water(level=80) * (STEPS // DAY % 7 < 5),
+    "sunshine": sunshine(),
+    "showers": np.where(STEPS % 700 < 9, water(), 0),
+    "saturated air": np.minimum(water(level=95, swing=20), 100),
+    "a coarse thermometer": water().round(),
+    "a random walk": np.random.default_rng(0).normal(size=len(STEPS)).cumsum(),
+}
+
+
+@pytest.mark.parametrize("sort", REAL)
+def test_what_is_real_is_no_fault(sort):
+    assert spans(log(x=REAL[sort])) == []
+
+
+def test_a_flood_that_ends_in_a_pause_of_the_log_is_no_fault():
+    frame = log(x=water() + 25 * np.exp(-(((STEPS - 1500) / 100) ** 2)))
+    assert spans(frame.filter((STEPS < 1500) | (STEPS > 1900))) == []
+
+
+def test_an_offset_within_the_range_is_found_where_it_begins_and_is_left_alone():
+    (found,) = findings(log(x=water() + 1.5 * (STEPS >= 1234)))
+    assert (found.rows.tolist(), found.kind, found.actionable) == ([1234], "shift", False)
+    assert float(found.value) - float(found.expected) == pytest.approx(1.5, abs=0.5)
+    assert "2024-06-13 20:30" in found.reason
+
+
+def test_an_offset_that_is_undone_is_one_stretch():
+    assert spans(log(x=water() + 1.5 * (STEPS // 100 == 7))) == [(700, 799, "x", "event")]
+
+
+def test_a_jump_that_related_sensors_or_other_stations_share_is_only_unusual():
+    front = 2 * (STEPS >= 1234)
+    a, b = water() + front + 2 * (STEPS >= 2000), water(seed=1) + front
+    assert spans(log(a=a, b=b)) == [(2000, 2000, "a", "shift")]
+    assert {found.column for found in findings(log(a=a, b=b)) if found.level == "unusual"} == {"a", "b"}
+    stations = pl.concat([log(x=a).with_columns(site=pl.lit("north")), log(x=b).with_columns(site=pl.lit("south"))])
+    (found,) = [found for found in findings(stations, by="site") if found.level == "suspect"]
+    assert found.reason.startswith("x of north jumps")
+
+
+@pytest.mark.parametrize(
+    ("factor", "offset", "said"), [(1.8, 32, "°F"), (1000, 0, "1000 times"), (3.6, 0, "3.6 times")]
+)
+@pytest.mark.parametrize(("start", "stop"), [(1000, 1300), (1700, 2880)])
+def test_another_unit_is_named_and_converted(factor, offset, said, start, stop):
+    right = water()
+    values = right.copy()
+    values[start:stop] = factor * right[start:stop] + offset
+    (found,) = findings(log(x=values))
+    assert (found.kind, found.rows.tolist()) == ("fault", list(range(start, stop)))
+    assert said in found.reason
+    np.testing.assert_allclose(found.replacements, right[start:stop], atol=1e-3)
+
+
+def test_an_offset_is_not_taken_for_a_unit_that_happens_to_fit():
+    values = water()
+    values[1700:] += 2.6 * values[1700]
+    assert all(found.replacements is None for found in findings(log(x=values)))
+
+
+def test_clipping_is_one_problem_that_no_action_touches():
+    values = water()
+    found = findings(log(x=np.minimum(values, 13.8)))
+    flagged = np.concatenate([one.rows for one in found])
+    assert {(one.kind, one.cause.key, one.actionable) for one in found} == {("clipped", "13.8", False)}
+    assert (values[flagged] >= 13.8).all()
+    assert len(flagged) > 0.95 * (values >= 13.8).sum()
+
+
+def test_a_counter_may_rest_and_reset_but_not_fall():
+    total = (5000 + sunshine().cumsum() / 1000).round(2)
+    assert spans(log(energy_kWh=total)) == spans(log(energy_kWh=sunshine().reshape(-1, DAY).cumsum(1).ravel())) == []
+    total[500], total[1000:1030] = 9e6, 0
+    total[2060:] -= 5
+    assert [(first, last, kind) for first, last, _, kind in spans(log(energy_kWh=total))] == [
+        (500, 500, "fault"),
+        (1000, 1029, "fault"),
+        (2060, 2060, "shift"),
+    ]
+
+
+@pytest.mark.parametrize("signal", [sunshine, water])
+@pytest.mark.parametrize(("steps", "said"), [(4, "1 hour later"), (-8, "2 hours earlier")])
+def test_a_clock_that_was_changed(signal, steps, said):
+    values = signal()
+    values[15 * DAY :] = np.roll(values, steps)[15 * DAY :]
+    (found,) = [found for found in findings(log(x=values)) if found.kind == "clock"]
+    assert (found.column, found.rows.tolist()) == ("time", [15 * DAY])
+    assert said in found.reason
+
+
+def test_one_cycle_that_moves_while_another_keeps_time_is_no_change_of_the_clock():
+    moved = sunshine()
+    moved[15 * DAY :] = np.roll(moved, 4)[15 * DAY :]
+    assert spans(log(load=moved, sun=sunshine(seed=1))) == []
