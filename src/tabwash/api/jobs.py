@@ -14,7 +14,7 @@ from tabwash.api.result import Result, one_or_several
 from tabwash.api.source import Source
 from tabwash.api.transaction import WORK
 from tabwash.api.venue import Recalled, Venue
-from tabwash.core.choices import Action
+from tabwash.core.choices import Action, Language
 from tabwash.core.progress import doing
 from tabwash.io import Reading, check_writable
 from tabwash.partitioned.workers import workers_for
@@ -91,11 +91,11 @@ def _into(
     return [_written(out / place, result) for place, result in results.by_folder().items()]
 
 
-def review(out: Path, outliers: Action | None, input: Path | None) -> list[Written]:
+def review(out: Path, outliers: Action | None, input: Path | None, lang: Language | None = None) -> list[Written]:
     """The folder's own results, or else those of each sheet in it."""
     with folder.locked(out):
         sheets = reviewing.sheet_folders(out)
-        return [_written(place, reviewing.review(place, outliers=outliers, input=input)) for place in sheets]
+        return [_written(place, reviewing.review(place, outliers=outliers, input=input, lang=lang)) for place in sheets]
 
 
 def compare(file: str, options: dict[str, Any]) -> dict[str, pl.DataFrame]:

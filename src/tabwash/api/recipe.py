@@ -114,8 +114,8 @@ class Recipe:
                 Path(scratch, path.name).replace(path)
 
     def to_pipeline(self) -> "Pipeline":
-        """The fitted steps that change values, as a scikit-learn Pipeline over typed frames."""
-        from tabwash.recipe.pipeline import to_pipeline
+        """The fitted steps that change values, as a scikit-learn Pipeline that takes what `apply` takes."""
+        from tabwash.api.pipeline import to_pipeline
 
         return to_pipeline(self.fitted)
 

@@ -9,6 +9,7 @@ from tabwash.base.transformer import Transformer
 from tabwash.core import text
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 
 # New columns from one source. More is nearly always an id taken for a category, and would fill the memory.
@@ -53,12 +54,12 @@ class ExpandingTransformer(Transformer):
 
     def _meanings(self, source: str) -> list[str]:
         """What each of the source's new columns holds, for the log."""
-        return [f"made from {source}"] * len(self.outputs_[source])
+        return [msg("made from {column}", column=source)] * len(self.outputs_[source])
 
     def _run(self, table: Table) -> Effect:
         reasons: dict[str | None, str] = {}
         for source, names in self.outputs_.items():
-            reasons[source] = f"it became {text.listing(names, 3)}"
+            reasons[source] = msg("it became {names}", names=text.listing(names, 3))
             reasons |= zip(names, self._meanings(source), strict=True)
         return Effect(self._transform(table), reasons=reasons, notes=self._notes(table))
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from tabwash.core import text
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 
 # A default fitted file holds labels only of columns with so few, and only those that so many rows share.
@@ -38,5 +39,13 @@ def stranger_notes(table: Table, levels: Mapping[str, Sequence[str]], fate: str)
         labels = table.labels(name).drop_nulls()
         if len(strangers := labels.filter(~labels.is_in(list(known)))):
             which = text.listing(strangers.unique(maintain_order=True).to_list(), 3)
-            notes.append(f"{name} has {text.count(len(strangers), 'value')} unseen or rare at fit ({which}): {fate}.")
+            notes.append(
+                msg(
+                    "{column} has {values} unseen or rare at fit ({which}): {fate}.",
+                    column=name,
+                    values=text.count(len(strangers), "value"),
+                    which=which,
+                    fate=fate,
+                )
+            )
     return notes

@@ -12,6 +12,7 @@ from tabwash.base.step import Step
 from tabwash.core import text
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 
 
@@ -65,8 +66,8 @@ class Transformer(TransformerMixin, Step):
         return names
 
     def _reason(self, name: str) -> str:
-        """Why this column was changed, made or dropped, for the log. By default, the method's summary."""
-        return (type(self).__doc__ or self._name).splitlines()[0]
+        """Why this column was changed, made or dropped, for the log."""
+        return msg("transformed by {method}", method=self._name)
 
     def _run(self, table: Table) -> Effect:
         frame = self._transform(table)

@@ -15,6 +15,7 @@ from tabwash.core import text
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
 from tabwash.core.exhibits import BarsExhibit, Exhibit, TableExhibit
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Within
 from tabwash.core.table import Table
 
@@ -145,7 +146,7 @@ class Binner(PerColumn, Transformer):
         if name not in self.states_ or self.by_:
             return super()._reason(name)
         cuts = _short(self.states_[name].cuts)
-        return f"cut at {text.listing(cuts, 9)}" if cuts else "one bin: no cut was found"
+        return msg("cut at {names}", names=text.listing(cuts, 9)) if cuts else msg("one bin: no cut was found")
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
         learned, names, caption = self._learned(), list(self.states_), ""
@@ -153,13 +154,18 @@ class Binner(PerColumn, Transformer):
         if self._events and names:
             worth = {name: float(bins.evidence()[1].sum(axis=0).mean()) for name, bins in self.states_.items()}
             names.sort(key=lambda name: -worth[name])
-            event = self.classes_[1] if len(self.classes_) == 2 else "the class"
-            caption = f"A weight of evidence (woe) above 0 means that {event} is commoner in the bin than overall."
-            advice = "By the usual rule, under 0.02 is useless and over 0.3 is strong."
-            exhibits.append(BarsExhibit("Information value", {name: worth[name] for name in names}, caption=advice))
+            event = self.classes_[1] if len(self.classes_) == 2 else msg("the class")
+            caption = msg(
+                "A weight of evidence (woe) above 0 means that {event} is commoner in the bin than overall.",
+                event=event,
+            )
+            advice = msg("By the usual rule, under 0.02 is useless and over 0.3 is strong.")
+            exhibits.append(
+                BarsExhibit(msg("Information value"), {name: worth[name] for name in names}, caption=advice)
+            )
         for name in names[:SHOWN_TABLES]:
             rows = learned.filter(pl.col("column") == name, (pl.col("count") > 0) | (pl.col("bin") >= 0))
-            exhibits.append(TableExhibit(f"Bins of {name}", rows.drop("column"), caption=caption))
+            exhibits.append(TableExhibit(msg("Bins of {column}", column=name), rows.drop("column"), caption=caption))
         return exhibits
 
     def __sklearn_tags__(self) -> Tags:

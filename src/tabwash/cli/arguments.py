@@ -27,7 +27,14 @@ Time = Annotated[list[str] | None, _option("Roles", "The time column; repeat for
 By = Annotated[list[str] | None, _option("Roles", "The column that tells series apart; '' for none.", "COL")]
 Target = Annotated[str | None, _option("Roles", "The column that a model will predict. It passes through.", "COL")]
 Kind = Annotated[
-    list[str] | None, _option("Roles", "A column's kind: number, time, category, id or text.", "COL=KIND", "--kind")
+    list[str] | None,
+    _option(
+        "Roles",
+        "A column's kind: number, time, category, id or text; or what it measures: measurement, direction, counter, "
+        "level, amount, state or code; or for the time, log or ledger.",
+        "COL=KIND",
+        "--kind",
+    ),
 ]
 
 Fill = Annotated[
@@ -42,6 +49,7 @@ Join = Annotated[bool, _option("Reading", "Put several files side by side by tim
 Flags = Annotated[bool, _option("Output", "Add a quality flag to each measured column.", None, "--flags")]
 Scores = Annotated[bool, _option("Output", "Add each detector's score to the table.", None, "--scores")]
 Lang = Annotated[choices.Language | None, _option("Output", "The language of reports. By default, the system's.")]
+LangOfResults = Annotated[choices.Language | None, typer.Option(help="The language. By default, that of the results.")]
 Outliers = Annotated[Action | None, _option("Cleaning", "What to do about flagged values. By default, only flag.")]
 Missing = Annotated[list[str] | None, _option("Cleaning", "A value that means missing. Repeatable.", "COL=VALUE")]
 Range = Annotated[list[str] | None, _option("Cleaning", "A column's allowed range. Repeatable.", "COL=LOW:HIGH")]

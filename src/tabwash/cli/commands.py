@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,13 +11,15 @@ from tabwash.cli import arguments as a
 from tabwash.cli import printing
 from tabwash.cli.ending import Ending
 from tabwash.cli.terminal import progress, say, system_language
-from tabwash.core.choices import Language
 from tabwash.core.messages import msg, render
 
-# The options of `clean` that are none of the library's.
-_OF_THE_COMMAND = ("file", "out", "format", "force", "cluster", "fail_on", "as_json")
-
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _options(given: dict[str, Any]) -> dict[str, Any]:
+    """Those of a command's arguments that are the library's options."""
+    own = ("fitted", "file", "out", "format", "force", "cluster", "fail_on", "as_json")
+    return {name: value for name, value in given.items() if name not in own}
 
 
 def _version(asked: bool) -> None:
@@ -77,9 +79,8 @@ def clean(
     from tabwash.api import jobs
 
     output, ending = jobs.Output(jobs.out_folder(file, out), format, force, verbatim), Ending.of(fail_on, as_json)
-    options = {name: value for name, value in given.items() if name not in _OF_THE_COMMAND}
     with progress():
-        written = jobs.clean(file, options, output, cluster)
+        written = jobs.clean(file, _options(given), output, cluster)
     ending.conclude(written)
 
 
@@ -117,9 +118,13 @@ def apply(
     fitted: Annotated[Path, typer.Argument(help="The fitted.zip of an earlier run.", metavar="FITTED")],
     file: a.Files,
     out: a.Out = None,
+    fill: a.Fill = None,
+    max_gap: a.MaxGap = None,
     sheet: a.Sheet = None,
     encoding: a.Encoding = None,
     format: a.Format = None,
+    scores: a.Scores = False,
+    lang: a.Lang = None,
     verbatim: a.Verbatim = False,
     force: a.Force = False,
     cluster: a.Cluster = None,
@@ -127,11 +132,12 @@ def apply(
     as_json: a.Json = False,
 ) -> None:
     """Replay a fitted recipe on a raw file. Learns nothing from it."""
+    given = dict(locals(), lang=lang or system_language())
     from tabwash.api import jobs
 
     output, ending = jobs.Output(jobs.out_folder(file, out), format, force, verbatim), Ending.of(fail_on, as_json)
     with progress():
-        written = jobs.apply(fitted, file, {"sheet": sheet, "encoding": encoding}, output, cluster)
+        written = jobs.apply(fitted, file, _options(given), output, cluster)
     ending.conclude(written)
 
 
@@ -140,12 +146,13 @@ def review(
     folder: Annotated[Path, typer.Argument(help="The folder that holds findings.csv.", metavar="DIR")],
     outliers: Annotated[a.Action | None, typer.Option(help="What to do about the confirmed findings.")] = None,
     input: Annotated[Path | None, typer.Option(help="The cleaned file, if it has moved.", metavar="FILE")] = None,
+    lang: a.LangOfResults = None,
 ) -> None:
     """Carry out the decisions typed into findings.csv or the workbook, and rank the rest again."""
     from tabwash.api import jobs
 
     with progress():
-        written = jobs.review(folder, outliers, input)
+        written = jobs.review(folder, outliers, input, lang)
     Ending().conclude(written)
 
 
@@ -155,7 +162,7 @@ def open_workbench(
     port: Annotated[int, typer.Option(help="The port. By default, any free one.", min=0, max=65535)] = 0,
     browser: Annotated[bool, typer.Option(help="Whether to start the browser.")] = True,
     input: Annotated[Path | None, typer.Option(help="The cleaned file, if it has moved.", metavar="FILE")] = None,
-    lang: Annotated[Language | None, typer.Option(help="The language. By default, that of the results.")] = None,
+    lang: a.LangOfResults = None,
 ) -> None:
     """Settle the findings in the browser."""
     import threading

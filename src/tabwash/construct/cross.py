@@ -9,6 +9,7 @@ import polars as pl
 from tabwash.base.expanding_transformer import ExpandingTransformer
 from tabwash.base.levels import in_order, may_be_stored, stranger_notes
 from tabwash.core import text
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Within
 from tabwash.core.table import Table
 
@@ -68,11 +69,15 @@ class Cross(ExpandingTransformer):
     def _meanings(self, source: str) -> list[str]:
         names = self.crosses_[source]
         if self.output == "label":
-            return [f"the labels of {text.listing(names)}, joined"]
-        tests = [[f"{name} is {label!r}" for label in self.levels_[name]] for name in names]
-        return [f"1 where {' and '.join(combination)}" for combination in product(*tests)]
+            return [msg("the labels of {names}, joined", names=text.listing(names))]
+        tests = [
+            [msg("{column} is {label!r}", column=name, label=label) for label in self.levels_[name]] for name in names
+        ]
+        return [msg("1 where {tests}", tests=text.listing(combination)) for combination in product(*tests)]
 
     def _notes(self, table: Table) -> list[str]:
         if not self.crosses_:
-            return [f"Cross made nothing: it needs {self.order} category columns. Name them in `columns`."]
-        return stranger_notes(table, self.levels_, "their rows are in none of the crosses")
+            return [
+                msg("Cross made nothing: it needs {order} category columns. Name them in `columns`.", order=self.order)
+            ]
+        return stranger_notes(table, self.levels_, msg("their rows are in none of the crosses"))

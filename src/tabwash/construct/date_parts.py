@@ -7,6 +7,7 @@ import polars as pl
 from tabwash.base.expanding_transformer import ExpandingTransformer
 from tabwash.core import clock, text
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 
 Part = Literal[
@@ -59,6 +60,19 @@ _CYCLE_DAYS = {
     "weekday": 6,
     "weekend": 6,
     "hour": 0.9,
+}
+_NAMES = {
+    "year": msg("year"),
+    "quarter": msg("quarter"),
+    "month": msg("month"),
+    "week": msg("week"),
+    "day": msg("day"),
+    "day_of_year": msg("day of year"),
+    "weekday": msg("weekday"),
+    "weekend": msg("weekend"),
+    "hour": msg("hour"),
+    "minute": msg("minute"),
+    "second": msg("second"),
 }
 _USUAL = ("year", "month", "day", "weekday", "hour", "minute")
 MICROSECONDS_PER_DAY = 86_400e6
@@ -156,17 +170,19 @@ class DateParts(ExpandingTransformer):
 
     def _meanings(self, source: str) -> list[str]:
         time = text.listing(self.times_[source])
-        waves = {"": "", "_sin": ", as a sine", "_cos": ", as a cosine"}
+        waves = {
+            "": lambda part: msg("the {part} of {time}", part=part, time=time),
+            "_sin": lambda part: msg("the {part} of {time}, as a sine", part=part, time=time),
+            "_cos": lambda part: msg("the {part} of {time}, as a cosine", part=part, time=time),
+        }
         return [
-            f"{time} as one rising number"
-            if part == "elapsed"
-            else f"the {part.replace('_', ' ')} of {time}{waves[wave]}"
+            msg("{time} as one rising number", time=time) if part == "elapsed" else waves[wave](_NAMES[part])
             for part in self.parts_[source]
             for wave in self._waves(part)
         ]
 
     def _notes(self, table: Table) -> list[str]:
-        return [] if self.times_ else ["DateParts found no dates. Name them in `columns` or with --time."]
+        return [] if self.times_ else [msg("DateParts found no dates. Name them in `columns` or with --time.")]
 
     def _transform(self, table: Table) -> pl.DataFrame:
         outputs: dict[str, list[pl.Series]] = {} if self.keep else {name: [] for name in self.time_}

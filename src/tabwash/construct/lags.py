@@ -9,6 +9,7 @@ from tabwash.base import TimeStep
 from tabwash.base.expanding_transformer import ExpandingTransformer
 from tabwash.core import text
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count
 from tabwash.core.table import Table
 
@@ -76,7 +77,9 @@ class Lags(ExpandingTransformer, TimeStep):
     def _meanings(self, source: str) -> list[str]:
         spans = [(what, size if isinstance(size, str) else text.count(size, "row")) for what, size in self._wanted()]
         return [
-            f"{source}, {span} earlier" if what == "lag" else f"the {what} of {source} over the {span} before"
+            msg("{column}, {span} earlier", column=source, span=span)
+            if what == "lag"
+            else msg("the {statistic} of {column} over the {span} before", statistic=what, column=source, span=span)
             for what, span in spans
         ]
 

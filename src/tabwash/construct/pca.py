@@ -9,6 +9,7 @@ from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.exhibits import BarsExhibit, Exhibit, TableExhibit
 from tabwash.core.frames import adapt
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, Share
 from tabwash.core.table import Table
 
@@ -98,28 +99,41 @@ class PCA(Transformer):
 
     def _reason(self, name: str) -> str:
         if name in self.kinds_:
-            return f"it went into {text.listing(self._components, 3)}"
+            return msg("it went into {names}", names=text.listing(self._components, 3))
         number = self._components.index(name)
         weights = pl.Series(np.abs(self.components_[number]))
         leading = pl.Series(list(self.kinds_))[weights.arg_sort(descending=True)[:3]].to_list()
-        return f"{self.explained_variance_ratio_[number]:.1%} of the variance, led by {text.listing(leading)}"
+        return msg(
+            "{share:.1%} of the variance, led by {names}",
+            share=self.explained_variance_ratio_[number],
+            names=text.listing(leading),
+        )
 
     def _notes(self, table: Table) -> list[str]:
         gappy = [name for name in table.columns if table.frame[name].has_nulls()]
-        return [f"For PCA, the gaps in {text.listing(gappy)} count as the column's mean."] if gappy else []
+        return (
+            [msg("For PCA, the gaps in {names} count as the column's mean.", names=text.listing(gappy))]
+            if gappy
+            else []
+        )
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
         kept = text.count(len(self.components_), "kept component")
-        caption = (
-            f"The {kept} of {len(self.spectrum_)} hold {self.explained_variance_ratio_.sum():.1%} of the variance."
+        caption = msg(
+            "The {kept} of {n} hold {value:.1%} of the variance.",
+            kept=kept,
+            n=len(self.spectrum_),
+            value=self.explained_variance_ratio_.sum(),
         )
         shown = self.spectrum_[: len(self.components_) + 3].tolist()
         return [
-            BarsExhibit("Explained variance", {f"pc{n + 1}": share for n, share in enumerate(shown)}, caption=caption),
+            BarsExhibit(
+                msg("Explained variance"), {f"pc{n + 1}": share for n, share in enumerate(shown)}, caption=caption
+            ),
             TableExhibit(
-                "Loadings",
+                msg("Loadings"),
                 self._learned()[:, : 1 + SHOWN_COMPONENTS],
-                caption="Each column's weight in each component.",
+                caption=msg("Each column's weight in each component."),
             ),
         ]
 

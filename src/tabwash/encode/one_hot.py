@@ -4,6 +4,7 @@ from typing import Literal
 import polars as pl
 
 from tabwash.base.expanding_transformer import MOST_COLUMNS
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.encode.encoder import Encoder
 
@@ -29,7 +30,7 @@ class OneHot(Encoder):
     drop: Literal["first", "binary"] | None = None
 
     takes_bins = True
-    reserved_place = "they go to the reserved column for other labels"
+    reserved_place = msg("they go to the reserved column for other labels")
 
     def _fit(self, table: Table) -> None:
         self._fit_levels(table)
@@ -54,5 +55,7 @@ class OneHot(Encoder):
         return (pl.Series((codes == place).view("int8")) for place in places)
 
     def _meanings(self, source: str) -> list[str]:
-        labels = [*map(repr, self.levels_[source]), "rare or unseen", "missing"]
-        return [f"1 where {source} is {labels[place]}" for place in self.places_[source]]
+        labels = [*map(repr, self.levels_[source]), msg("rare or unseen"), msg("missing")]
+        return [
+            msg("1 where {column} is {label}", column=source, label=labels[place]) for place in self.places_[source]
+        ]

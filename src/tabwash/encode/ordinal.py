@@ -6,6 +6,7 @@ import polars as pl
 
 from tabwash.core import text
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.encode.encoder import Encoder
 
@@ -27,7 +28,7 @@ class Ordinal(Encoder):
 
     order: Sequence[str | float] | Mapping[str, Sequence[str | float]] | None = None
 
-    reserved_place = "they get the reserved code -1"
+    reserved_place = msg("they get the reserved code -1")
 
     def inverse_transform(self, X: Any) -> Any:
         """The labels, as text. The reserved code becomes a gap."""
@@ -70,7 +71,7 @@ class Ordinal(Encoder):
         return [codes.gather(self._codes(table, source))]
 
     def _meanings(self, source: str) -> list[str]:
-        return [f"numbered from 0 in the order {text.listing(self.levels_[source])}"]
+        return [msg("numbered from 0 in the order {names}", names=text.listing(self.levels_[source]))]
 
     def _learned(self) -> pl.DataFrame:
         rows = [(name, label, code) for name, levels in self.levels_.items() for code, label in enumerate(levels)]

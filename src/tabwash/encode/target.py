@@ -25,7 +25,6 @@ class Target(Encoder, Supervised):
             to that between them, so labels that differ only by chance all get the overall mean.
         folds: The number of folds for the fitted rows.
         min_levels: Pass over columns with fewer labels, so that a later encode.one_hot can take them.
-        keep: Keep the labels too, and name the new column COLUMN_mean.
 
     >>> cities, bought = pl.DataFrame({"city": ["a", "a", "b", "b"]}), [1, 1, 0, 1]
     >>> Target(smoothing=0).fit(cities, bought).transform(pl.DataFrame({"city": ["a", "b", "c"]}))["city"].to_list()
@@ -35,9 +34,8 @@ class Target(Encoder, Supervised):
     smoothing: NonNegative | None = None
     folds: Annotated[int, Within(2)] = 5
     min_levels: Count | None = None
-    keep: bool = False
 
-    reserved_place = "they get the mean for other labels"
+    reserved_place = msg("they get the mean for other labels")
     cross_fitted = True
 
     def fit_run(self, X: Any, y: Any = None) -> Effect:
@@ -53,7 +51,7 @@ class Target(Encoder, Supervised):
             for held in (known & (fold == turn) for turn in range(min(self.folds, table.height))):
                 rest = known & ~held
                 encoded[held] = self._means(codes[rest], responses[rest], len(means))[codes[held]]
-            effect.frame = effect.frame.with_columns(map(pl.Series, self.outputs_[name][self.keep :], encoded.T))
+            effect.frame = effect.frame.with_columns(map(pl.Series, self.outputs_[name], encoded.T))
         return effect
 
     def _choose(self, frame: pl.DataFrame) -> dict[str, str]:
@@ -71,10 +69,7 @@ class Target(Encoder, Supervised):
             for name, levels in self.levels_.items()
         }
         self.endings_ = outcome.endings()
-        stem = "_mean" * self.keep
-        self._name_columns(
-            {name: [name] * self.keep + [name + stem + ending for ending in self.endings_] for name in table.columns}
-        )
+        self._name_columns({name: [name + ending for ending in self.endings_] for name in table.columns})
 
     def _means(self, codes: np.ndarray, responses: np.ndarray, places: int) -> np.ndarray:
         """(places, responses): each label's mean, shrunk."""
@@ -88,11 +83,11 @@ class Target(Encoder, Supervised):
 
     def _make(self, table: Table, source: str) -> list[pl.Series]:
         means = self.means_[source][self._codes(table, source)]
-        return [table.frame[source]] * self.keep + [pl.Series(column) for column in means.T]
+        return [pl.Series(column) for column in means.T]
 
     def _meanings(self, source: str) -> list[str]:
         mean = msg("the target's mean, or its class's share, among the fitted rows with this {column}", column=source)
-        return [msg("kept as it is")] * self.keep + [mean] * len(self.endings_)
+        return [mean] * len(self.endings_)
 
     def _learned(self) -> pl.DataFrame:
         rows = [

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.core.errors import InputError, require
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count
 from tabwash.core.table import Table
 from tabwash.encode.encoder import Encoder
@@ -40,7 +41,7 @@ class Word2Vec(Encoder):
     epochs: Count | None = None
 
     context = frozenset({"time", "by"})
-    reserved_place = "they get the column's mean vector"
+    reserved_place = msg("they get the column's mean vector")
 
     def needs(self) -> list[str]:
         return list(self.kinds_)

@@ -8,7 +8,6 @@ import polars as pl
 
 from tabwash.core.errors import InputError, suggest
 from tabwash.core.findings import Kind
-from tabwash.recipe.summary import still_open
 
 _LEVELS = ("error", "suspect")
 
@@ -28,6 +27,7 @@ def criteria(typed: Sequence[str]) -> list[str]:
 
 
 def failing(findings: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
-    """The open findings that meet any of the criteria."""
+    """The findings that meet any of the criteria, but for those that a person has settled or dismissed."""
     meets = pl.col("kind").is_in(list(names)) | pl.col("level").is_in(list(names))
-    return still_open(findings).filter(meets, pl.col("level") != "unusual")
+    is_settled = pl.col("verdict").is_not_null() | pl.col("action").eq_missing("keep")
+    return findings.filter(meets, ~is_settled, pl.col("level") != "unusual")

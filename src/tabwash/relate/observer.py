@@ -9,6 +9,7 @@ from tabwash.core import text
 from tabwash.core.effect import Effect
 from tabwash.core.exhibits import Exhibit, HeatExhibit
 from tabwash.core.findings import Finding
+from tabwash.core.messages import msg
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
 from tabwash.numerics.association import SCORED_ROWS, Score, Variable, associate, associate_all, strength
@@ -17,8 +18,8 @@ from tabwash.numerics.association import SCORED_ROWS, Score, Variable, associate
 HEAT_COLUMNS = 20
 # Rows for each of a map's many pairs. They settle r to about 0.01; MIC takes about 3 ms on its share.
 PAIR_ROWS, MIC_PAIR_ROWS = 10_000, 1_000
-PEARSON_LEGEND = "1 and -1 are straight lines. Curves can score 0."
-MIC_LEGEND = "1 is a relation of any shape without noise. Unrelated columns score 0.1 to 0.3."
+PEARSON_LEGEND = msg("1 and -1 are straight lines. Curves can score 0.")
+MIC_LEGEND = msg("1 is a relation of any shape without noise. Unrelated columns score 0.1 to 0.3.")
 
 
 class PairScores(Record):
@@ -40,8 +41,10 @@ class PairScores(Record):
         return pl.DataFrame({"column": names[first], "other": names[second], **scores}).fill_nan(None)
 
     def extent(self) -> str:
-        some = f" and {len(self.names)} of the {self.candidates:,} columns" if self.candidates > len(self.names) else ""
-        return f"On {text.count(self.rows, 'row')}{some}."
+        rows = text.count(self.rows, "row")
+        if self.candidates > len(self.names):
+            return msg("On {rows} and {some} of the {n:,} columns.", rows=rows, some=len(self.names), n=self.candidates)
+        return msg("On {rows}.", rows=rows)
 
     def heat_map(self, title: str, caption: str) -> list[Exhibit]:
         if len(self.names) < 2:

@@ -4,6 +4,7 @@ import polars as pl
 from tabwash.base.supervised import Target, variable_of
 from tabwash.core.exhibits import Exhibit, TableExhibit
 from tabwash.core.findings import Finding
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.relate.observer import MIC_LEGEND, MIC_PAIR_ROWS, PAIR_ROWS, PEARSON_LEGEND, Observer
 from tabwash.relate.target_leakage import likeness
@@ -49,9 +50,13 @@ class Overview(Observer):
             if kind == "time" and not outcome.classes:
                 continue
             if how := likeness(variable_of(sample, name), outcome.values[rows], len(outcome.classes)):
-                leaks[name] = (
-                    f"{name} all but equals the target {outcome.name}: {how}. If it is not known before the target "
-                    "is, a model that uses it will fail on new data: remove it with select.drop."
+                leaks[name] = msg(
+                    "{column} all but equals the target {target}: {how}. If it is not known before the target is,"
+                    " a model"
+                    " that uses it will fail on new data: remove it with select.drop.",
+                    column=name,
+                    target=outcome.name,
+                    how=how,
                 )
         return leaks
 
@@ -85,16 +90,18 @@ class Overview(Observer):
     def _exhibits(self, table: Table) -> list[Exhibit]:
         exhibits: list[Exhibit] = []
         if self.ranking_ is not None:
-            caption = (
+            caption = msg(
                 "The clearest relation first. The correlation is Pearson's r, or for labels the correlation ratio or "
                 "Cramér's V. Mutual information sees relations of any shape. Small p-values mean: not by chance."
             )
-            exhibits.append(TableExhibit("Columns against the target", self.ranking_, caption=caption))
-        exhibits += self.pearson_.heat_map("Pearson correlation", PEARSON_LEGEND)
-        exhibits += self.mic_.heat_map("Maximal information coefficient (MIC)", MIC_LEGEND)
+            exhibits.append(TableExhibit(msg("Columns against the target"), self.ranking_, caption=caption))
+        exhibits += self.pearson_.heat_map(msg("Pearson correlation"), PEARSON_LEGEND)
+        exhibits += self.mic_.heat_map(msg("Maximal information coefficient (MIC)"), MIC_LEGEND)
         if (pairs := self._non_linear()).height:
-            caption = "MIC is well above r squared here: these pairs are related, but not along a straight line."
-            exhibits.append(TableExhibit("Non-linear relations", pairs, caption=caption))
+            caption = msg("MIC is well above r squared here: these pairs are related, but not along a straight line.")
+            exhibits.append(TableExhibit(msg("Non-linear relations"), pairs, caption=caption))
         elif len(self.mic_.names) > 1:
-            exhibits.append(Exhibit("Non-linear relations", caption="None found: MIC is nowhere well above r squared."))
+            exhibits.append(
+                Exhibit(msg("Non-linear relations"), caption=msg("None found: MIC is nowhere well above r squared."))
+            )
         return exhibits

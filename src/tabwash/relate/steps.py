@@ -5,6 +5,7 @@ from typing import ClassVar
 import polars as pl
 
 from tabwash.core.exhibits import Exhibit, TableExhibit
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.numerics.association import Score
 from tabwash.relate.observer import MIC_LEGEND, MIC_PAIR_ROWS, PAIR_ROWS, PEARSON_LEGEND, Observer
@@ -41,8 +42,17 @@ class OneScore(Observer):
     def _exhibits(self, table: Table) -> list[Exhibit]:
         exhibits = self.pairs_.heat_map(self.title, self.legend) if self.legend else []
         if self.ranking_ is not None:
-            exhibits.append(TableExhibit(f"{self.title} with the target", self.ranking_, caption="Strongest first."))
-        return [*exhibits, TableExhibit(f"{self.title} by pair", self._strongest_pairs(), caption=self.pairs_.extent())]
+            exhibits.append(
+                TableExhibit(
+                    msg("{title} with the target", title=self.title), self.ranking_, caption=msg("Strongest first.")
+                )
+            )
+        return [
+            *exhibits,
+            TableExhibit(
+                msg("{title} by pair", title=self.title), self._strongest_pairs(), caption=self.pairs_.extent()
+            ),
+        ]
 
 
 class Pearson(OneScore):
@@ -55,7 +65,7 @@ class Pearson(OneScore):
     """
 
     measure = "pearson"
-    title = "Pearson correlation"
+    title = msg("Pearson correlation")
     legend = PEARSON_LEGEND
 
 
@@ -69,8 +79,8 @@ class Spearman(OneScore):
     """
 
     measure = "spearman"
-    title = "Rank correlation"
-    legend = "1 and -1 are relations that only rise or only fall."
+    title = msg("Rank correlation")
+    legend = msg("1 and -1 are relations that only rise or only fall.")
 
 
 class MIC(OneScore):
@@ -83,7 +93,7 @@ class MIC(OneScore):
     """
 
     measure = "mic"
-    title = "Maximal information coefficient"
+    title = msg("Maximal information coefficient")
     legend = MIC_LEGEND
 
 
@@ -97,7 +107,7 @@ class ChiSquare(OneScore):
     """
 
     measure = "chi_square"
-    title = "Chi-square"
+    title = msg("Chi-square")
 
 
 class MutualInformation(OneScore):
@@ -110,4 +120,4 @@ class MutualInformation(OneScore):
     """
 
     measure = "mutual_information"
-    title = "Mutual information"
+    title = msg("Mutual information")

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tabwash.core.messages import msg
 from tabwash.numerics.association import Variable, associate
 from tabwash.numerics.cuts import class_counts, entropy_cuts
 
@@ -29,13 +30,13 @@ def likeness(column: Variable, target: np.ndarray, classes: int) -> str | None:
         # Many labels fit any target; this is the share explained beyond that.
         explained = 1 - (1 - found.statistic**2) * (found.rows - 1) / max(found.rows - 1 - found.df, 1)
         fits = explained >= NEAR_CORRELATION**2 and 2 * found.df < found.rows
-        return f"its labels explain {explained:.1%} of the target's variance" if fits else None
+        return msg("its labels explain {explained:.1%} of the target's variance", explained=explained) if fits else None
     differ = column.values != target
     if differ.sum() < (1 - NEAR_BY_LABELS) * (len(target) - np.unique(target, return_counts=True)[1].max()):
-        return f"it has the target's value in {1 - differ.mean():.1%} of rows"
-    for score, name in (("pearson", "correlation"), ("spearman", "rank correlation")):
+        return msg("it has the target's value in {value:.1%} of rows", value=1 - differ.mean())
+    for score, name in (("pearson", msg("correlation")), ("spearman", msg("rank correlation"))):
         if abs(r := associate(score, column, Variable(target)).statistic) >= NEAR_CORRELATION:  # type: ignore[arg-type]
-            return f"its {name} with the target is {r:.4f}"
+            return msg("its {measure} with the target is {r:.4f}", measure=name, r=r)
     return None
 
 
@@ -56,4 +57,4 @@ def _like_classes(column: Variable, target: np.ndarray, classes: int) -> str | N
     errors = np.where(counts.sum(axis=1) > 1, counts.sum(axis=1) - counts.max(axis=1), counts.sum(axis=1)).sum()
     if errors > (1 - (NEAR_BY_CUTS if by_cuts else NEAR_BY_LABELS)) * blind_errors:
         return None
-    return f"it alone tells the target's class in {1 - errors / len(target):.1%} of rows"
+    return msg("it alone tells the target's class in {value:.1%} of rows", value=1 - errors / len(target))

@@ -4,6 +4,7 @@ import numpy as np
 
 from tabwash.base import InvertibleMap
 from tabwash.core import text
+from tabwash.core.messages import msg
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
 from tabwash.numerics import robust
@@ -39,9 +40,13 @@ class AffineMap(InvertibleMap):
 
     def _reason(self, name: str) -> str:
         if self.by_:
-            return "rescaled within each group"
+            return msg("rescaled within each group")
         state = self.states_[name]
-        return f"rescaled: {text.about(state.center)} subtracted, then divided by {text.about(state.scale)}"
+        return msg(
+            "rescaled: {center} subtracted, then divided by {scale}",
+            center=text.about(state.center),
+            scale=text.about(state.scale),
+        )
 
 
 def moments(values: np.ndarray) -> Affine:

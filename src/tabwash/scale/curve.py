@@ -5,6 +5,7 @@ from scipy import special
 
 from tabwash.base import InvertibleMap
 from tabwash.core import text
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.numerics import robust
 from tabwash.scale import power as powers
@@ -82,4 +83,6 @@ class Curve(InvertibleMap):
 
     def _reason(self, name: str) -> str:
         power = None if self.by_ else self.states_[name]
-        return f"bent by the {self.function} curve" + ("" if power is None else f", power {text.about(power)}")
+        if power is None:
+            return msg("bent by the {function} curve", function=self.function)
+        return msg("bent by the {function} curve, power {power}", function=self.function, power=text.about(power))

@@ -5,6 +5,7 @@ import numpy as np
 from tabwash.base import InvertibleMap
 from tabwash.core import text
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Within
 from tabwash.core.table import Table
 from tabwash.numerics import robust
@@ -48,11 +49,10 @@ class Log(InvertibleMap):
         return np.expm1(values * state) if self.offset == 1 else np.exp(values * state) - self.offset
 
     def _reason(self, name: str) -> str:
-        shifted = f" of x + {text.number(self.offset)}" if self.offset else ""
-        base = (
-            "relative to that of the largest value" if self.relative else f"to the base {text.cell(self.base) or 'e'}"
-        )
-        return f"the logarithm{shifted}, {base}"
+        of = f"x + {text.number(self.offset)}" if self.offset else "x"
+        if self.relative:
+            return msg("the logarithm of {x}, relative to that of the largest value", x=of)
+        return msg("the logarithm of {x}, to the base {base}", x=of, base=text.cell(self.base) or "e")
 
     def _describe(self, state: float) -> list[dict[str, float]]:
         return [{"base": float(np.exp(state)), "offset": self.offset}]

@@ -3,6 +3,7 @@ from scipy import special
 
 from tabwash.base import InvertibleMap
 from tabwash.core import text
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.numerics import robust
 from tabwash.scale.affine import UNCHANGED, Affine, moments
@@ -44,4 +45,9 @@ class Logistic(InvertibleMap):
         moved = [name for name, state in self.states_.items() if state.as_dict() != UNCHANGED.as_dict()]
         if self.standardise is not None or not moved:
             return []
-        return [f"The plain sigmoid would flatten {text.listing(moved)}, so the values were standardised first."]
+        return [
+            msg(
+                "The plain sigmoid would flatten {names}, so the values were standardised first.",
+                names=text.listing(moved),
+            )
+        ]

@@ -2,6 +2,7 @@ import numpy as np
 
 from tabwash.core import text
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.scale.affine import Affine, AffineMap
 
@@ -44,4 +45,5 @@ class MinMax(AffineMap):
         return [{"minimum": state.center, "range": state.scale}]
 
     def _reason(self, name: str) -> str:
-        return "stretched to run from {} to {}".format(*map(text.number, self.feature_range))
+        low, high = map(text.number, self.feature_range)
+        return msg("stretched to run from {low} to {high}", low=low, high=high)

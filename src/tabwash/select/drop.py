@@ -1,5 +1,6 @@
 import polars as pl
 
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.profile import kind_of
 from tabwash.select.selector import Selector
@@ -18,5 +19,5 @@ class Drop(Selector):
         return kind_of(column)
 
     def _select(self, table: Table) -> dict[str, str]:
-        prose = "free text: most values occur once, so as labels they would tell a model nothing about new rows"
-        return {name: prose if kind == "text" else "named in the recipe" for name, kind in table.kinds.items()}
+        prose = msg("free text: most values occur once, so as labels they would tell a model nothing about new rows")
+        return {name: prose if kind == "text" else msg("named in the recipe") for name, kind in table.kinds.items()}

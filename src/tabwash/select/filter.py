@@ -2,6 +2,7 @@ from typing import Literal
 
 from tabwash.base.supervised import Supervised, variable_of
 from tabwash.core import text
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, NonNegative, Probability
 from tabwash.core.progress import track
 from tabwash.core.table import Table
@@ -47,12 +48,18 @@ class Filter(Supervised, Selector):
         for place, name in enumerate(sorted(found, key=lambda name: strength(self.measure, found[name]))):
             if why := self._objection(found[name], alpha, place - len(dropped)):
                 score = text.about(found[name].statistic).replace("nan", "undefined")
-                dropped[name] = f"its {self.measure} score with {outcome.name} is {score}, {why}"
+                dropped[name] = msg(
+                    "its {measure} score with {target} is {score}, {why}",
+                    measure=self.measure,
+                    target=outcome.name,
+                    score=score,
+                    why=why,
+                )
         return dropped
 
     def _objection(self, found: Association, alpha: float | None, kept: int) -> str | None:
         if self.threshold is not None and not abs(found.statistic) >= self.threshold:
-            return f"under the threshold {self.threshold:g}"
+            return msg("under the threshold {threshold:g}", threshold=self.threshold)
         if alpha is not None and not found.p_value <= alpha:
-            return f"which chance could give (p over {alpha:g})"
-        return f"not among the best {self.k}" if self.k is not None and kept >= self.k else None
+            return msg("which chance could give (p over {alpha:g})", alpha=alpha)
+        return msg("not among the best {k}", k=self.k) if self.k is not None and kept >= self.k else None

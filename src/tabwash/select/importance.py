@@ -2,6 +2,7 @@ import numpy as np
 
 from tabwash.base.supervised import Supervised
 from tabwash.core.exhibits import BarsExhibit, Exhibit
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, Share
 from tabwash.core.table import Table
 from tabwash.select.design import design_of
@@ -41,14 +42,18 @@ class Importance(Supervised, Selector):
             least = 1e-9 if self.model == "l1" else 1 / len(names) - 1e-12
         dropped = {}
         for place, column in enumerate(np.argsort(-shares, kind="stable")):
-            told = f"it has {shares[column]:.2%} of the model's importance"
+            told = msg("it has {shares:.2%} of the model's importance", shares=shares[column])
             if shares[column] < least:
-                dropped[names[column]] = f"{told}, under {least:.2%}" if shares[column] else "the model does not use it"
+                dropped[names[column]] = (
+                    msg("{told}, under {least:.2%}", told=told, least=least)
+                    if shares[column]
+                    else msg("the model does not use it")
+                )
             elif self.k is not None and place >= self.k:
-                dropped[names[column]] = f"{told}, not among the best {self.k}"
+                dropped[names[column]] = msg("{told}, not among the best {k}", told=told, k=self.k)
         return dropped
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
         shares = dict(sorted(self.facts_.get("importance", {}).items(), key=lambda item: -item[1]))
-        bars = [BarsExhibit("Importance", shares, caption="Each column's share of what the model relies on.")]
+        bars = [BarsExhibit(msg("Importance"), shares, caption=msg("Each column's share of what the model relies on."))]
         return [*(bars if shares else []), *super()._exhibits(table)]

@@ -1,3 +1,4 @@
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Share
 from tabwash.core.table import Table
 from tabwash.select.selector import Selector
@@ -22,7 +23,11 @@ class MissingShare(Selector):
             name: table.frame[name].null_count() / table.height for name in table.columns
         }
         return {
-            name: f"{share:.1%} of its values are missing, which is over {100 * self.threshold:g}%"
+            name: msg(
+                "{share:.1%} of its values are missing, which is over {value:g}%",
+                share=share,
+                value=100 * self.threshold,
+            )
             for name, share in shares.items()
             if share > self.threshold
         }

@@ -7,6 +7,7 @@ import numpy as np
 from tabwash.base.supervised import read_target, variable_of
 from tabwash.core import text
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Share
 from tabwash.core.table import Table
 from tabwash.numerics.association import Variable
@@ -62,9 +63,11 @@ class Redundant(Selector):
                 name = names[copy]
                 self.facts_["stand_in"][name], self.facts_["likeness"][name] = names[original], alike
                 how = (
-                    f"they share {alike:.0%} of their information" if by_labels else f"correlation {text.about(alike)}"
+                    msg("they share {alike:.0%} of their information", alike=alike)
+                    if by_labels
+                    else msg("correlation {alike}", alike=text.about(alike))
                 )
-                dropped[name] = f"{names[original]} stands for it ({how})"
+                dropped[name] = msg("{column} stands for it ({how})", column=names[original], how=how)
         return dropped
 
     def _copies(

@@ -3,6 +3,7 @@ from typing import Any
 
 import numpy as np
 
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count
 from tabwash.core.progress import track
 from tabwash.core.table import Table
@@ -46,7 +47,9 @@ class RFE(Search):
         went = {names[column]: turn for turn in range(1, len(rounds)) for column in rounds[turn - 1] - rounds[turn]}
         self.facts_["rank"] = {name: 1 + len(rounds) - went.get(name, len(rounds)) for name in names}
         return {
-            name: f"the model weighed it least of the {len(rounds[turn - 1])} columns left in round {turn}"
+            name: msg(
+                "the model weighed it least of the {n} columns left in round {turn}", n=len(rounds[turn - 1]), turn=turn
+            )
             for name, turn in went.items()
         }
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from tabwash.base.supervised import Supervised
 from tabwash.core.exhibits import Exhibit, LinesExhibit
+from tabwash.core.messages import msg
 from tabwash.core.parameters import NonNegative, Within
 from tabwash.core.table import Table
 from tabwash.select.selector import Selector
@@ -39,6 +40,8 @@ class Search(Supervised, Selector):
         if len(self.scores_) < 2:
             return super()._exhibits(table)
         sizes, scores = np.array(sorted(self.scores_.items())).T
-        caption = f"Cross-validated on the fitted rows, so a little hopeful. {len(self.selected_):,} columns are kept."
-        curve = LinesExhibit("Score by number of columns", sizes, {"score": scores}, "columns", caption=caption)
+        caption = msg(
+            "Cross-validated on the fitted rows, so a little hopeful. {n:,} columns are kept.", n=len(self.selected_)
+        )
+        curve = LinesExhibit(msg("Score by number of columns"), sizes, {"score": scores}, "columns", caption=caption)
         return [curve, *super()._exhibits(table)]

@@ -6,6 +6,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from tabwash.base import Transformer
 from tabwash.core.exhibits import Exhibit, TableExhibit
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 
 
@@ -47,7 +48,7 @@ class Selector(Transformer):
 
     def _notes(self, table: Table) -> list[str]:
         all_gone = self.dropped_ and set(self.inputs_) <= set(self.dropped_)
-        return [*super()._notes(table), *([f"{self._name} dropped every column."] if all_gone else [])]
+        return [*super()._notes(table), *([msg("{name} dropped every column.", name=self._name)] if all_gone else [])]
 
     def _learned(self) -> pl.DataFrame:
         names = pl.Series("column", list(self.kinds_), pl.String)
@@ -61,5 +62,7 @@ class Selector(Transformer):
         if not self.dropped_:
             return []
         dropped = self._learned().filter(~pl.col("kept")).select("column", "reason")
-        caption = f"{len(self.dropped_):,} of the {len(self.kinds_):,} columns that were judged."
-        return [TableExhibit("Dropped columns", dropped, caption=caption)]
+        caption = msg(
+            "{n:,} of the {judged:,} columns that were judged.", n=len(self.dropped_), judged=len(self.kinds_)
+        )
+        return [TableExhibit(msg("Dropped columns"), dropped, caption=caption)]

@@ -2,6 +2,7 @@ from typing import Literal
 
 import numpy as np
 
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Count
 from tabwash.core.progress import track
 from tabwash.core.table import Table
@@ -62,8 +63,12 @@ class Sequential(Search):
             visited[len(kept)] = kept
             self.scores_[len(kept)] = gains[moved[0]] if len(moved) == 1 else score(kept)
         kept = visited[goal if self.k else self._best_size()]
-        why = "others added more to" if forward else "removing it cost least of"
-        return {names[column]: f"{why} the model's {learner.scoring} score" for column in sorted(everything - kept)}
+        why = (
+            msg("others added more to the model's {score} score", score=learner.scoring)
+            if forward
+            else msg("removing it cost least of the model's {score} score", score=learner.scoring)
+        )
+        return {names[column]: why for column in sorted(everything - kept)}
 
     def _stalled(self, forward: bool) -> bool:
         """Forward, the last rounds gained nothing; backward, they all lost."""

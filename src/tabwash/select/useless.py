@@ -1,6 +1,7 @@
 import numpy as np
 
 from tabwash.base.supervised import Supervised, Target, variable_of
+from tabwash.core.messages import msg
 from tabwash.core.parameters import Probability
 from tabwash.core.progress import track
 from tabwash.core.table import Table
@@ -43,18 +44,25 @@ class Useless(Supervised, Selector):
         outcome = self._outcome(table)
         counts = np.unique(outcome.values[~np.isnan(outcome.values)], return_counts=True)[1]
         if counts.sum() < LEAST_ROWS or counts.sum() - counts.max() < LEAST_EVENTS:
-            self.abstention_ = (
-                f"There are too few rows, or too few in which {outcome.name} differs, to call any column useless."
+            self.abstention_ = msg(
+                "There are too few rows, or too few in which {target} differs, to call any column useless.",
+                target=outcome.name,
             )
             return {}
         tests = self._p_values(table, outcome)
         self.facts_ = {heading: dict(zip(table.columns, p.tolist(), strict=True)) for heading, p in tests.items()}
         least = np.min(list(tests.values()), axis=0)
         if least.min() * len(least) > ANY_SIGNAL:
-            self.abstention_ = f"No column is clearly related to {outcome.name}, so none is dropped as useless."
+            self.abstention_ = msg(
+                "No column is clearly related to {target}, so none is dropped as useless.", target=outcome.name
+            )
             return {}
         return {
-            name: f"no sign that it helps to predict {outcome.name}, alone or with other columns (p = {p:.2f})"
+            name: msg(
+                "no sign that it helps to predict {target}, alone or with other columns (p = {p:.2f})",
+                target=outcome.name,
+                p=p,
+            )
             for name, p in zip(table.columns, least, strict=True)
             if p > self.alpha
         }

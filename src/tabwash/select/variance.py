@@ -1,6 +1,7 @@
 import numpy as np
 
 from tabwash.core import text
+from tabwash.core.messages import msg
 from tabwash.core.parameters import NonNegative
 from tabwash.core.table import Table
 from tabwash.numerics import robust
@@ -29,7 +30,7 @@ class Variance(Selector):
         for name in table.columns:
             known = table.frame[name].drop_nulls()
             if not len(known):
-                dropped[name] = "empty: it has no values"
+                dropped[name] = msg("empty: it has no values")
                 continue
             if table.kinds[name] == "number":
                 values = robust.known(table.values(name))
@@ -38,7 +39,11 @@ class Variance(Selector):
             else:
                 constant = known.n_unique() == 1
             if constant:
-                dropped[name] = f"constant: every value is {text.cell(known[0])}"
+                dropped[name] = msg("constant: every value is {value}", value=text.cell(known[0]))
             elif self.threshold and variances.get(name, np.inf) <= self.threshold:
-                dropped[name] = f"its variance, {text.about(variances[name])}, is at most {self.threshold:g}"
+                dropped[name] = msg(
+                    "its variance, {variance}, is at most {threshold:g}",
+                    variance=text.about(variances[name]),
+                    threshold=self.threshold,
+                )
         return dropped

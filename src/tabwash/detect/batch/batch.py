@@ -185,13 +185,8 @@ class Batch(WholeTableFinder):
             "Then is the fitted file. Numbers show their median and the range of nine in ten; labels, "
             "the commonest. Changed columns come first."
         )
-        return [
-            TableExhibit(
-                msg("Then and now"),
-                pl.DataFrame(rows, dict.fromkeys(headings, pl.String), orient="row"),
-                caption=caption,
-            )
-        ]
+        columns = {heading: [row[at] for row in rows] for at, heading in enumerate(headings)}
+        return [TableExhibit(msg("Then and now"), columns, caption=caption)]
 
     def _learned(self) -> pl.DataFrame:
         rows = [(name, *_in_words(stats)) for name, stats in self.stats_.items()]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tabwash.core import text
+from tabwash.core import clock, text
 from tabwash.core.messages import msg
 from tabwash.detect.batch.column_stats import LEVELS, MEDIAN, ColumnStats, Mean, NumberStats
 
@@ -95,7 +95,7 @@ def rescaled(one: Comparison, follows_seasons: bool) -> Change | None:
         return None
     sizes = np.abs(one.values.to_numpy())
     magnitudes = np.log10(sizes[sizes > 0])
-    in_part = _partly(one, then, magnitudes)
+    in_part = _partly(one, then, magnitudes, follows_seasons)
     shift = float(now.magnitudes[MEDIAN] - then.magnitudes[MEDIAN])
     in_nearly_all = _strangers(then, magnitudes, np.sign(shift)).mean() > 1 - 2 * NOTICEABLE
     if _on_other_scale(then, now, one.height / one.fitted_height, follows_seasons) and (in_nearly_all or not in_part):
@@ -136,7 +136,11 @@ def _on_other_scale(then: NumberStats, now: NumberStats, size_ratio: float, foll
     # Beyond the wander, which for a quantity that nears 0 can be great on a logarithmic scale.
     if abs(shift) < STANDARD_ERRORS * then.magnitude.standard_error(now.magnitude.rows):
         return False
-    is_steady = not follows_seasons and then.magnitude.wander < NOTICEABLE * then.magnitude.variance
+    if follows_seasons:
+        # A flood or a frost moves the level as far, but leaves the resolution as it was.
+        ratio = np.log10(now.step / then.step) * np.sign(shift) if now.step and then.step else 0.0
+        return bool(min(abs(shift), ratio) >= np.log10(3 * OTHER_SCALE))
+    is_steady = then.magnitude.wander < NOTICEABLE * then.magnitude.variance
     # By the quartiles too: a mixture moves the mean of the logarithms, but not all of its quantiles.
     least = np.abs(now.magnitudes - then.magnitudes)[3:-3].min()
     if is_steady and then.negative.value == now.negative.value == 0 and apart(then, now) >= 1 - NOTICEABLE:
@@ -149,11 +153,14 @@ def _strangers(then: NumberStats, magnitudes: np.ndarray, side: float) -> np.nda
     return side * (magnitudes - edge) > np.log10(2 * OTHER_UNIT)
 
 
-def _partly(one: Comparison, then: NumberStats, magnitudes: np.ndarray) -> Change | None:
+def _partly(one: Comparison, then: NumberStats, magnitudes: np.ndarray, follows_seasons: bool) -> Change | None:
     """A second population, far outside the fitted values and far from the other rows."""
     for side in (1, -1):
         strange = _strangers(then, magnitudes, side)
         if not max(LEAST_ROWS, NOTICEABLE * len(magnitudes)) <= strange.sum() < len(magnitudes):
+            continue
+        # A storm is one stretch of a log. Two loggers that write in turn are not.
+        if follows_seasons and len(clock.stretches(strange)[0]) < max(LEAST_ROWS, strange.sum() / 3):
             continue
         gap = float(np.median(magnitudes[strange]) - np.median(magnitudes[~strange]))
         if abs(gap) >= np.log10(3 * OTHER_SCALE) and not (side < 0 and then.negative.value > 0):

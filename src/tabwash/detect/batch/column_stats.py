@@ -56,6 +56,8 @@ class NumberStats(Record):
     zero: Mean
     negative: Mean
     whole: float
+    # The least difference between two values; 0 if all are equal.
+    step: float
     # Whether the values only rise or only fall down the file, as those of a counter or of a period's number do.
     monotone: bool
 
@@ -72,6 +74,7 @@ class NumberStats(Record):
             Mean.of(values == 0),
             Mean.of(values < 0),
             float((values == np.round(values)).mean()),
+            float(np.diff(distinct).min()) if len(distinct := np.unique(values)) > 1 else 0.0,
             bool(steps.min(initial=0) == 0 or steps.max(initial=0) == 0),
         )
 

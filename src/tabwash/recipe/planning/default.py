@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from tabwash.base import Finder
+from tabwash.core.messages import msg
 from tabwash.io import Reading
 from tabwash.recipe.build import build, specify
 from tabwash.recipe.options import Options
@@ -14,8 +15,8 @@ from tabwash.recipe.planning.series import ranking, with_checks_in_time
 from tabwash.recipe.spec import Plan, StepSpec
 from tabwash.recipe.storage.plan_file import read_plan
 
-_CELLS = StepSpec("detect.auto_cells", why="Compare each value with what the rest of the data predicts for it.")
-_ROWS = StepSpec("detect.auto_rows", why="Rank the rows that are odd as a whole.")
+_CELLS = StepSpec("detect.auto_cells", why=msg("Compare each value with what the rest of the data predicts for it."))
+_ROWS = StepSpec("detect.auto_rows", why=msg("Rank the rows that are odd as a whole."))
 
 
 def recipe_of(options: Options) -> Plan | None:
@@ -61,5 +62,5 @@ def _default(reading: Reading, options: Options) -> Plan:
 
 
 def _batch_step(reading: Reading) -> StepSpec:
-    why = "Remember what this file is like, so that `apply` can tell a broken one. min_rows demands a size."
+    why = msg("Remember what this file is like, so that `apply` can tell a broken one. min_rows demands a size.")
     return StepSpec("detect.batch", {"log": True} if reading.profile.is_log else {}, why)

@@ -4,12 +4,11 @@ import polars as pl
 
 from tabwash.base.supervised import Target, read_target
 from tabwash.core import clock
+from tabwash.core.messages import msg
 from tabwash.recipe.spec import StepSpec
 
 # Up to so many labels get a 0/1 column each. More columns hold more, and each rests on fewer rows.
 ONE_HOT_LEVELS = 30
-# From so many labels up, trees gain by one column that orders them.
-MEAN_LEVELS = 8
 # Target encoding makes a column for each class; with more classes than this it saves nothing.
 TARGET_CLASSES = 10
 # Only columns that are all but the same go: a model can use the difference between looser ones.
@@ -28,64 +27,78 @@ def feature_steps(
     prose = [name for name, kind in kinds.items() if kind == "text" and name not in (*time, *by)]
     dated = bool(time) or "time" in kinds.values()
 
-    steps = [StepSpec("relate.overview", why="Show how the columns relate, and report any that gives the target away.")]
+    steps = [
+        StepSpec("relate.overview", why=msg("Show how the columns relate, and report any that gives the target away."))
+    ]
     if foreign := [name for name in prose if table[name].dtype != pl.String]:
-        steps.append(StepSpec("select.drop", {"columns": foreign}, "A model cannot use lists or bytes."))
+        steps.append(StepSpec("select.drop", {"columns": foreign}, msg("A model cannot use lists or bytes.")))
     if dated:
-        why = "Dates become a trend and calendar parts. Those that wrap around become a sine and a cosine."
+        why = msg("Dates become a trend and calendar parts. Those that wrap around become a sine and a cosine.")
         steps.append(
             StepSpec("construct.date_parts", {"parts": _DATE_PARTS, "cyclic": True, "whole_cycles": True}, why)
         )
     steps += [
-        StepSpec("impute.indicator", why="A gap may mean something, so keep where the gaps were."),
-        StepSpec("select.variance", why="Drop empty and constant columns."),
+        StepSpec("impute.indicator", why=msg("A gap may mean something, so keep where the gaps were.")),
+        StepSpec("select.variance", why=msg("Drop empty and constant columns.")),
         StepSpec(
-            "scale.unskew", {"keep_linear": True}, why="Shorten long tails, so that a few rows do not rule a model."
+            "scale.unskew",
+            {"keep_linear": True},
+            why=msg("Shorten long tails, so that a few rows do not rule a model."),
         ),
     ]
-    steps += _text_steps(table, kinds, [name for name in prose if name not in foreign], by)
+    steps += _text_steps(table, kinds, [name for name in prose if name not in foreign], by, outcome)
     if outcome:
-        steps.append(StepSpec("select.useless", why="Drop the columns that no test can tell from noise."))
+        steps.append(StepSpec("select.useless", why=msg("Drop the columns that no test can tell from noise.")))
     steps += _encoding(table, groups, outcome) if groups or "category" in kinds.values() else []
     return [
         *steps,
-        StepSpec("scale.standard", {"keep_flags": True}, "Put all numbers but the 0/1 columns on one scale."),
-        StepSpec("impute.constant", {"value": 0}, "Fill the gaps that are left with 0, which is now the mean."),
-        StepSpec("select.variance", why="Drop the columns that encoding left constant."),
+        StepSpec("scale.standard", {"keep_flags": True}, msg("Put all numbers but the 0/1 columns on one scale.")),
+        StepSpec("impute.constant", {"value": 0}, msg("Fill the gaps that are left with 0, which is now the mean.")),
+        StepSpec("select.variance", why=msg("Drop the columns that encoding left constant.")),
         StepSpec(
-            "select.redundant", {"threshold": NEAR_COPY, "spare_useful": True}, "Drop near copies of other columns."
+            "select.redundant",
+            {"threshold": NEAR_COPY, "spare_useful": True},
+            msg("Drop near copies of other columns."),
         ),
     ]
 
 
-def _text_steps(table: pl.DataFrame, kinds: dict[str, str], prose: list[str], by: list[str]) -> list[StepSpec]:
+def _text_steps(
+    table: pl.DataFrame, kinds: dict[str, str], prose: list[str], by: list[str], outcome: Target | None
+) -> list[StepSpec]:
+    # Beside columns that identify a text, a cross-fitted prediction would tell a model the target of its own fold.
+    either = {"dimensions": 0} if _encodes_by(outcome) else {}
     steps = []
     if prose:
-        why = "Free text becomes its topics and, with a target, what it predicts."
-        steps.append(StepSpec("encode.n_grams", {"columns": prose}, why))
+        why = msg("Free text becomes what it predicts for the target or, without one, its topics.")
+        steps.append(StepSpec("encode.n_grams", {"columns": prose, **either}, why))
     labels = [name for name, kind in kinds.items() if kind == "category" and name not in by]
     if many := [name for name in labels if table[name].dtype == pl.String and table[name].n_unique() > ONE_HOT_LEVELS]:
-        why = "Among many labels, those that are spelled alike may well be alike."
-        steps.append(StepSpec("encode.n_grams", {"columns": many, "keep": True}, why))
+        why = msg("Among many labels, those that are spelled alike may well be alike.")
+        steps.append(StepSpec("encode.n_grams", {"columns": many, "keep": True, **either}, why))
     return steps
 
 
+def _encodes_by(outcome: Target | None) -> bool:
+    return outcome is not None and len(outcome.classes) <= TARGET_CLASSES
+
+
 def _encoding(table: pl.DataFrame, groups: list[str], outcome: Target | None) -> list[StepSpec]:
-    by_target = outcome is not None and len(outcome.classes) <= TARGET_CLASSES
+    by_target = _encodes_by(outcome)
     one_hot = {"max_levels": ONE_HOT_LEVELS, "drop": "binary"}
     steps = []
     if by_target:
-        why = "Many labels also get the target's mean for each, cross-fitted so that no row sees its own target."
-        steps.append(StepSpec("encode.target", {"min_levels": MEAN_LEVELS, "keep": True}, why))
+        why = msg("Many labels become the target's mean for each, cross-fitted so that no row sees its own target.")
+        steps.append(StepSpec("encode.target", {"min_levels": ONE_HOT_LEVELS + 1}, why))
     steps.append(
-        StepSpec("encode.one_hot", one_hot, "Labels become 0/1 columns; beyond the commonest, they share one.")
+        StepSpec("encode.one_hot", one_hot, msg("Labels become 0/1 columns; beyond the commonest, they share one."))
     )
     # A recipe hands the group columns to no step unasked.
     many = [name for name in groups if by_target and clock.label_text(table[name]).n_unique() > ONE_HOT_LEVELS]
     if few := [name for name in groups if name not in many]:
-        steps.append(StepSpec("encode.one_hot", {"columns": few, **one_hot}, "The groups become 0/1 columns."))
+        steps.append(StepSpec("encode.one_hot", {"columns": few, **one_hot}, msg("The groups become 0/1 columns.")))
     if many and outcome:
-        steps.append(StepSpec("encode.target", {"columns": many}, "The groups become the target's mean for each."))
+        steps.append(StepSpec("encode.target", {"columns": many}, msg("The groups become the target's mean for each.")))
         if len(outcome.classes) <= 2:
-            steps.append(StepSpec("scale.standard", {"columns": many}, "Put those means on the common scale."))
+            steps.append(StepSpec("scale.standard", {"columns": many}, msg("Put those means on the common scale.")))
     return steps
