@@ -209,7 +209,8 @@ def _taken_back(out: Path, summary: dict[str, Any], fitted: Fitted) -> Reading:
     if not is_whole or digest(table) != notes["table_sha256"] or changes["row"].has_nulls():
         raise InputError(f"{name} has moved or changed, and {table} cannot give it back. Name it with --input.")
     options = replace(fitted.plan.read, sheet=None, encoding=None, separator=None, decimal=None, header=None)
-    clean = read(table, replace(options, formats={}, dates=None, header=None if table.suffix == ".parquet" else 1))[0]
+    options = replace(options, formats={}, marks={})
+    clean = read(table, replace(options, dates=None, header=None if table.suffix == ".parquet" else 1))[0]
     reading = read(replay_log.undo(clean.table, changes), options)[0]
     emptied = changes.filter(pl.col("step") == log.READING).select(
         "row", "column", "old", stray=pl.col("old").map_batches(is_stray, pl.Boolean)

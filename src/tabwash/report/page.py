@@ -26,7 +26,7 @@ from tabwash.report.tally import Standing
 from tabwash.report.templating import environment
 
 # Problems that are listed, and those of them that come with their rows and a close-up.
-MOST_PROBLEMS, MOST_DETAILS = 200, 60
+MOST_PROBLEMS, MOST_DETAILS = 200, 50
 ROWS_EACH, COLUMNS_EACH = 6, 16
 PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 100
 # What the steps' own tables and charts may add to the page, in characters.

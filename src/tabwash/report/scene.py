@@ -170,17 +170,24 @@ class Scene:
         return self.outcome.changes.filter(pl.col("row").is_not_null(), action="missing").select("row", "column")
 
     def _strays(self, rows: list[int]) -> dict[tuple[int, str], str]:
+        if self.reading.emptied.is_empty():
+            return {}
         emptied = self.reading.emptied.filter(pl.col("row").is_in(rows)).select("row", "column", "old")
         return {(row, name): old for row, name, old in emptied.iter_rows()}
 
 
 def as_shown(cells: pl.Series) -> list[str | None]:
     """Cells as text, times without the seconds or the clock where those are all zero."""
-    if cells.dtype in (pl.Datetime, pl.Time) and not (cells.dt.second().max() or cells.dt.nanosecond().max()):
-        if cells.dtype == pl.Time:
-            return cells.dt.to_string("%H:%M").to_list()
-        has_clock = cells.dt.hour().max() or cells.dt.minute().max()
-        return cells.dt.to_string("%Y-%m-%d %H:%M" if has_clock else "%Y-%m-%d").to_list()
+    # For a few cells, Python is far quicker than a query.
+    if cells.dtype in (pl.String, pl.Float64) or cells.dtype.is_integer():
+        suffix = ".0" if cells.dtype == pl.Float64 else ""
+        return [None if cell is None else str(cell).removesuffix(suffix) for cell in cells.to_list()]
+    if cells.dtype == pl.Datetime:
+        times = cells.to_list()
+        known = [moment for moment in times if moment]
+        if not any(moment.second or moment.microsecond for moment in known):
+            letters = 16 if any(moment.hour or moment.minute for moment in known) else 10
+            return [moment and moment.isoformat(" ")[:letters] for moment in times]
     texts = cell_text(cells)
     return (texts.str.replace(r"\.0+\b", "") if cells.dtype.is_temporal() else texts).to_list()
 

@@ -23,6 +23,8 @@ def environment(language: Language) -> jinja2.Environment:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=said,
+        # Folding constants costs more than it saves in a page that is drawn once.
+        optimized=False,
         trim_blocks=True,
         lstrip_blocks=True,
     )

@@ -1,0 +1,244 @@
+"""Decisions typed into findings.csv or the workbook, and what they do today and tomorrow."""
+
+import csv
+import datetime
+import io
+import tomllib
+
+import openpyxl
+import polars as pl
+import pytest
+
+import tabwash
+from tabwash import InputError
+from tests.api.ledger import ledger
+
+CITY, AMOUNT, STRAY, COPIES = (3, 50, 90), (20, 70), (10, 11), (120, 121)
+# Checks that the test chooses, so that their findings are known.
+OPTIONS = {"range": {"amount": (0, 500)}, "steps": ["detect.spelling", "detect.duplicates"], "fill": "none"}
+
+
+@pytest.fixture
+def out(tmp_path):
+    ledger().write_csv(tmp_path / "in.csv")
+    return tabwash.clean(tmp_path / "in.csv", **OPTIONS).save(tmp_path / "out")
+
+
+def lines(out):
+    return list(csv.DictReader(io.StringIO((out / "findings.csv").read_text(encoding="utf-8-sig"))))
+
+
+def save(out, listed, encoding="utf-8-sig", **dialect):
+    with (out / "findings.csv").open("w", newline="", encoding=encoding, errors="replace") as file:
+        writer = csv.DictWriter(file, list(dict.fromkeys(name for line in listed for name in line)), **dialect)
+        writer.writeheader()
+        writer.writerows(listed)
+
+
+def type_in(out, cells, added=(), **how):
+    """`cells` holds, by a finding's row, what to type into its line."""
+    listed = lines(out)
+    assert set(cells) <= {int(line["row"]) for line in listed}
+    save(out, [line | cells.get(int(line["row"]), {}) for line in listed] + list(added), **how)
+
+
+def changed(result):
+    log = result.changes.filter(pl.col("step") != "read")
+    return {
+        (row, "row" if done == "dropped" else name): None if done == "dropped" else new
+        for row, name, new, done in log.select("row", "column", "new", "action").rows()
+    }
+
+
+def test_each_finding_gets_its_own_decision_and_nothing_else_changes(out):
+    typed = {
+        CITY[0]: {"action": "replace"},
+        CITY[1]: {"expected": "Lyon"},
+        CITY[2]: {"action": "keep"},
+        AMOUNT[0]: {"action": "Clip"},
+        AMOUNT[1]: {"action": "清空"},
+        STRAY[0]: {"expected": "1,250.5"},
+        COPIES[0]: {"action": "drop"},
+    }
+    type_in(out, typed, [{"row": 5, "column": "day", "expected": "2024/3/16"}])
+    expected = {
+        (CITY[0], "city"): "Paris",
+        (CITY[1], "city"): "Lyon",
+        (AMOUNT[0], "amount"): "500",
+        (AMOUNT[1], "amount"): None,
+        (STRAY[0], "amount"): "1250.5",
+        (COPIES[0], "row"): None,
+        (5, "day"): "2024-03-16",
+    }
+    for _ in range(2):
+        result = tabwash.review(out)
+        assert changed(result) == expected
+    clean = pl.read_csv(out / "clean.csv")
+    assert clean.height == ledger().height - 1
+    assert clean.row(STRAY[0], named=True)["amount"] == 1250.5
+    assert result.table["day"][5] == datetime.date(2024, 3, 16)
+
+
+def test_a_blanket_action_spares_what_was_corrected(out):
+    type_in(out, {AMOUNT[0]: {"verdict": "outlier", "expected": "12"}, COPIES[0]: {"verdict": "outlier"}})
+    assert changed(tabwash.review(out, outliers="drop")) == {(AMOUNT[0], "amount"): "12", (COPIES[0], "row"): None}
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        ({"expected": "13"}, {(AMOUNT[0], "amount"): "13"}),
+        ({"action": "blank"}, {(AMOUNT[0], "amount"): None}),
+        ({"action": "keep"}, {}),
+        ({"verdict": "normal"}, {}),
+        ({"action": ""}, {}),
+        ({"action": "flag"}, {}),
+    ],
+)
+def test_a_decision_can_be_changed(out, later, expected):
+    type_in(out, {AMOUNT[0]: {"expected": "12"}})
+    tabwash.review(out)
+    type_in(out, {AMOUNT[0]: later})
+    assert changed(tabwash.review(out)) == expected
+
+
+def test_no_decision_is_lost_to_an_older_copy_a_deleted_column_or_a_forced_run(out, command):
+    older = lines(out)
+    type_in(out, {AMOUNT[0]: {"expected": "12"}})
+    tabwash.review(out)
+    save(out, older)
+    type_in(out, {COPIES[1]: {"action": "drop"}})
+    tabwash.review(out)
+    save(out, [{name: line[name] for name in ("row", "column", "kind", "verdict")} for line in lines(out)])
+    expected = {(AMOUNT[0], "amount"): "12", (COPIES[1], "row"): None}
+    assert changed(tabwash.review(out)) == expected
+    assert command("clean", "in.csv", "--out", out, "--force", "--step", "detect.duplicates", "--fill", "none")[0] == 0
+    assert changed(tabwash.review(out)) == expected
+
+
+@pytest.mark.parametrize(
+    ("row", "cells", "why"),
+    [
+        (AMOUNT[0], {"expected": "twelve"}, "amount holds numbers, but 'twelve' is not one"),
+        (AMOUNT[0], {"expected": "1.23457E+17"}, "lost digits"),
+        (AMOUNT[0], {"action": "mend"}, "the action 'mend' is unknown"),
+        (AMOUNT[0], {"action": "blank", "verdict": "normal"}, "the verdict is normal"),
+        (STRAY[0], {"action": "replace"}, "no proposal"),
+        (COPIES[0], {"action": "blank"}, "only keep and drop"),
+    ],
+)
+def test_what_cannot_be_done_is_refused_with_its_line(out, row, cells, why):
+    type_in(out, {row: cells})
+    line = 2 + [int(line["row"]) for line in lines(out)].index(row)
+    before = {path: path.read_bytes() for path in out.iterdir()}
+    with pytest.raises(InputError, match=f"findings.csv, line {line}: .*{why}"):
+        tabwash.review(out)
+    assert {path: path.read_bytes() for path in out.iterdir()} == before
+
+
+@pytest.mark.parametrize("way", ["all", "each", "number"])
+def test_a_corrected_label_is_corrected_tomorrow_until_that_is_taken_back(out, tmp_path, way):
+    number = next(line["problem"] for line in lines(out) if line["column"] == "city")
+    cells = {"all": {CITY[0]: {"action": "replace all"}}, "each": {row: {"action": "replace"} for row in CITY}}
+    type_in(out, cells.get(way, {}), [{"problem": number, "action": "replace"}] if way == "number" else [])
+    tabwash.review(out)
+    assert changed(tabwash.review(out)) == {(row, "city"): "Paris" for row in CITY}
+    steps = tomllib.loads((out / "recipe.toml").read_text(encoding="utf-8"))["steps"]
+    assert [step["mapping"] for step in steps if step["method"] == "text.map"] == [{"city": {"paris": "Paris"}}]
+    tomorrow = tabwash.load(out).apply(ledger().reverse())
+    assert "paris" not in tomorrow.table["city"]
+    assert "city" not in tomorrow.findings["column"]
+    type_in(out, {CITY[0]: {"action": "flag all"}})
+    assert changed(tabwash.review(out)) == {}
+    assert "text.map" not in tabwash.load(out).steps
+
+
+def test_dismissals_and_decisions_on_stray_text_hold_tomorrow_but_changed_numbers_do_not(out):
+    type_in(
+        out,
+        {CITY[0]: {"action": "keep all"}, STRAY[0]: {"action": "replace all", "expected": "10"}}
+        | {row: {"action": "keep"} for row in (*AMOUNT, *COPIES)},
+    )
+    tabwash.review(out)
+    for tomorrow in (tabwash.load(out).apply(ledger()), tabwash.clean(ledger(), recipe=out / "recipe.toml")):
+        assert changed(tomorrow) == {(row, "amount"): "10" for row in STRAY}
+        assert set(tomorrow.findings.filter(pl.col("action").is_null())["row"]) == {*AMOUNT, *COPIES}
+        assert any("3 findings of problems that were dismissed" in line for line in tomorrow.assumptions)
+
+
+def test_a_spreadsheets_way_of_saving_changes_nothing_and_notes_are_kept(out):
+    added = [{"row": 5, "column": "day", "expected": "2024-03-04"}, {"row": 6, "column": "id", "expected": "0012"}]
+    type_in(out, {CITY[0]: {"expected": "巴黎"}, AMOUNT[0]: {"expected": "12.5", "asked": "Ann"}}, added)
+    first = changed(tabwash.review(out))
+    respelt = {5: {"expected": "3/4/2024"}, 6: {"expected": "12"}, AMOUNT[0]: {"expected": "12,5"}}
+    type_in(out, respelt | {AMOUNT[1]: {"expected": "1,250"}}, encoding="cp1252", delimiter=";")
+    save(
+        out,
+        sorted(csv.DictReader((out / "findings.csv").open(encoding="cp1252"), delimiter=";"), key=str),
+        "cp1252",
+        delimiter=";",
+    )
+    tabwash.review(out)
+    assert changed(tabwash.review(out)) == first | {(AMOUNT[1], "amount"): "1.25"}
+    assert {int(line["row"]): line["asked"] for line in lines(out) if line["asked"]} == {AMOUNT[0]: "Ann"}
+
+
+def test_an_edited_input_is_named_and_stray_text_is_known_in_any_language(tmp_path):
+    ledger().write_csv(tmp_path / "in.csv")
+    out = tabwash.clean(tmp_path / "in.csv", **OPTIONS).save(tmp_path / "out")
+    pl.read_csv(out / "changes.csv").with_columns(reason=pl.lit("原因")).write_csv(out / "changes.csv")
+    ledger().head(50).write_csv(tmp_path / "in.csv")
+    result = tabwash.review(out)
+    assert result.assumptions[0].startswith("in.csv has changed since it was cleaned")
+    assert result.findings.filter(kind="text")["row"].to_list() == list(STRAY)
+
+
+def test_a_recipe_chooses_the_action_by_column_and_kind(out):
+    rules = '[[findings]]\ncolumn = "amount"\nkind = "value"\naction = "clip"\n'
+    rules += '[[findings]]\nkind = "duplicate"\naction = "drop"\n'
+    recipe = out / "recipe.toml"
+    recipe.write_text(recipe.read_text(encoding="utf-8") + rules, encoding="utf-8")
+    expected = {(AMOUNT[0], "amount"): "500", (AMOUNT[1], "amount"): "0"} | {(row, "row"): None for row in COPIES}
+    result = tabwash.clean(ledger(), recipe=recipe)
+    assert changed(result) == changed(result.recipe.apply(ledger())) == expected
+    recipe.write_text(recipe.read_text(encoding="utf-8").replace('kind = "value"', 'knd = "value"'), encoding="utf-8")
+    with pytest.raises(InputError, match="Did you mean 'kind'"):
+        tabwash.clean(ledger(), recipe=recipe)
+
+
+def test_a_check_that_was_wrong_three_times_in_a_column_is_trusted_only_with_worse(tmp_path):
+    def table(*far):
+        values = [*far, *(n % 11 for n in range(300 - len(far)))]
+        return pl.DataFrame({"a": values, "b": values[::-1]})
+
+    table(40, 41, 42, 39).write_csv(tmp_path / "in.csv")
+    out = tabwash.clean(tmp_path / "in.csv", steps=["detect.box_plot"]).save(tmp_path / "out")
+    type_in(out, {row: {"verdict": "normal"} for row in range(3)})
+    tabwash.review(out)
+    found = tabwash.load(out).apply(table(38, 400)).findings.filter(kind="value")
+    assert found.select("column", "value", "level").sort("column", "value").rows() == [
+        ("a", "38", "unusual"),
+        ("a", "400", "suspect"),
+        ("b", "38", "suspect"),
+        ("b", "400", "suspect"),
+    ]
+
+
+def test_a_colleague_decides_in_the_workbook(tmp_path):
+    ledger().write_csv(tmp_path / "in.csv")
+    out = tabwash.clean(tmp_path / "in.csv", **OPTIONS).save(tmp_path / "out", format="xlsx")
+    book = openpyxl.load_workbook(out / "clean.xlsx")
+    data, findings = book.worksheets[0], book["findings"]
+    assert book.sheetnames[1:] == ["summary", "findings", "changes"]
+    assert "Paris" in data.cell(CITY[0] + 2, 3).comment.text
+    assert "ten" in data.cell(STRAY[0] + 2, 4).comment.text
+    names = [cell.value for cell in findings[1]]
+    by_row = {line[0].value: dict(zip(names, line, strict=True)) for line in findings.iter_rows(min_row=2)}
+    by_row[CITY[0]]["action"].value, by_row[AMOUNT[0]]["expected"].value = "replace all", 12.5
+    book.save(out / "clean.xlsx")
+    type_in(out, {COPIES[0]: {"action": "drop"}})
+    expected = {(row, "city"): "Paris" for row in CITY} | {(AMOUNT[0], "amount"): "12.5", (COPIES[0], "row"): None}
+    assert changed(tabwash.review(out)) == expected
+    cell = openpyxl.load_workbook(out / "clean.xlsx").worksheets[0].cell(AMOUNT[0] + 2, 4)
+    assert (cell.value, cell.comment.text[:11]) == (12.5, "9000 → 12.5")
+    assert tabwash.clean(out / "clean.xlsx", steps=[]).table.height == ledger().height - 1
