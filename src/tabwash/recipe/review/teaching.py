@@ -127,6 +127,9 @@ def row_labels(decisions: Iterable[Finding], height: int) -> np.ndarray:
     # A cell that the person has rewritten unprompted no longer looks as it did.
     judged = [one for one in decisions if one.kind in _TEACHING and not one.on_grid and (one.step or not one.typed)]
     labels = np.full(height, -1)
+    # The learner keeps rows in the fitted file. Cells that were merely corrected or kept are no reason for that.
+    if all(found.column is not None and found.action for found in judged):
+        return labels
     # That one of its values is right does not clear a row with a confirmed one; a verdict on the row does.
     for verdict, whole_rows, label in (("normal", False, 0), ("outlier", False, 1), ("normal", True, 0)):
         for found in judged:
