@@ -1,4 +1,4 @@
-"""The change log in brief: a line for each thing that was done to each column."""
+"""The change log in brief: a line for each sort of change."""
 
 from typing import NamedTuple
 
@@ -11,10 +11,9 @@ MOST_LINES = 60
 
 class ChangeLine(NamedTuple):
     action: str
-    column: str | None
-    step: str
-    # Of cells, or of dropped rows. None where it was done to the whole column.
-    amount: int | None
+    columns: list[str]
+    # Of cells, or of dropped rows. 0 where it was done to whole columns.
+    amount: int
     # The first of them.
     old: str | None
     new: str | None
@@ -34,12 +33,16 @@ def change_lines(outcome: RunResult) -> tuple[list[ChangeLine], int]:
     log = outcome.changes.lazy().filter(pl.col("row").is_not_null() | is_read)
     log = log.with_columns(pl.when(~is_dropped).then(name).alias(name) for name in ("column", "old"))
     keys = ["action", "column", "step", pl.when(is_read).then("reason").alias("conversion")]
-    amount = pl.when(pl.col("row").first().is_not_null()).then(pl.col("row").n_unique()).alias("amount")
-    lines = log.group_by(keys, maintain_order=True).agg(amount, pl.col("old", "new", "reason").first()).collect()
-    first = lines.drop("conversion").head(MOST_LINES)
-    reasons = as_messages(first["reason"], outcome)
-    shown = [ChangeLine(*line[:-1], reason) for line, reason in zip(first.rows(), reasons, strict=True)]
-    return shown, lines.height - first.height
+    amount = pl.col("row").drop_nulls().n_unique().alias("amount")
+    by_column = log.group_by(keys, maintain_order=True).agg(amount, pl.col("old", "new", "reason").first()).collect()
+    lines: dict[object, ChangeLine] = {}
+    reasons = as_messages(by_column["reason"], outcome)
+    for (action, name, step, conversion, many, old, new, _), reason in zip(by_column.rows(), reasons, strict=True):
+        sort = (action, step, getattr(reason, "id", reason) if conversion else None)
+        line = lines.setdefault(sort, ChangeLine(action, [], 0, old, new, reason))
+        line.columns.extend([] if name is None else [name])
+        lines[sort] = line._replace(amount=line.amount + many)
+    return list(lines.values())[:MOST_LINES], max(0, len(lines) - MOST_LINES)
 
 
 def cells_changed(outcome: RunResult) -> int:

@@ -2,17 +2,16 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tabwash.core import clock, text
+from tabwash.core import clock
 from tabwash.core.messages import msg
 from tabwash.recipe.outcome import RunResult
 from tabwash.report.changes import as_messages
 from tabwash.report.column_story import ColumnStory
-from tabwash.report.figures import clipped, shown
+from tabwash.report.figures import clipped
 from tabwash.report.svg import Canvas
 
 MOST_COLUMNS = 80
@@ -28,11 +27,11 @@ class GapLine:
     blanked: int
     filled: int
     left: int | None
-    how_filled: str
-    why_left: str
+    how_filled: list[str]
+    why_left: list[str]
 
 
-def gap_lines(outcome: RunResult, stories: list[ColumnStory], summary: dict[str, Any]) -> tuple[list[GapLine], int]:
+def gap_lines(outcome: RunResult, stories: list[ColumnStory]) -> tuple[list[GapLine], int]:
     """A line for each of the columns with most gaps, and the number of columns left out."""
     by_name = {story.name: story for story in stories}
     missing = {story.name: story.values.null_count() for story in stories}
@@ -48,42 +47,34 @@ def gap_lines(outcome: RunResult, stories: list[ColumnStory], summary: dict[str,
     }
     gappy = [name for name, size in sizes.items() if size]
     chosen = set(sorted(gappy, key=lambda name: -sizes[name])[:MOST_COLUMNS])
-    fills = {fill["column"]: fill for fill in reversed(summary["fills"])}
     reasons = defaultdict(list)
     for gaps in outcome.gaps_left:
         reasons[gaps.column].append((gaps.cells, gaps.reason))
     lines = []
     for name in (name for name in gappy if name in chosen):
         filled, blanked = (sum(amount for amount, _ in done[action, name]) for action in ("filled", "blanked"))
-        how = text.clauses(_counted(done["filled", name]), _error(fills.get(name, {})) if filled else None)
-        why = _why_left(outcome, left[name], reasons[name], blanked) if left.get(name) else ""
+        how = _counted(done["filled", name], most=2) if filled else []
+        why = _why_left(outcome, left[name], reasons[name], blanked) if left.get(name) else []
         strip = _strip(outcome, name, by_name.get(name))
         lines.append(GapLine(clipped(name, 40), strip, missing.get(name), blanked, filled, left.get(name), how, why))
     return lines, len(gappy) - len(chosen)
 
 
-def _counted(parts: list[tuple[int, str]], most: int = 3) -> str:
+def _counted(parts: list[tuple[int, str]], most: int) -> list[str]:
     if len(parts) == 1:
-        return parts[0][1]
+        return [parts[0][1]]
     said = [msg("{n:,}: {reason}", n=amount, reason=reason) for amount, reason in parts[:most]]
     rest = sum(amount for amount, _ in parts[most:])
-    return text.clauses(*said, msg("{n:,} more", n=rest) if rest else None)
+    return [*said, msg("{n:,} more", n=rest)] if rest else said
 
 
-def _error(fill: dict[str, Any]) -> str | None:
-    if fill.get("error") is None or fill.get("baseline") is None:
-        return None
-    facts = {"measure": fill.get("measure") or "", "error": shown(fill["error"]), "baseline": shown(fill["baseline"])}
-    return msg("{measure} {error} on hidden cells, against {baseline} for the median or mode", **facts)
-
-
-def _why_left(outcome: RunResult, left: int, reasons: list[tuple[int, str]], blanked: int) -> str:
+def _why_left(outcome: RunResult, left: int, reasons: list[tuple[int, str]], blanked: int) -> list[str]:
     if outcome.origin is None:
-        return msg("periods without a reading")
+        return [msg("periods without a reading")]
     explained = sum(cells for cells, _ in reasons)
     if explained > left:
         # A later step has dropped or filled some of them.
-        return text.clauses(*(reason for _, reason in reasons[:3]))
+        return [reason for _, reason in reasons[:3]]
     if not reasons and blanked:
         reasons, explained = [(min(blanked, left), msg("these cells were blanked as outliers"))], min(blanked, left)
     rest = [(left - explained, msg("no step fills them"))] if left > explained else []

@@ -55,7 +55,7 @@ class StepSection:
 def render(outcome: RunResult, summary: dict[str, Any], findings: pl.DataFrame) -> str:
     scene, by_column = Scene(outcome, summary), stories(outcome)
     charts, not_drawn = column_figures(scene, by_column)
-    gaps, more_gaps = gap_lines(outcome, by_column, summary)
+    gaps, more_gaps = gap_lines(outcome, by_column)
     changes, more_changes = change_lines(outcome)
     cards = _cards(scene, findings, {chart.anchor for chart in charts})
     left = findings.filter(pl.col("verdict").is_null(), pl.col("action").is_null(), pl.col("level") != "unusual")

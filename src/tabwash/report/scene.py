@@ -107,8 +107,7 @@ class Scene:
         shown += [(None, row, 0) for row in evidence]
         names = frame.columns
         if len(names) > FEW_COLUMNS:
-            ids = [name for name, kind in self.reading.profile.kinds.items() if kind == "id"]
-            first = [*ids[:1], *self.time, *self.by, *self.named_columns(focus)]
+            first = [names[0], *self.time, *self.by, *self.named_columns(focus)]
             names = [name for name in dict.fromkeys([*first, *names]) if name in frame]
         part = frame[[row for _, row, _ in shown], names[:most_columns]]
         strays = {} if focus.on_grid else self._strays([row for _, row, _ in shown])

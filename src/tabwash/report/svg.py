@@ -53,7 +53,7 @@ class Canvas:
     def y_axis(self, low: float, high: float) -> Axis:
         self.has_y_axis = True
         axis = Axis.over(low, high, self.height - BOTTOM - 4, TOP)
-        ticks = axis.ticks(max(4, self.height // 40))
+        ticks = axis.ticks(max(4, self.height // 30))
         self.path("".join(f"M0 {axis.pixels(value):.1f}H{self.width}" for value, _ in ticks), "grid")
         self.labels += [Label("-6", round(float(axis.pixels(value))) + 4, label, "end", "") for value, label in ticks]
         return axis

@@ -6,6 +6,7 @@ import jinja2
 
 from tabwash.core.choices import Language
 from tabwash.core.messages import Message, msg, plural, render
+from tabwash.core.text import listing
 from tabwash.report import terms
 
 
@@ -29,5 +30,5 @@ def environment(language: Language) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     made.filters.update(n="{:,}".format, clipped=clipped)
-    made.globals.update(msg=msg, plural=plural, language=language, terms=terms)
+    made.globals.update(msg=msg, listing=listing, plural=plural, language=language, terms=terms)
     return made

@@ -54,8 +54,7 @@ async function show(next) {
   one("#problems [aria-current]")?.removeAttribute("aria-current");
   itemOf(target.problem)?.setAttribute("aria-current", "true");
   itemOf(target.problem)?.scrollIntoView({ block: "nearest" });
-  const rows = one("#detail .scroll"), marked = one("#detail .at");
-  if (rows) rows.scrollLeft = across ?? (marked ? marked.offsetLeft + marked.offsetWidth - rows.clientWidth : 0);
+  if (across) one("#detail .scroll")?.scrollTo(across, 0);
   one("#detail .chosen")?.scrollIntoView({ block: "nearest" });
 }
 
