@@ -153,17 +153,17 @@ def test_a_corrected_label_is_corrected_tomorrow_until_that_is_taken_back(out, t
     assert "text.map" not in tabwash.load(out).steps
 
 
-def test_dismissals_and_decisions_on_stray_text_hold_tomorrow_but_changed_numbers_do_not(out):
+def test_dismissals_and_decisions_on_stray_text_hold_tomorrow_but_a_new_duplicate_is_new(out):
     type_in(
         out,
         {CITY[0]: {"action": "keep all"}, STRAY[0]: {"action": "replace all", "expected": "10"}}
-        | {row: {"action": "keep"} for row in (*AMOUNT, *COPIES)},
+        | {row: {"action": "keep"} for row in (AMOUNT[0], *COPIES)},
     )
     tabwash.review(out)
     for tomorrow in (tabwash.load(out).apply(ledger()), tabwash.clean(ledger(), recipe=out / "recipe.toml")):
         assert changed(tomorrow) == {(row, "amount"): "10" for row in STRAY}
-        assert set(tomorrow.findings.filter(pl.col("action").is_null())["row"]) == {*AMOUNT, *COPIES}
-        assert any("3 findings of problems that were dismissed" in line for line in tomorrow.assumptions)
+        assert set(tomorrow.findings.filter(pl.col("action").is_null())["row"]) == {AMOUNT[1], *COPIES}
+        assert any("4 findings of problems that were dismissed" in line for line in tomorrow.assumptions)
 
 
 def test_a_spreadsheets_way_of_saving_changes_nothing_and_notes_are_kept(out):
@@ -183,6 +183,7 @@ def test_a_spreadsheets_way_of_saving_changes_nothing_and_notes_are_kept(out):
     assert {int(line["row"]): line["asked"] for line in lines(out) if line["asked"]} == {AMOUNT[0]: "Ann"}
 
 
+@pytest.mark.filterwarnings("ignore:.*earlier-changes")
 def test_an_edited_input_is_named_and_stray_text_is_known_in_any_language(tmp_path):
     ledger().write_csv(tmp_path / "in.csv")
     out = tabwash.clean(tmp_path / "in.csv", **OPTIONS).save(tmp_path / "out")
@@ -224,6 +225,7 @@ def test_a_check_that_was_wrong_three_times_in_a_column_is_trusted_only_with_wor
     ]
 
 
+@pytest.mark.filterwarnings("ignore:.*earlier-clean")
 def test_a_colleague_decides_in_the_workbook(tmp_path):
     ledger().write_csv(tmp_path / "in.csv")
     out = tabwash.clean(tmp_path / "in.csv", **OPTIONS).save(tmp_path / "out", format="xlsx")

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from tabwash.base import Finder, Imputer, Step
+from tabwash.base import Detector, Finder, Imputer, Step
 from tabwash.core import text
 from tabwash.core.choices import Language
 from tabwash.core.effect import Effect, GapsLeft
@@ -158,6 +158,10 @@ class _Run:
                 raise InputError("no rows are left to learn from. Loosen the step that drops them.")
             else:
                 self.roles.hand_to(step, spec, self.plan.seed)
+                is_ledger = not self.reading.profile.is_log and "time" not in spec.params
+                if is_ledger and isinstance(step, Detector) and step.scope == "row":
+                    # Two orders of one day are two findings, not a run that one decision would overwrite.
+                    step.set_params(time=None)
                 if step.judges_new_tables:
                     step.fit(marked)
                     return

@@ -83,7 +83,7 @@ def _labels(made: list[Finding], reading: Reading) -> list[StepSpec]:
 
 
 def _problem_rules(made: list[Finding]) -> list[Rule]:
-    """Dismissed problems, and what was done about one wrong text. Other changes are not made unseen."""
+    """Dismissed problems, and what was done about text that is no value. Other changes are not made unseen."""
     problems = defaultdict(list)
     for found in made:
         if found.for_all and found.cause:
@@ -92,10 +92,10 @@ def _problem_rules(made: list[Finding]) -> list[Rule]:
     for rule, (found, *others) in problems.items():
         if found.verdict == "normal":
             rules.append(replace(rule, action="keep", up_to=_highest([found, *others])))
-        elif found.action == "blank" and found.kind in ("text", "placeholder", "spelling") and is_about_value(found):
+        elif found.action == "blank" and found.kind in ("text", "placeholder"):
             rules.append(replace(rule, action="blank"))
-        elif found.action == "replace" and found.kind == "text" and is_about_value(found):
-            rules.append(replace(rule, action="replace", value=found.typed or found.proposal))
+        elif found.action == "replace" and found.kind == "text" and (is_about_value(found) or not found.typed):
+            rules.append(replace(rule, action="replace", value=found.typed))
     return rules
 
 
