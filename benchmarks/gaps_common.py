@@ -3,7 +3,6 @@
 import argparse
 import ast
 
-import numpy as np
 import polars as pl
 
 from tabwash import impute
@@ -57,7 +56,7 @@ def misreported(model, truth, filled, hidden):
         return []
     shares = []
     for name, error in reported.select("column", "error").drop_nulls().iter_rows():
-        if truth[name].dtype.is_numeric():
-            true = np.abs((filled[name] - truth[name]).to_numpy()[hidden[name]]).mean()
+        if truth[name].dtype.is_numeric() and filled[name].filter(hidden[name]).count():
+            true = (filled[name] - truth[name]).filter(hidden[name]).abs().mean()
             shares.append(abs(error - true) / max(true, 1e-9 * truth[name].std()))
     return shares

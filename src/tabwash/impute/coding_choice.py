@@ -32,7 +32,9 @@ def fit_coding(table: Table, name: str, *, private: bool = False) -> Coding:
     probe = probe if len(probe) else np.array([low, high])
     places = robust.decimals(probe)
     if turn := table.quantity(name).turn:
-        return AngleCoding(turn, float(angles.on_circle(np.mean, probe, turn)), low, high, places)
+        return AngleCoding(
+            turn, float(angles.on_circle(np.mean, probe, turn)), low, high, places, robust.lattice(probe)
+        )
     distinct = np.unique(np.append(probe, [low, high]))
     floor, ceiling = _shown_range(probe, distinct)
     shown = np.clip(probe, floor, ceiling)

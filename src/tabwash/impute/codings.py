@@ -100,6 +100,8 @@ class AngleCoding(Record):
     low: float
     high: float
     places: int | None
+    # The grid that all values lie on, such as tens of degrees; 0 if there is none.
+    step: float = 0.0
 
     measure = "MAE"
     typical_name = msg("mean direction")
@@ -125,6 +127,8 @@ class AngleCoding(Record):
 
     def decode(self, outputs: np.ndarray) -> np.ndarray:
         values = np.arctan2(outputs[:, 1], outputs[:, 0]) * (self.turn / (2 * np.pi))
+        if self.step:
+            values = self.low + np.round((values % self.turn - self.low) / self.step) * self.step
         values = robust.to_decimals(angles.wrapped(values, self.turn, signed=self.low < 0), self.places)
         # A direction that was never seen goes to the end of the range that is nearer on the circle.
         end = np.where(self.miss(values, self.low) <= self.miss(values, self.high), self.low, self.high)

@@ -73,6 +73,17 @@ def test_dated_records_are_no_series():
     assert not left(frame, "estimate").any()
 
 
+def test_a_reading_that_is_written_only_when_there_is_one_has_no_gaps():
+    frame = blank(log(x=walk(0)), np.sin(HOUR / 5) + np.random.default_rng(0).random(ROWS) < 0.8, "x")
+    assert (left(frame) == frame["x"].is_null().to_numpy()).all()
+
+
+def test_a_direction_keeps_its_grid():
+    truth = log(Windrichtung=(30 * walk(0)).round(-1) % 360)
+    filled, _ = run(blank(truth, HOUR % 20 == 5, "Windrichtung"), time="time")
+    assert (filled["Windrichtung"].fill_null(1) % 10 == 0).all()
+
+
 def test_a_slower_sensor_has_no_gaps():
     assert left(blank(log(x=walk(0), y=walk(1)), HOUR % 2 == 1, "x")).sum() == ROWS // 2
 

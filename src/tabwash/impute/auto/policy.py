@@ -223,6 +223,9 @@ class Decision:
         return [
             (~spans.anchored, NO_READING),
             (~spans.closed, ONE_SIDED),
+            # A gust is written down only when there is one.
+            (self._mostly_blank(name), _MOSTLY_BLANK),
+            (bool(column.blanks.conditions), msg("its other blanks mean that it does not apply, and so may these")),
             (self._beside_flagged(name, cases), _FLAGGED_SIDE),
             (length > self.longest[0], self._too_long()),
             (bool(slower), msg("the column is logged less often than the others")),
