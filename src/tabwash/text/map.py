@@ -45,7 +45,7 @@ class Map(Rewriter):
             for name in table.columns
         }
 
-    def _rewritten(self, labels: pl.Series) -> pl.Series:
+    def rewritten(self, labels: pl.Series) -> pl.Series:
         pairs = self.pairs_[labels.name]
         return labels.replace(pairs) if pairs else labels
 

@@ -9,11 +9,13 @@ from tabwash.core.table import Table
 
 
 class Rewriter(Transformer):
-    """A method supplies `_rewritten` and `_reason`."""
+    """A method supplies `rewritten` and `_reason`."""
 
     takes = frozenset({"category", "id", "text"})
+    # Ids, the names of series and the target are text like any other.
+    whole_rows = True
 
-    def _rewritten(self, labels: pl.Series) -> pl.Series:
+    def rewritten(self, labels: pl.Series) -> pl.Series:
         """A column's labels as they should be. An empty one becomes a gap."""
         raise NotImplementedError
 
@@ -21,7 +23,7 @@ class Rewriter(Transformer):
         outputs = {}
         for name in table.columns:
             old = table.labels(name)
-            new = self._rewritten(old)
+            new = self.rewritten(old)
             if len(rows := old.ne_missing(new).arg_true()):
                 outputs[name] = [write_cells(table.frame[name], rows.to_numpy(), new[rows].replace("", None))]
         return self._replace(table.frame, outputs)

@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 import pytest
 
@@ -52,3 +53,36 @@ def test_a_new_variant_is_found_on_replay():
     assert {found.reason for found in findings} == {
         "label is 'BEIJING', which differs only in case from 'Beijing' (40 rows)"
     }
+
+
+def test_a_real_word_beside_a_common_one_is_not_replaced_unasked():
+    frame = column("INLAND", "ISLAND", "INLADN", "INLAND AREA")
+    findings = Spelling().fit(frame).run(frame).findings
+    assert {found.value: found.actionable for found in findings} == {
+        "ISLAND": False,
+        "INLADN": True,
+        "INLAND AREA": False,
+    }
+
+
+def test_litter_comes_off_free_text_unless_it_is_the_column_s_habit():
+    wrong = {"D''Auria": "D'Auria", "R&amp;D": "R&D", "cafÃ©": "café", "Lyon-*": "Lyon", "Bo\t": "Bo"}
+    frame = pl.DataFrame({"name": [f"name {row}" for row in range(30)] + [*wrong, "C#", "A-", "etc."]})
+    assert dict(Spelling().fit(frame).detect(frame).select("value", "expected").rows()) == wrong
+    padded = frame.head(30).select(pl.col("name") + " ")
+    assert Spelling().fit(padded).detect(padded).is_empty()
+
+
+def test_where_typos_abound_short_words_count_but_codes_do_not():
+    answers = pl.DataFrame({"met": ["Yes"] * 60 + ["No"] * 60 + ["Ys", "Yes", "eYs", "Yegs", "Noo", "o"]})
+    assert set(Spelling().fit(answers).detect(answers)["value"]) == {"Ys", "eYs", "Yegs", "Noo", "o"}
+    states = pl.DataFrame({"state": ["CA", "TX", "NY", "FL", "MI"] * 50 + ["VA", "NV", "AL", "MO", "TN"]})
+    assert Spelling().fit(states).detect(states).is_empty()
+
+
+def test_a_typo_is_found_among_more_labels_than_can_all_be_compared():
+    rng = np.random.default_rng(0)
+    words = ["".join(letters) + "ton" for letters in rng.choice(list("bdeiklmnorsu"), (3000, 9))]
+    typos = {words[0][1:]: words[0], words[1][:-1]: words[1]}
+    frame = pl.DataFrame({"town": words * 10 + list(typos)})
+    assert dict(Spelling().fit(frame).detect(frame).select("value", "expected").rows()) == typos

@@ -31,6 +31,8 @@ class Pattern(LabelCheck):
     [('SO-004O', 'SO-0040')]
     """
 
+    shows_sound_rows = True
+
     def _fit(self, table: Table) -> None:
         sample = table.sample(SAMPLE_ROWS, self._rng())
         self.formats_: dict[str, str] = {}

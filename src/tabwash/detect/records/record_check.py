@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -52,6 +52,11 @@ def per_cell(found: Finding, evidence: Sequence[int] | None = None) -> list[Find
     return [replace(found, rows=np.sort(found.rows), reason=reason, replacements=offers)]
 
 
+def first_rows(rows: pl.Series) -> list[int]:
+    """As evidence."""
+    return rows.drop_nulls().sort().head(EVIDENCE_ROWS).to_list()
+
+
 def plain_columns(table: Table) -> list[str]:
     """The chosen columns whose cells can be written as labels."""
     schema = table.frame.schema
@@ -63,6 +68,8 @@ class LabelCheck(RecordCheck):
     """Judges each distinct label of a column once, however many rows hold it."""
 
     takes = frozenset({"category", "id", "text"})
+    # Whether the evidence of a finding is the first cells that are not watched.
+    shows_sound_rows: ClassVar[bool] = False
 
     def _checked(self) -> list[str]:
         """The columns in which there is something to look for."""
@@ -87,17 +94,30 @@ class LabelCheck(RecordCheck):
         sketch = {}
         for name in (name for name in self._checked() if name in table.kinds):
             labels = table.labels(name)
-            cells = pl.DataFrame({"label": labels, "row": rows}).filter(self._watched(labels))
+            watched = self._watched(labels).fill_null(False)
+            cells = pl.DataFrame({"label": labels, "row": rows}).filter(watched)
             counts = cells.group_by("label").agg(count=pl.len().cast(pl.Int64), rows="row")
             if sound := self._sound(name):
                 few = pl.col("rows").list.head(EVIDENCE_ROWS)
                 counts = counts.with_columns(rows=pl.when(pl.col("label").is_in(sound)).then(few).otherwise("rows"))
+            if self.shows_sound_rows:
+                sound_rows = rows[(labels.is_not_null() & ~watched).arg_true()[:EVIDENCE_ROWS]]
+                counts = counts.vstack(
+                    counts.clear(1).with_columns(rows=pl.Series([sound_rows.tolist()], dtype=counts["rows"].dtype))
+                )
             # Labels are compared with each other, so one share gets the whole column.
             sketch[name] = counts.with_columns(pl.lit(hashed(pl.DataFrame([[name]]))[0], pl.UInt64).alias(HASH))
         return sketch
 
     def _reduce(self, sketch: Sketch) -> Sketch:
-        return {name: self._flaws(name, _merged(counts)) for name, counts in sketch.items() if counts.height}
+        reduced = {}
+        for name, counts in sketch.items():
+            if (watched := counts.drop_nulls("label")).height:
+                reduced[name] = self._flaws(name, _merged(watched))
+                if self.shows_sound_rows:
+                    sound = first_rows(counts.filter(pl.col("label").is_null())["rows"].explode())
+                    reduced[name] = reduced[name].with_columns(evidence=pl.lit(sound, pl.List(pl.Int64)))
+        return reduced
 
     def _judge(self, sketch: Sketch, height: int) -> list[Finding]:
         return [found for name in self._checked() if name in sketch for found in self._findings(name, sketch[name])]

@@ -16,9 +16,16 @@ from tabwash.core.messages import msg
 from tabwash.core.parameters import as_list
 from tabwash.core.table import Table
 from tabwash.detect.records import conventions
-from tabwash.detect.records.record_check import SAMPLE_ROWS, RecordCheck, per_cell, share_text
+from tabwash.detect.records.record_check import (
+    EVIDENCE_ROWS,
+    SAMPLE_ROWS,
+    RecordCheck,
+    first_rows,
+    per_cell,
+    share_text,
+)
 from tabwash.detect.records.rule_text import parse_rule
-from tabwash.detect.records.rule_values import FALSE, evaluate, holds
+from tabwash.detect.records.rule_values import FALSE, TRUE, evaluate, holds
 from tabwash.numerics import robust
 
 # A negative that lies closer to the other values than the lowest so many do to each other only continues their tail.
@@ -72,10 +79,10 @@ class Rule(RecordCheck):
         frame, sketch = table.frame, {}
         for rule, operations in self.operations_.items():
             with _naming(rule):
-                sketch[f"rule {rule}"] = self._breaches(operations, frame, rows)
+                sketch |= self._breaches(f"rule {rule}", operations, frame, rows)
         for order in self.orders_:
             if {order.earlier, order.later} <= table.kinds.keys() and _alike(frame[order.earlier], frame[order.later]):
-                sketch[f"order {order.rule}"] = self._breaches(parse_rule(order.rule, frame.columns), frame, rows)
+                sketch |= self._breaches(f"order {order.rule}", parse_rule(order.rule, frame.columns), frame, rows)
         for name, span in self.years_.items():
             if name in table.kinds:
                 years = conventions.years_of(frame[name])
@@ -91,11 +98,12 @@ class Rule(RecordCheck):
                 sketch[f"tail {name}"] = pl.DataFrame({"lowest": lowest.implode(), "count": values.count()})
         return sketch
 
-    def _breaches(self, operations: list[Operation], frame: pl.DataFrame, rows: np.ndarray) -> pl.DataFrame:
-        """The row, the cells that the rule reads, and for `column = formula` the formula's result."""
-        slack = {name: 0.5 * 10.0**-places for name, places in self.decimals_.items() if places is not None}
-        broken = np.flatnonzero(holds(operations, frame, slack) == FALSE)
-        cells = pl.DataFrame([frame[name][broken] for name in Formula(operations).columns])
+    def _breaches(self, name: str, operations: list[Operation], frame: pl.DataFrame, rows: np.ndarray) -> Sketch:
+        """The rows that break the rule, with their cells and what a formula gives, and a few that keep it."""
+        slack = {column: 0.5 * 10.0**-places for column, places in self.decimals_.items() if places is not None}
+        truth = holds(operations, frame, slack)
+        broken = np.flatnonzero(truth == FALSE)
+        cells = pl.DataFrame([frame[column][broken] for column in Formula(operations).columns])
         expected = pl.Series([None] * len(broken), dtype=pl.String)
         if (formula := _defining(operations)) and (result := evaluate(formula, cells, {})).kind == "number":
             numbers = robust.to_decimals(
@@ -103,7 +111,8 @@ class Rule(RecordCheck):
             )
             expected = pl.Series([text.cell(number) for number in numbers.tolist()], dtype=pl.String)
         labels = {str(place): clock.label_text(column) for place, column in enumerate(cells)}
-        return pl.DataFrame({"row": rows[broken], "expected": expected, **labels})
+        kept = pl.DataFrame({"row": rows[truth == TRUE][:EVIDENCE_ROWS]})
+        return {name: pl.DataFrame({"row": rows[broken], "expected": expected, **labels}), f"kept {name}": kept}
 
     def _judge(self, sketch: Sketch, height: int) -> list[Finding]:
         findings = [found for rule in self.operations_ for found in self._declared(rule, sketch)]
@@ -120,7 +129,7 @@ class Rule(RecordCheck):
                     found = Finding(np.array([row]), order.later, "rule", reason, score=3.0, value=later)
                     # Either cell may be the wrong one.
                     found.actionable, found.cause = False, cause
-                    findings.append(found)
+                    findings += per_cell(found, first_rows(sketch[f"kept {key}"]["row"]))
         return [*findings, *years, *(found for name in self.unsigned_ for found in _lone_negatives(name, sketch))]
 
     def _declared(self, rule: str, sketch: Sketch) -> Iterator[Finding]:
@@ -128,16 +137,15 @@ class Rule(RecordCheck):
         names, subject = Formula(operations).columns, _subject(operations)
         allowed = json.loads(operations[1][1]) if [what for what, _ in operations] == ["column", "in"] else []
         cause = Cause(rule, msg("{rule} does not hold", rule=rule))
-        breaches = sketch[f"rule {rule}"].sort("row")
+        breaches, evidence = sketch[f"rule {rule}"].sort("row"), first_rows(sketch[f"kept rule {rule}"]["row"])
         for *cells, rows in breaches.group_by(pl.exclude("row"), maintain_order=True).agg("row").iter_rows():
             expected, *cells = cells
             value = cells[names.index(subject)]
             if allowed and self.kinds_.get(subject) != "number":
                 expected = _nearest(value, allowed)
             reason = msg("{headline}: {cells}", headline=cause.headline, cells=self._cells(names, cells))
-            yield from per_cell(
-                Finding(np.array(rows), subject, "rule", reason, "error", 10.0, value, expected, cause=cause)
-            )
+            found = Finding(np.array(rows), subject, "rule", reason, "error", 10.0, value, expected, cause=cause)
+            yield from per_cell(found, evidence)
 
     def _cells(self, names: list[str], cells: list[str | None]) -> str:
         said = [

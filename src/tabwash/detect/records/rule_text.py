@@ -5,10 +5,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-import polars as pl
-
 from tabwash.base.formula import FUNCTIONS, TOKENS, Operation, Parser
 from tabwash.core.errors import suggest
+from tabwash.core.patterns import fault_in_pattern
 
 COMPARISONS = ("=", "!=", "<", "<=", ">", ">=")
 _KEYWORDS = {"if", "then", "and", "or", "not", "in", "is", "between", "matches", "true", "false"}
@@ -137,15 +136,9 @@ class _RuleParser(Parser):
             raise self.refusal("a pattern in 'quotes'")
         token = self.tokens[0]
         pattern = self._text()
-        try:
-            # Polars' engine takes linear time, and refuses a pattern that would compile to too much.
-            pl.Series([""]).str.contains(pattern)
-            pl.Series([""]).str.contains(f"^(?:{pattern})$")
-        except pl.exceptions.PolarsError as error:
+        if fault := fault_in_pattern(pattern):
             self.tokens.insert(0, token)
-            cause = re.search(r"\nerror: (.*)|(exceeds size limit)", str(error))
-            why = (cause[1] or "it is too large") if cause else "it cannot be read"
-            raise self.refusal("a regular expression", f"In this one, {why}.") from None
+            raise self.refusal("a regular expression", f"Its fault: {fault}.")
         return pattern
 
     def _text(self) -> str:

@@ -66,15 +66,15 @@ def _expression(labels: pl.Series, outline: str) -> str | None:
         widths = run.str.len_chars().alias("width").value_counts(sort=True)
         used = widths.filter(pl.col("count") >= min(widths["count"][0], max(3, IN_USE * len(run))))["width"].to_list()
         if sign == "9":
-            parts.append("[0-9]" + _digits(run, used))
-        elif len(used) > 2:
+            parts.append("[0-9]" + _digits(run, used, outline.count("9") > 1))
+        elif len(used) > (1 if " " in outline else 2):
             return None
         else:
-            parts.append(rf"\p{{L}}{{{min(used)},{max(used)}}}")
+            parts.append(r"\p{L}" + (f"{{{min(used)},{max(used)}}}" if len(used) > 1 else f"{{{used[0]}}}"))
     return "".join(parts)
 
 
-def _digits(run: pl.Series, widths: list[int]) -> str:
+def _digits(run: pl.Series, widths: list[int], in_groups: bool) -> str:
     """How often a digit repeats. A number that is not padded gains and loses digits as it grows and shrinks."""
     if len(widths) > 1:
         return "+"
@@ -82,7 +82,7 @@ def _digits(run: pl.Series, widths: list[int]) -> str:
     usual = run.filter(run.str.len_chars() == width).sort()
     if width > 6 or (width > 1 and usual[0].startswith("0")):
         return f"{{{width}}}"
-    if width < 4:
+    if width < (3 if in_groups else 4):
         return "+"
     return f"{{{1 if usual[0][:2] == '10' else width},{'' if usual[-1][0] == '9' else width}}}"
 

@@ -1,0 +1,57 @@
+import polars as pl
+import pytest
+
+import tabwash
+from tabwash.text import Extract, suggestions
+
+LISTINGS = pl.DataFrame(
+    {
+        "薪资": ["10k-20k", "16k-26k", "13k-23k"],
+        "户型": ["2室1厅"] * 3,
+        "年份": ["2018年建", "1999年建", "2013年建"],
+        "单价": ["单价32532元/平米", "单价41454元/平米", "单价8435元/平米"],
+        "地址": ["长安街1号", "Room 12", "1Fam"],
+    }
+)
+
+
+@pytest.mark.parametrize(
+    ("suffixes", "cells"),
+    [
+        ("low high", {"15-25K·13薪": (15e3, 25e3), "8千-1.2万": (8e3, 12e3), "5000-1万": (5e3, 1e4),
+                      "$50,000 - $74,999": (5e4, 74999), "-10~-2℃": (-10, -2),
+                      "30k以上": (3e4, None), "1年以下": (None, 1), "面议": (None, None)}),
+        ("室 厅 卫", {"2室1厅": (2, 1, None), "3室2厅1卫": (3, 2, 1), "１室１卫": (1, None, 1)}),
+        ("number", {"单价12,000元/平米": (12000,), "1.1万元/平米": (11000,), "暂无": (None,)}),
+        ("number unit", {"3 days": (3, "days"), "5kg": (5, "kg"), "3千米": (3, "千米"), "at -1,5 C": (-1.5, "C")}),
+        ("1 2", {"1920x1080": (1920, 1080), "120/80": (120, 80)}),
+    ],
+)  # fmt: skip
+def test_numbers_are_taken_out_by_their_wording(suffixes, cells):
+    made = Extract(columns="c").fit_transform(pl.DataFrame({"c": list(cells)}))
+    assert made.columns == ["c", *(f"c_{suffix}" for suffix in suffixes.split())]
+    assert made.rows() == [(label, *numbers) for label, numbers in cells.items()]
+
+
+def test_a_pattern_gives_a_column_for_each_group_and_keeps_codes_as_text():
+    table = pl.DataFrame({"c": ["007/12k", "none", None]})
+    made = Extract(r"(?P<agent>\d+)/(\w+)").fit_transform(table)
+    assert made.to_dict(as_series=False) == {
+        "c": ["007/12k", "none", None],
+        "c_agent": ["007", None, None],
+        "c_2": [12e3, None, None],
+    }
+    with pytest.raises(tabwash.InputError, match="unclosed group"):
+        Extract("(a").fit(table)
+
+
+def test_what_is_suggested_runs_is_logged_and_can_be_undone(tmp_path):
+    steps = [one.step for one in suggestions(LISTINGS)]
+    assert steps == [f"text.extract columns={name}" for name in ("薪资", "户型", "年份", "单价")]
+    result = tabwash.clean(LISTINGS, steps=steps, fill="none")
+    assert result.table.row(2)[5:] == (13000, 23000, 2, 1, 2013, 8435)
+    assert tabwash.clean(LISTINGS, steps=["text.extract"], fill="none").table.equals(result.table)
+    assert tabwash.undo(result.table, result.changes).equals(LISTINGS)
+    tomorrow = result.recipe.apply(LISTINGS.head(1).with_columns(薪资=pl.lit("面议")))
+    assert tomorrow.table["薪资_low"].to_list() == [None]
+    assert any("Nothing could be taken out of 1 cell of 薪资" in note for note in tomorrow.summary["assumptions"])
