@@ -33,10 +33,10 @@ class Timeline:
         sizes = np.concatenate([[0, *(len(one.rows) for one in series)], np.ones(len(rest), dtype=np.intp)])
         walls = [one.wall for one in series if one.wall is not None]
         return cls(
-            order=np.concatenate([*(one.rows for one in series), rest]),
+            order=_joined([*(one.rows for one in series), rest]),
             bounds=np.cumsum(sizes),
-            elapsed=np.concatenate([*(one.seconds for one in series), np.zeros(len(rest))]),
-            wall=np.concatenate([*walls, np.full(len(rest), np.nan)]) if walls else None,
+            elapsed=_joined([*(one.seconds for one in series), np.zeros(len(rest))]),
+            wall=_joined([*walls, np.full(len(rest), np.nan)]) if walls else None,
             keys=[one.key for one in series],
         )
 
@@ -157,6 +157,11 @@ class Spans:
         to_left, to_right = (1 - self.share) / (stop - start), self.share / (end - self.right)
         lines = [(one[stop] - one[start]) * to_left + (one[end] - one[self.right]) * to_right for one in sums]
         return np.reshape(lines, (len(sums), len(self.cells)))
+
+
+def _joined(parts: list[np.ndarray]) -> np.ndarray:
+    """One long series is not copied."""
+    return parts[0] if len(parts) == 2 and not len(parts[1]) else np.concatenate(parts)
 
 
 def interpolated(values: np.ndarray, timeline: Timeline | None = None, longest: int | None = None) -> np.ndarray:

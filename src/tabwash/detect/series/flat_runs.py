@@ -134,6 +134,8 @@ def _flat_runs(values: np.ndarray, habits: FlatlineThresholds) -> list[FlatRun]:
     steps = np.abs(np.diff(values))
     runs = []
     for start, stop in _long(steps <= habits.jitter, habits.jittery_limit):
+        if abs(values[(start + stop) // 2] - habits.rest) <= habits.jitter and stop - start < habits.longest_rest:
+            continue
         first, last, level = _core(values[start:stop], habits.jitter)
         if last - first >= habits.jittery_limit:
             runs.append(FlatRun(start + first, start + last, level, habits.jittery_limit))
@@ -161,18 +163,21 @@ def _core(calm: np.ndarray, jitter: float) -> tuple[int, int, float]:
     away = np.abs(calm - level)
     flickers = np.sort(away[away > 0])
     flicker = flickers[2] if len(flickers) > 2 and flickers[2] < ONE_STEP * flickers[0] else 0
-    starts, stops = stretches(away <= min(max(3 * np.quantile(away, 0.9), 1.5 * flicker), jitter))
+    starts, stops = stretches(away <= min(max(3 * np.sort(away)[int(0.9 * (len(away) - 1))], 1.5 * flicker), jitter))
     longest = (stops - starts).argmax()
     return int(starts[longest]), int(stops[longest]), level
 
 
 def _with_rests(values: np.ndarray, habits: FlatlineThresholds) -> FlatlineThresholds:
-    runs = _flat_runs(values, habits)
-    levels = np.sort([run.level for run in runs])
+    steps = np.abs(np.diff(values))
+    calm = _long(steps <= habits.jitter, habits.jittery_limit)
+    starts, stops = np.reshape(calm, (-1, 2)).T
+    calm += [run for run in _long(steps == 0, habits.exact_limit) if not ((starts <= run[0]) & (run[0] < stops)).any()]
+    levels = np.sort([values[(start + stop) // 2] for start, stop in calm])
     visits = np.searchsorted(levels, levels + habits.jitter, side="right") - np.arange(len(levels))
-    if len(runs) and visits.max() >= RESTS:
+    if len(calm) and visits.max() >= RESTS:
         habits = habits._replace(rest=float(levels[visits.argmax() + visits.max() // 2]))
-    held = [run.stop - run.start for run in runs if _is_fault(values, run, habits)]
+    held = [run.stop - run.start for run in stuck_runs(values, habits)]
     if len(held) >= RESTS and sum(held) > len(values) / 2:
         # Mostly held, at various levels: a set point or a tariff, not a sensor.
         return habits._replace(jittery_limit=np.inf, exact_limit=np.inf)

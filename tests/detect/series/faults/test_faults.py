@@ -142,3 +142,11 @@ def test_one_cycle_that_moves_while_another_keeps_time_is_no_change_of_the_clock
     moved = sunshine()
     moved[15 * DAY :] = np.roll(moved, 4)[15 * DAY :]
     assert spans(log(load=moved, sun=sunshine(seed=1))) == []
+
+
+def test_a_jump_away_from_zero_is_no_other_unit():
+    values = np.abs(water(level=1.5))
+    at = 1500 + int(values[1500:1600].argmin())
+    values[at] = 0.15
+    values[at + 1 :] += 1.35
+    assert all(found.kind != "fault" for found in findings(log(x=values)))

@@ -64,7 +64,7 @@ def test_an_offset_against_the_day_before(recipe):
 
 
 def test_a_day_that_is_cut_short(recipe):
-    assert recipe.apply(day().head(20)).findings.filter(level="error")["kind"].to_list() == ["batch"]
+    assert "cut short" in " ".join(recipe.apply(day().head(20)).findings.filter(level="error")["reason"])
 
 
 @pytest.mark.parametrize("change", [lambda x: 1000 * x, lambda x: x / 1000, lambda x: 0 * x])

@@ -60,9 +60,9 @@ def fit_series_stats(track: Track, dated: bool, quantity: Quantity) -> SeriesSta
     values, steps = track.values[at], track.steps()[at]
     if (~np.isnan(steps)).sum() < 6 or values.min() == values.max():
         return None
-    turn = quantity.turn
+    turn, thin = quantity.turn, 4 * len(values) // SAMPLE | 1
     period = cycles.roughest_season(track) if dated and not turn else 0.0
-    if not (period or turn or _is_serial(values, values - steps)):
+    if not (period or turn or _is_serial(values[::thin], (values - steps)[::thin])):
         return None
     owner, count = track.owner[at], len(track.edges) - 1
     level, stray, noise = _by_series(owner, values, steps, count)

@@ -65,6 +65,10 @@ def best_conversion(
     return best, least
 
 
-def is_convincing(unit: Conversion, miss: float, jump: float, tolerance: float) -> bool:
-    """With many conversions to choose from, one must mend nearly all of a jump, or chance would find it."""
-    return miss <= min(tolerance, jump / (4 if unit in GROSS else 30))
+def is_convincing(unit: Conversion, miss: float, levels: np.ndarray, wanted: np.ndarray, tolerance: float) -> bool:
+    """With many conversions to choose from, one must mend nearly all of a jump, or chance would find it.
+
+    Near zero, any factor would.
+    """
+    room = np.minimum(np.abs(levels - wanted), np.inf if unit.offset else np.abs(wanted)).min()
+    return bool(miss <= min(tolerance, room / (4 if unit in GROSS else 30)) and room > tolerance)

@@ -105,7 +105,7 @@ def _with_edges(values: np.ndarray, start: int, stop: int, usual: Usual) -> tupl
 
 
 def _is_abrupt(values: np.ndarray, days: np.ndarray, start: int, stop: int, usual: Usual, height: float) -> bool:
-    """Whether it ends abruptly, or begins so and is not seen to end. If less than a range away, it must do both."""
+    """Whether it ends abruptly, or begins so and is not seen to end. Within a range's width, it must be a plateau."""
     edge = int(np.clip(EDGE * (stop - start), 1, FLANK))
     level = np.median(values[start:stop])
 
@@ -118,7 +118,7 @@ def _is_abrupt(values: np.ndarray, days: np.ndarray, start: int, stop: int, usua
     inside, pause = values[start:stop], max(PAUSE, FLANK * np.median(np.diff(days[start:stop])))
     has_start, has_end = (0 < at < len(values) and days[at] - days[at - 1] < pause for at in (start, stop))
     begins, ends = has_start and leaps(inside, values[start - 1 :: -1]), has_end and leaps(inside[::-1], values[stop:])
-    if begins and ends:
+    if begins and ends and JUMP * np.ptp(np.quantile(inside, [0.25, 0.75])) < abs(level - values[start - 1]):
         return True
     is_dead = np.quantile(np.abs(inside), 0.75) < usual.step < usual.margin < min(abs(usual.low), abs(usual.high))
     return bool((is_dead and (ends or not has_end)) or (height > usual.width and (ends or (begins and not has_end))))

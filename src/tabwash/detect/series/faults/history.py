@@ -78,7 +78,7 @@ def _at_the_seam(values: np.ndarray, times: np.ndarray, fitted: Baseline, series
         return None
     first = np.array([np.median(values[:FLANK])])
     unit, miss = best_conversion([*GROSS, *FINE], values, first, np.array([expected]), usual.step)
-    if unit and is_convincing(unit, miss, jump, least):
+    if unit and is_convincing(unit, miss, first, np.array([expected]), least):
         return Break("unit", level, expected, jump / least, unit)
     if usual.beyond(np.median(values)) > NEAR * usual.width:
         return Break("level", level, expected, jump / least)

@@ -92,10 +92,14 @@ class Inspection:
         """The conversion under which the stretch joins its flanks."""
         edges = [(start, start - 1)] * (start > 0) + [(stop - 1, stop)] * (stop < len(self.values))
         levels, wanted = self.values[np.transpose(edges)]
+        inside, others = self.values[start:stop], np.delete(self.values, np.s_[start:stop])
         # A long stretch has lent the series its own steps.
-        step = np.quantile(np.abs(np.diff(np.delete(self.values, np.s_[start:stop]))), 0.9) or usual.step
-        unit, miss = best_conversion([*GROSS, *FINE], self.values[start:stop], levels, wanted, step)
-        return unit if unit and is_convincing(unit, miss, np.abs(levels - wanted).min(), JUMP * step) else None
+        step = np.quantile(np.abs(np.diff(others)), 0.9) or usual.step
+        unit, miss = best_conversion([*GROSS, *FINE], inside, levels, wanted, step)
+        if not unit or len(inside) < REACH or not is_convincing(unit, miss, levels, wanted, JUMP * step):
+            return None
+        level, usual_level = np.median(inside), np.median(others)
+        return unit if 2 * abs(unit.undone(level) - usual_level) < abs(level - usual_level) else None
 
     def _in_other_unit(self, start: int, stop: int, unit: Conversion, score: float) -> Finding:
         level = np.median(self.values[start:stop])
