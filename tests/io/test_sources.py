@@ -196,5 +196,6 @@ def test_parquet_from_pandas(tmp_path):
     (found,) = read(tmp_path / "in.parquet")
     assert found.profile.kinds["__index_level_0__"] == "id"
     assert found.table["at"][1].isoformat() == "2024-03-01T01:00:00+05:30"
-    write_table(found.table, tmp_path / "out.parquet", format="parquet")
+    write_table(found.table, tmp_path / "out.parquet", format="parquet", appearance=found.appearance)
+    assert found.table.select("month", "bin").row(0) == ("2024-01", "(0, 1]")
     assert pd.read_parquet(tmp_path / "out.parquet")[["month", "bin"]].equals(given[["month", "bin"]])

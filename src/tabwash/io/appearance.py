@@ -17,6 +17,8 @@ class Appearance:
     number_formats: dict[str, str] = field(default_factory=dict)
     # By column: `row` (ascending), `value` and `text` of the cells that the writer would spell otherwise, as 250.00.
     spellings: dict[str, pl.DataFrame] = field(default_factory=dict)
+    # By column of a type that only Parquet holds, such as pandas' periods: each `text` of the table, and its `value`.
+    originals: dict[str, pl.DataFrame] = field(default_factory=dict)
 
     def without(self, columns: Collection[str]) -> "Appearance":
         """For a table in which steps have given these columns another meaning, as by scaling."""
@@ -49,7 +51,21 @@ class Appearance:
             for name, cells in part.spellings.items():
                 pieces.setdefault(name, []).append(cells.with_columns(pl.col("row") + start))
         formats = {name: way for part in reversed(parts) for name, way in part.number_formats.items()}
-        return cls(parts[0].sheet, formats, {name: pl.concat(some) for name, some in pieces.items()})
+        originals = {
+            name: pl.concat([part.originals[name] for part in parts])
+            for name, first in parts[0].originals.items()
+            if all(name in part.originals and part.originals[name].schema == first.schema for part in parts)
+        }
+        return cls(parts[0].sheet, formats, {name: pl.concat(some) for name, some in pieces.items()}, originals)
+
+    def restored(self, column: pl.Series) -> pl.Series:
+        """The column in its own type again, if it had one and holds nothing new."""
+        if (known := self.originals.get(column.name)) is None or column.dtype != pl.String:
+            return column
+        first = known["text"].drop_nulls().unique(maintain_order=True)
+        rows = (known["text"].is_first_distinct() & known["text"].is_not_null()).arg_true()
+        places = column.replace_strict(first, rows, default=None)
+        return known["value"].gather(places).alias(column.name) if places.count() == column.count() else column
 
     def unchanged(self, column: pl.Series) -> pl.DataFrame | None:
         """The spellings of the cells that still hold their value; None if there are none."""

@@ -1,5 +1,6 @@
 """A Parquet file's frame."""
 
+import io
 from pathlib import Path
 
 import polars as pl
@@ -36,3 +37,22 @@ def read_parquet(path: Path) -> pl.DataFrame:
     except (pa.ArrowException, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         cause = "damaged or truncated" if path.stat().st_size else "empty"
         raise InputError(f"The Parquet file is {cause}. Export it again.") from None
+
+
+def foreign_as_text(frame: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """Of each column of an extension type, which no step can handle: its `text` as pandas shows it, and its `value`."""
+    foreign = [column for column in frame if isinstance(column.dtype, pl.BaseExtension)]
+    if not foreign:
+        return {}
+    import pandas as pd
+
+    # pandas learns its own types on the way through Parquet.
+    packed = io.BytesIO()
+    pl.DataFrame(foreign).write_parquet(packed)
+    shown = pd.read_parquet(packed)
+    return {
+        column.name: pl.DataFrame(
+            {"text": pl.Series(list(map(str, shown[column.name]))).set(column.is_null(), None), "value": column}
+        )
+        for column in foreign
+    }

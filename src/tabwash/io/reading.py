@@ -19,7 +19,7 @@ from tabwash.io.escaping import unescape_text
 from tabwash.io.grid import ANOTHER_TABLE, SECOND_HEADER, SUBTOTAL, TOTALS, Grid, NoRowsError, SetAside
 from tabwash.io.layout.table import Layout, lay_out, set_aside_sentences
 from tabwash.io.options import ReadOptions
-from tabwash.io.parquet import PANDAS_INDEX
+from tabwash.io.parquet import PANDAS_INDEX, foreign_as_text
 from tabwash.io.sources import load
 from tabwash.io.types.columns import NUMBER_FORMAT, Columns, Conversion, type_columns
 from tabwash.io.types.typed import Context
@@ -179,8 +179,11 @@ def _read_frame(frame: pl.DataFrame, options: ReadOptions, name: str, output: st
         raise NoRowsError(f"The table is empty: it has no {'rows' if frame.width else 'columns'}.")
     lines = np.arange(1, frame.height + 1)
     labels = [one.name for one in frame if one.name.startswith(PANDAS_INDEX) and not one.dtype.is_temporal()]
-    options = replace(options, kinds=dict.fromkeys(labels, "id") | options.kinds)
-    return _assemble(type_columns(frame, Context(options, lines, None, False)), lines, options, name, output)
+    originals = foreign_as_text(frame)
+    frame = frame.with_columns(cells["text"].alias(column) for column, cells in originals.items())
+    options = replace(options, kinds=dict.fromkeys(labels, "id") | dict.fromkeys(originals, "text") | options.kinds)
+    reading = _assemble(type_columns(frame, Context(options, lines, None, False)), lines, options, name, output)
+    return replace(reading, appearance=replace(reading.appearance, originals=originals))
 
 
 def _assemble(

@@ -86,7 +86,7 @@ def write_table(
     with Path(path).open("wb") as stream:
         try:
             if format == "parquet":
-                _write_parquet(frame, stream)
+                _write_parquet(pl.DataFrame(list(map(appearance.restored, frame))), stream)
             else:
                 _write_csv(frame, stream, appearance, verbatim)
         except pl.exceptions.ComputeError as error:
