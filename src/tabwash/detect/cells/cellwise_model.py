@@ -63,6 +63,14 @@ class CellwiseModel(Record):
     # Divides each column's scores: a large table has more extremes by chance, and a tiny one has uncertain scales.
     caution: np.ndarray
 
+    def screen(self, values: np.ndarray, hints: Hints, threshold: float) -> tuple[np.ndarray, np.ndarray]:
+        """Every cell's score by the linear model alone, and the rows for which `judge` may say more."""
+        sizes = self.model.sizes(_points(self.axes, self.hints, values, hints), values == self.axes.usual)
+        limits = np.minimum(SCREEN * np.maximum(self.caution, 1), np.minimum(self.screens, threshold * self.caution))
+        rows = np.flatnonzero((sizes > 0.999 * limits).any(axis=1))
+        sizes /= self.caution
+        return np.minimum(sizes, SCREEN, out=sizes), rows
+
     def judge(self, values: np.ndarray, hints: Hints, threshold: float) -> tuple[np.ndarray, list[Doubts]]:
         """Every cell's score, and for each column the cells above the threshold.
 

@@ -28,7 +28,7 @@ SAMPLE_CELLS, FEWEST_ROWS, MOST_ROWS = 400_000, 750, 3_000
 # The commonest names of series, which may serve as hints. The rest count as one.
 MOST_LEVELS = 500
 # Rows in one thread's turn. More saves Python calls, and costs memory.
-CHUNK_ROWS = 32_768
+CHUNK_ROWS = 16_384
 
 # By column, the median of each row's peers.
 Medians = dict[str, np.ndarray]
@@ -107,13 +107,23 @@ class RowCheck(Record):
     ) -> Iterator[tuple[np.ndarray, Doubts]]:
         scores = np.empty((len(names), table.height), dtype=np.float32)
 
-        def judge(start: int, stop: int) -> list[Doubts]:
-            part, theirs = table.slice(start, stop - start), {name: one[start:stop] for name, one in medians.items()}
-            found, doubts = model.judge(bounded(part.matrix(names)), self._hints(part, names, model, theirs), threshold)
-            scores[:, start:stop] = found.T
-            return [some._replace(rows=some.rows + start) for some in doubts]
+        def inputs(part: Table, rows: slice | np.ndarray) -> tuple[np.ndarray, Hints]:
+            theirs = {name: values[rows] for name, values in medians.items()}
+            return bounded(part.matrix(names)), self._hints(part, names, model, theirs)
 
-        chunks = in_chunks(judge, table.height, CHUNK_ROWS, jobs)
+        def screen(start: int, stop: int) -> np.ndarray:
+            found, rows = model.screen(*inputs(table.slice(start, stop - start), slice(start, stop)), threshold)
+            scores[:, start:stop] = found.T
+            return start + rows
+
+        def judge(start: int, stop: int) -> list[Doubts]:
+            rows = doubtful[start:stop]
+            found, doubts = model.judge(*inputs(table.take(rows), rows), threshold)
+            scores[:, rows] = found.T
+            return [some._replace(rows=rows[some.rows]) for some in doubts]
+
+        doubtful = np.concatenate(in_chunks(screen, table.height, CHUNK_ROWS, jobs))
+        chunks = in_chunks(judge, len(doubtful), CHUNK_ROWS, jobs) or [judge(0, 0)]
         for column, parts in enumerate(zip(*chunks, strict=True)):
             yield scores[column], Doubts(*map(np.concatenate, zip(*parts, strict=True)))
 

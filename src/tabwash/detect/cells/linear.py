@@ -74,6 +74,18 @@ class RowModel(Record):
             expected[rows], deviation[rows] = self._conditional(left[rows], fold[rows])
         return Guess(expected[:, :width], deviation[:, :width], hidden, np.where(np.isnan(left), expected, left))
 
+    def sizes(self, points: np.ndarray, at_usual: np.ndarray) -> np.ndarray:
+        """Each cell's error in scales, with none hidden. Rows without gaps share one matrix product."""
+        width, gaussian = len(self.grain), self.folds[0]
+        weights = np.diag(gaussian.precision)[:width]
+        scale = self.scale(weights**-0.5, at_usual if at_usual.any() else at_usual[:1])
+        sizes = np.abs((gaussian.precision[:width] / weights[:, None]) @ (points - gaussian.mean).T).T
+        rows = np.flatnonzero(np.isnan(sizes[:, 0])) if len(self.folds) == 1 else np.arange(len(points))
+        sizes /= scale
+        expected, deviation = self._conditional(part := points[rows], _fold_of(part, len(self.folds)))
+        sizes[rows] = np.abs(part - expected)[:, :width] / self.scale(deviation[:, :width], at_usual[rows])
+        return sizes
+
     def scale(self, deviation: np.ndarray, at_usual: np.ndarray) -> np.ndarray:
         return np.maximum(deviation * np.where(at_usual, self.widening[1], self.widening[0]), GRAIN * self.grain)
 

@@ -42,10 +42,12 @@ class RobustPowerScaler(Record):
         return RobustPowerScaler(self.curve.take(columns), *(fact[columns] for fact in self._facts()))
 
     def forward(self, values: np.ndarray) -> np.ndarray:
-        points = self.curve.forward(values) - self.centre
+        points = self.curve.forward(values)
+        points -= self.centre
         for column in np.flatnonzero(self.core):
             points[:, column] = np.arcsinh(points[:, column] / self.core[column])
-        return np.clip(points / self.unit, -FARTHEST, FARTHEST)
+        points /= self.unit
+        return np.clip(points, -FARTHEST, FARTHEST, out=points)
 
     def inverse(self, points: np.ndarray) -> np.ndarray:
         points = points * self.unit
