@@ -69,7 +69,7 @@ def test_a_columns_shape_is_no_error_but_a_gross_value_in_it_is(shape):
     values[5, 2] = 1000 * values.max()
     findings = found(values)
     assert (5, "x2") in findings
-    assert len(findings) <= 5
+    assert len(findings) < values.size / 1000
 
 
 def test_a_kind_of_row_that_recurs_exactly_is_no_error():

@@ -1,6 +1,7 @@
 """Which columns make a row stand out: those whose return to normal lowers its score most."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -73,9 +74,12 @@ def sentences(
     `expected` is the method's own prediction of each number from the rest of its row.
     """
     size = len(embedding.numbers)
-    guesses = embedding.standardised(embedding.expected(points[:, :size]) if expected is None else expected)
-    actual = embedding.standardised(points[:, :size])
-    groups = np.broadcast_to(embedding.group_of(table), table.height)
+    guesses = embedding.standardised(embedding.expected(points[:, :size]) if expected is None else expected).tolist()
+    actual = embedding.standardised(points[:, :size]).tolist()
+    groups = np.broadcast_to(embedding.group_of(table), table.height).tolist()
+    centres, spreads, median_shares = (
+        part.tolist() for part in (embedding.centres, embedding.spreads, embedding.median_shares)
+    )
     columns = [table.frame[name].to_list() for name in embedding.columns]
     decimals = [max(0, int(np.ceil(-np.log10(step) - 1e-9))) if step else None for step in embedding.resolutions]
 
@@ -90,22 +94,25 @@ def sentences(
             return msg("commonest in similar rows: {label}", label=levels[theirs])
         return _of_rows(share) if label in levels or share < 0.01 else msg("a rare label")
 
-    def of_number(row: int, position: int) -> str:
-        def about(standardised: float) -> str:
-            group, name = groups[row], embedding.columns[position]
-            value = embedding.centres[group, position] + standardised * embedding.spreads[group, position]
-            return text.about(float(wrap[name](value) if name in wrap else value), decimals[position])
+    def about(group: int, position: int, standardised: float) -> str:
+        name, value = embedding.columns[position], centres[group][position] + standardised * spreads[group][position]
+        return text.about(float(wrap[name](value)) if name in wrap else value, decimals[position])
 
-        guess, own = float(guesses[row, position]), float(actual[row, position])
+    @cache
+    def median(group: int, position: int) -> str:
+        return msg("the median is {value}", value=about(group, position, 0))
+
+    def of_number(row: int, position: int) -> str:
+        guess, own, group = guesses[row][position], actual[row][position], groups[row]
         if similar is not None and abs(own) < COMMON:
             theirs = embedding.standardised(similar[row, :size])[position]
-            return msg("similar rows have about {value}", value=about(theirs))
-        if (share := embedding.median_shares[position]) and not embedding.group_keys and 0 < abs(own) <= 1:
+            return msg("similar rows have about {value}", value=about(group, position, theirs))
+        if (share := median_shares[position]) and not embedding.group_keys and 0 < abs(own) <= 1:
             return _of_rows(1 - share)
         # A value that is far out needs no other witness; a common one does, if there is any.
         if abs(own - guess) > (abs(own) + 0.5 if abs(own) >= COMMON else 0.5) and abs(guess) > 0.1:
-            return msg("the rest of the row suggests {value}", value=about(guess))
-        return msg("the median is {value}", value=about(0))
+            return msg("the rest of the row suggests {value}", value=about(group, position, guess))
+        return median(group, position)
 
     def phrase(row: int, at: int) -> str:
         normal = of_number(row, at) if at < size else of_label(row, at)

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
+import polars as pl
 
 from tabwash.base.detector import Detector
 from tabwash.core import text
@@ -18,7 +19,7 @@ from tabwash.core.table import Table
 from tabwash.numerics import robust
 
 # A column's worst findings that get rows of evidence, each at the cost of a search.
-MOST_WITH_EVIDENCE = 25
+MOST_WITH_EVIDENCE = 20
 
 
 @dataclass(eq=False)
@@ -58,6 +59,11 @@ class Cells:
     evidence: Callable[[Hit], np.ndarray | None] | None = None
     # The rows that no action may change unasked, since their other cells agree with this one.
     kept: np.ndarray | None = None
+    # If set, `expected`, `low`, `high` and `mended` are of these ascending rows only, which include the flagged.
+    rows: np.ndarray | None = None
+
+    def places(self, rows: np.ndarray | list[int]) -> np.ndarray | list[int]:
+        return rows if self.rows is None else np.searchsorted(self.rows, rows)
 
 
 class CellDetector(Detector):
@@ -116,8 +122,8 @@ class CellDetector(Detector):
         runs = table.runs(flagged, in_order=self.rows_are_series)
         worst = [int(rows[0] if len(rows) == 1 else rows[cells.score[rows].argmax()]) for rows in runs]
         replacements, bounds = self._offers(table, cells, np.concatenate(runs))
-        expectations = [None] * len(runs) if cells.expected is None else cells.expected[worst].tolist()
-        mended = [math.nan] * len(runs) if cells.mended is None else cells.mended[worst].tolist()
+        expectations = [None] * len(runs) if cells.expected is None else cells.expected[cells.places(worst)].tolist()
+        mended = [math.nan] * len(runs) if cells.mended is None else cells.mended[cells.places(worst)].tolist()
         values, scores = table.frame[name].gather(worst).to_list(), cells.score[worst]
         facts, repeats = (values, expectations, scores.tolist(), mended), Counter(values)
         kept = set() if cells.kept is None else set(cells.kept.tolist())
@@ -150,17 +156,19 @@ class CellDetector(Detector):
 
     def _offers(self, table: Table, cells: Cells, rows: np.ndarray) -> tuple[np.ndarray | None, np.ndarray | None]:
         """What `replace` and `clip` would write in these rows."""
-        replacements = None if cells.expected is None else cells.expected[rows]
+        at = cells.places(rows)
+        replacements = None if cells.expected is None else cells.expected[at]
         if cells.column not in self.decimals_:
             return replacements, replacements
         places = self.decimals_[cells.column]
         if replacements is not None:
             if cells.mended is not None:
-                replacements = np.where(np.isnan(cells.mended[rows]), replacements, cells.mended[rows])
+                replacements = np.where(np.isnan(cells.mended[at]), replacements, cells.mended[at])
             replacements = robust.to_decimals(replacements, places)
         if cells.low is None or cells.high is None:
             return replacements, replacements
-        return replacements, _clipped(table.values(cells.column)[rows], cells.low[rows], cells.high[rows], places)
+        values = table.frame[cells.column].gather(rows).cast(pl.Float64).to_numpy()
+        return replacements, _clipped(values, cells.low[at], cells.high[at], places)
 
 
 def _cause(cells: Cells, hit: Hit, value: Any, repeats: int) -> Cause:

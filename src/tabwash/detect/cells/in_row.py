@@ -156,17 +156,16 @@ class RowCheck(Record):
 
     def _cells(self, reasons: RowReasons, kind: Kind, balanced: np.ndarray) -> Cells:
         name, doubts, breaches = reasons.name, reasons.doubts, reasons.breaches
-        if not (len(doubts.rows) or breaches):
-            return Cells(name, reasons.scores)
-        # Only the flagged rows are ever read, so the rest of this takes no memory.
-        expected, low, high, mended = dense = np.zeros((4, len(reasons.scores)))
-        dense[:, doubts.rows] = doubts.expected, doubts.low, doubts.high, doubts.mended
+        rows = np.union1d(doubts.rows, list(breaches)).astype(np.intp)
+        expected, low, high, mended = facts = np.empty((4, len(rows)))
+        facts[:, np.searchsorted(rows, doubts.rows)] = doubts.expected, doubts.low, doubts.high, doubts.mended
+        broken = np.searchsorted(rows, list(breaches))
+        facts[:3, broken] = [breach.expected for breach in breaches.values()]
+        mended[broken] = [breach.mended for breach in breaches.values()]
         for direction in (one for one in self.directions if one.name == name):
-            dense[:3, doubts.rows], mended[doubts.rows] = direction.wrapped(doubts.expected), np.nan
-        dense[:3, list(breaches)] = [breach.expected for breach in breaches.values()]
-        mended[list(breaches)] = [breach.mended for breach in breaches.values()]
-        why = {"explain": reasons.explain, "cause": reasons.cause, "evidence": reasons.evidence}
-        return Cells(name, reasons.scores, expected, low, high, kind, mended=mended, kept=balanced, **why)  # type: ignore[arg-type]
+            facts[:3], mended[:] = direction.wrapped(expected), np.nan
+        why = (reasons.explain, mended, reasons.cause, reasons.evidence)
+        return Cells(name, reasons.scores, expected, low, high, kind, *why, kept=balanced, rows=rows)
 
 
 def fit_row_check(table: Table, judged: list[str], rng: np.random.Generator) -> RowCheck:

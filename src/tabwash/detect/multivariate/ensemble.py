@@ -37,7 +37,7 @@ ODDEST_SHARE = 0.03
 # A row is isolated when its third nearest of 256 anchors is far: a group of over 1% or so is company enough.
 COMPANIONS, COMPANY = 256, 3
 # For each kind of evidence, the spreads past the usual at which a flag can start. All exceed one step of a resolution.
-LEAST_EXCESS, FEW_ROWS = np.array([2.0, 3.0, 3.5]), 15
+LEAST_EXCESS, FEW_ROWS = np.array([1.5, 3.0, 3.5]), 15
 # And the largest share of rows that it flags. Scattered rows may be many; a far group over 5% is a population.
 LARGEST_SHARES = (1.0, 0.05, 0.05)
 # The least spread of a view. Where nearly all rows score alike, a small difference stays small.
