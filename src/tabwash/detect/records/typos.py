@@ -34,8 +34,11 @@ def find_typos(labels: list[str], counts: np.ndarray) -> dict[int, tuple[int, st
     if not common:
         return {}
     near = _neighbours(labels, common)
+    # The count of the label at which nine tenths of the rows are covered. Among rare labels one more is no surprise.
+    typical = counts[np.searchsorted(np.cumsum(counts), 0.9 * counts.sum())]
     # Among codes of one length, such as VA and CA, a changed letter is another code.
-    is_coded = np.bincount([len(label) for label in labels[:common]])[:5].max() >= max(4, 0.7 * common)
+    lengths = [len(label) for label in labels[: (counts >= typical).sum()]]
+    is_coded = np.bincount(lengths)[:5].max() >= max(4, 0.7 * len(lengths))
     near = near.filter(counts[near["other"]] >= FEWEST_COMMON * counts[near["one"]])
     sorts = [_sort_of_edit(labels[one], labels[other], distance, is_coded) for one, other, distance in near.iter_rows()]
     near = near.with_columns(sort=pl.Series(sorts, dtype=pl.String)).drop_nulls().sort("distance", "other")
@@ -47,9 +50,7 @@ def find_typos(labels: list[str], counts: np.ndarray) -> dict[int, tuple[int, st
     is_sloppy = slips.height >= max(FEWEST_COMMON, SLOPPY * strays)
     # Among names, too, a long one does not have several near neighbours by chance.
     targets = Counter(others[0] for others in slips["other"].to_list() if len(labels[others[0]]) > LONG_LABEL)
-    # The count of the label at which nine tenths of the rows are covered. Among rare labels one more is no surprise.
-    typical = counts[np.searchsorted(np.cumsum(counts), 0.9 * counts.sum())]
-    few_labels = (counts >= typical).sum() <= 6
+    few_labels = len(lengths) <= 6
 
     def stands_out(rare: int, meant: int) -> bool:
         is_lone = counts[rare] <= max(1, 0.1 * typical) and counts[rare] - 1 <= TYPO_SHARE * counts[meant]
@@ -119,8 +120,10 @@ def _sort_of_edit(label: str, common: str, distance: int, is_coded: bool) -> str
     if any(_is_wide(word) for pair in differing for word in pair):
         return None
     if distance > 1:
-        slips = (b.isalpha() and OSA.distance(a, b) <= (len(b) + 2) // CHARACTERS_PER_EDIT for a, b in differing)
-        return "guess" if len(ours) == len(theirs) and all(slips) else None
+        slips = (b.isalpha() and OSA.distance(a, b) <= len(b) // 3 - (len(a) != len(b) and len(b) > 5) for a, b in differing)
+        if len(ours) == len(theirs):
+            return "guess" if all(slips) else None
+        return "guess" if len(label) == len(common) and not any(map(str.isdigit, common)) else None
     is_changed = len(label) == len(common) and sorted(label) != sorted(common)
     if len(ours) != len(theirs) or not differing:
         return "slip" if len(common) > 2 else "guess"
