@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from tabwash.api import partitioned
 from tabwash.api.manifest import FITTED
 from tabwash.api.result import Result, Sheets, one_or_several
 from tabwash.api.source import Source
@@ -153,6 +152,8 @@ def fit(source: Source, options: Options, venue: Venue, original: Fitted | None 
         return plan(reading, options, given)
 
     if venue.splits(source, asked):
+        from tabwash.api import partitioned
+
         job = partitioned.Job(asked, sheet, given.seed if given else options.seed or 0, options.lang, planned)
         return [partitioned.run_parts(source, job, venue, Recipe.of)]
     with doing("Reading"):
@@ -170,6 +171,8 @@ def replay(source: Source, fitted: Fitted, options: Options, venue: Venue) -> li
     fitted = with_scores(fitted) if options.scores else fitted
     asked = replace(fitted.plan.read, verbatim=options.verbatim or fitted.plan.read.verbatim)
     if venue.splits(source, asked):
+        from tabwash.api import partitioned
+
         job = partitioned.Job(asked, fitted.sheet, fitted.plan.seed, options.lang, fitted)
         return [partitioned.run_parts(source, job, venue, Recipe.of)]
     with doing("Reading"):
