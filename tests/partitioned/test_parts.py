@@ -66,6 +66,14 @@ def test_parts_give_what_one_file_gives(tmp_path, dropped, options):
     assert_same(parted, whole)
 
 
+def test_fills_of_absent_rows_are_logged_by_the_rows_of_the_whole_grid(tmp_path):
+    table = log().filter(pl.int_range(pl.len()) % 100 != 50).unique(maintain_order=True)
+    result = tabwash.clean(write_parts(table, tmp_path / "parts", 3), steps=["rows.regrid", "impute.interpolate"])
+    filled = result.changes.filter(action="filled", column="a")
+    assert (result.output.count, filled.height) == (3, table["a"].null_count() + 12)
+    np.testing.assert_allclose(result.table["a"].gather(filled["row"]), filled["new"].cast(pl.Float64))
+
+
 def test_no_row_is_encoded_with_its_own_target(tmp_path):
     table = log().select(label=pl.format("L{}", pl.int_range(pl.len()) % 400), y="a")
     options = {"steps": ["encode.target smoothing=0"], "target": "y", "kinds": "label=category"}

@@ -36,6 +36,8 @@ class Output:
     count: int
     # Entries for whole columns, which are the same in every batch.
     whole_changes: pl.DataFrame
+    # For each batch and step on a new time grid, the rows of that grid in the batches before.
+    grid_starts: list[dict[str, int]]
 
     def table(self, number: int) -> pl.DataFrame:
         return conformed(self._with_rows(number), self.schema)
@@ -48,9 +50,12 @@ class Output:
         return conformed(table, self.schema), self.stored.appearance(number).at(origin)
 
     def logs(self) -> Iterator[pl.DataFrame]:
-        """The entries of each input part, and last those for whole columns."""
+        """The entries of each input part, then those of each batch on a new time grid, then those for whole columns."""
         for number in self.stored.numbers:
             yield log.joined(get_all(self.stored.scratch, f"changes-{number}")).sort("row", maintain_order=True)
+        for batch, starts in enumerate(self.grid_starts):
+            start = pl.col("step").replace_strict(starts, default=next(iter(starts.values()), 0), return_dtype=pl.Int64)
+            yield get(self.stored.scratch, "grid-changes", batch).with_columns(pl.col("row") + start)
         yield self.whole_changes
 
     def _with_rows(self, number: int) -> pl.DataFrame:
@@ -73,6 +78,8 @@ class _Answer:
     schema: pl.Schema
     whole_changes: pl.DataFrame
     regridded: bool
+    # The height of the table that each step on a new time grid was given.
+    grids: dict[str, int]
 
 
 def run_batches(
@@ -90,12 +97,18 @@ def run_batches(
     jobs = [(batch, dealt, judged, language) for batch in range(batches.count)]
     answers = workers.map(_replay, jobs, "Cleaning")
     regridded = answers[0].regridded
+    starts = [dict.fromkeys(answers[0].grids, 0)]
+    for answer in answers:
+        for found in (found for found in answer.findings if found.on_grid):
+            found.rows = found.rows + starts[-1].get(found.step, 0)
+        starts.append({label: start + answer.grids[label] for label, start in starts[-1].items()})
     output = Output(
         stored,
         common_schema([answer.schema for answer in answers]),
         regridded,
         batches.count if regridded else len(stored.numbers),
         _once_each(log.joined([answer.whole_changes for answer in answers])),
+        starts[:-1] if regridded else [],
     )
     tally = reduce(add, (answer.tally for answer in answers))
     return output, tally, _findings(stored, fitted, answers, extra, language)
@@ -112,14 +125,11 @@ def _replay(batch: int, dealt: Dealt, judged: Judged, language: Language) -> _An
     rows, lines, own = loaded.rows, loaded.reading.lines, loaded.own
     outcome = replace(loaded.replay(dealt.fitted(), judged), language=language)
     _put_back(outcome, batch, stored, rows, own)
-    on_grid, outer = (
-        outcome.regridded_steps,
-        {_key(found): found for found in chain(_of_reader(dealt.bare), *judged.values())},
-    )
+    outer = {_key(found): found for found in chain(_of_reader(dealt.bare), *judged.values())}
     sorts = {key[:-1] for key in outer}
-    findings = []
+    findings = [found for found in outcome.findings if found.on_grid and (len(found.rows) or batch == 0)]
     for found in outcome.findings:
-        if found.step in on_grid or not (own[found.rows.min()] if len(found.rows) else batch == 0):
+        if found.on_grid or not (own[found.rows.min()] if len(found.rows) else batch == 0):
             continue
         found = replace(found, rows=rows[found.rows], evidence=None)
         if whole := outer.get(_key(found)):
@@ -127,20 +137,21 @@ def _replay(batch: int, dealt: Dealt, judged: Judged, language: Language) -> _An
             findings.append(replace(found, rows=whole.rows, replacements=whole.replacements, bounds=whole.bounds))
         elif _key(found)[:-1] not in sorts:
             findings.append(found)
-    firsts = [int(found.rows.min()) for found in findings if len(found.rows)]
+    firsts = [int(found.rows.min()) for found in findings if len(found.rows) and not found.on_grid]
     tops = {}
     for done in (done for done in outcome.passes if done.scores is not None and done.origin is not None):
         scores = np.where(own[done.origin], done.scores, -np.inf)  # type: ignore[arg-type]
         best = np.argsort(-scores, kind="stable")[:TOP_ROWS]
         tops[done.label] = list(zip((-scores[best]).tolist(), rows[done.origin][best].tolist(), strict=True))
     return _Answer(
-        Tally.of(outcome, own),
+        Tally.of(outcome, None if own.all() else own),
         findings,
         dict(zip(firsts, lines[np.searchsorted(rows, firsts)].tolist(), strict=True)),
         tops,
         outcome.table.schema,
         outcome.changes_table().filter(pl.col("row").is_null()),
         outcome.origin is None,
+        {done.label: done.frame.height for done in outcome.passes if done.origin is None},
     )
 
 
@@ -154,11 +165,13 @@ def _key(found: Finding) -> tuple[object, ...]:
 
 def _put_back(outcome: RunResult, batch: int, stored: Stored, rows: np.ndarray, own: np.ndarray) -> None:
     """File the batch's own rows and changes under the parts that they came from."""
-    changes = outcome.changes_table().drop_nulls("row").filter(~pl.col("step").is_in(outcome.regridded_steps))
+    cells = outcome.changes_table().drop_nulls("row")
+    changes = cells.drop_nulls("line")
     places = changes["row"].to_numpy()
     _by_part(changes.with_columns(row=pl.Series(rows[places])).filter(own[places]), "row", "changes", batch, stored)
     if outcome.origin is None:
         put(outcome.table, stored.scratch, "grid", batch)
+        put(cells.filter(pl.col("line").is_null()), stored.scratch, "grid-changes", batch)
     else:
         table = outcome.table.with_columns(pl.Series(ROW, rows[outcome.origin])).filter(own[outcome.origin])
         _by_part(table, ROW, "clean", batch, stored)
@@ -184,11 +197,14 @@ def _findings(
             found = found.without(set(found.rows.tolist()) - tops[found.step])
         if len(found.rows) or found.level != "unusual":
             findings.append(found)
-    table = findings_frame(problems_of(listed(findings, fitted.steps)), language=language)
-    lines = {row: line for answer in answers for row, line in answer.lines.items()}
-    unknown = np.setdiff1d(table["row"].drop_nulls().to_numpy(), list(lines))
+    problems = problems_of(listed(findings, fitted.steps))
+    table = findings_frame(problems, language=language)
+    on_input = [not found.on_grid for problem in problems for found in problem.findings]
+    rows = [row if is_input else None for row, is_input in zip(table["row"], on_input, strict=True)]
+    lines: dict[int | None, int] = {row: line for answer in answers for row, line in answer.lines.items()}
+    unknown = np.array(sorted({row for row in rows if row is not None} - lines.keys()), dtype=np.int64)
     part_of = np.searchsorted(stored.starts, unknown, side="right") - 1
     for number in np.unique(part_of).tolist():
         wanted = unknown[part_of == number]
         lines |= dict(stored.part(number, [])[wanted - stored.starts[number]].iter_rows())
-    return table.with_columns(line=pl.Series([lines.get(row) for row in table["row"]], dtype=pl.Int64))
+    return table.with_columns(line=pl.Series([lines.get(row) for row in rows], dtype=pl.Int64))
