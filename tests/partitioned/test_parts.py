@@ -66,12 +66,20 @@ def test_parts_give_what_one_file_gives(tmp_path, dropped, options):
     assert_same(parted, whole)
 
 
-def test_fills_of_absent_rows_are_logged_by_the_rows_of_the_whole_grid(tmp_path):
+@pytest.mark.parametrize("small", [0, 10**6], ids=["on disk", "in memory"])
+def test_fills_on_a_new_grid_are_logged_with_its_rows_and_the_source_lines(tmp_path, monkeypatch, small):
+    monkeypatch.setattr(finding, "SMALL_BYTES", small)
     table = log().filter(pl.int_range(pl.len()) % 100 != 50).unique(maintain_order=True)
-    result = tabwash.clean(write_parts(table, tmp_path / "parts", 3), steps=["rows.regrid", "impute.interpolate"])
+    result = tabwash.clean(
+        write_parts(table, tmp_path / "parts", 3), steps=["rows.regrid", "impute.interpolate columns=a"]
+    )
     filled = result.changes.filter(action="filled", column="a")
-    assert (result.output.count, filled.height) == (3, table["a"].null_count() + 12)
+    assert filled.height == table["a"].null_count() + 12
     np.testing.assert_allclose(result.table["a"].gather(filled["row"]), filled["new"].cast(pl.Float64))
+    read = filled.drop_nulls("line")
+    assert read.height == table["a"].null_count()
+    for file, line, row in read.select("file", "line", "row").rows():
+        assert pl.read_csv(tmp_path / "parts" / file)["b"][line - 2] == result.table["b"][row]
 
 
 def test_no_row_is_encoded_with_its_own_target(tmp_path):
@@ -181,5 +189,5 @@ def test_two_real_workers_on_loopback_give_the_same_though_one_is_killed(tmp_pat
         listening = [link for one in processes for link in one.net_connections() if link.status == "LISTEN"]
         assert {link.laddr.ip for link in listening} == {"127.0.0.1"}
         client.run(sabotage, marker)
-        assert_same(whole.recipe.apply(parts, cluster=cluster.scheduler_address), whole)
+        assert_same(whole.recipe.apply(parts, cluster=cluster.scheduler_address), whole.recipe.apply(log()))
     assert Path(marker).exists()

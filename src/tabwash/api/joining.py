@@ -24,9 +24,9 @@ class Join(Stack):
     columns_of: dict[str, list[str]] = field(default_factory=dict)
     lines_of: dict[str, np.ndarray] = field(default_factory=dict)
 
-    def with_files(self, entries: pl.DataFrame) -> pl.DataFrame:
+    def with_files(self, entries: pl.DataFrame, sources: pl.Series) -> pl.DataFrame:
         """Each cell has the line of its column's file, or none where that file has no such row."""
-        rows, placed = entries["row"].fill_null(0).to_numpy(), entries["line"].is_not_null().to_numpy()
+        rows, placed = sources.fill_null(0).to_numpy(), entries["line"].is_not_null().to_numpy()
         files, lines = np.full(entries.height, None), np.zeros(entries.height, np.int64)
         shared = ~entries["column"].is_in([name for some in self.columns_of.values() for name in some]).fill_null(False)
         for label, names in reversed(self.columns_of.items()):

@@ -27,7 +27,7 @@ from tabwash.partitioned.parts import Parts
 from tabwash.partitioned.running import Output, run_batches
 from tabwash.partitioned.sampling import sample
 from tabwash.partitioned.workers import Workers, workers_for
-from tabwash.recipe import log, run, tidy_findings
+from tabwash.recipe import run, tidy_findings
 from tabwash.recipe.outcome import Fitted, RunResult
 from tabwash.recipe.spec import Plan
 from tabwash.recipe.summary import Tally
@@ -110,7 +110,7 @@ class PartedResult(Result):
         return None
 
     def _changes_table(self) -> pl.DataFrame:
-        return self._with_files(log.joined(list(self.output.logs())))
+        return pl.concat(map(self._with_files, self.output.logs()))
 
     def _tally(self) -> Tally:
         return self.tally

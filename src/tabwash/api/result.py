@@ -161,7 +161,7 @@ class Result(Saveable):
         }
 
     def _changes_table(self) -> pl.DataFrame:
-        return self._with_files(self.outcome.changes_table())
+        return self._with_files(self.outcome.traced_changes())
 
     def _tally(self) -> Tally:
         return Tally.of(self.outcome)
@@ -171,8 +171,11 @@ class Result(Saveable):
         return self.source.adapter.for_file(head) if self.source.adapter else head
 
     def _with_files(self, entries: pl.DataFrame) -> pl.DataFrame:
-        reading = self.outcome.reading
-        return reading.with_files(entries) if isinstance(reading, Stack) and self.source.paths else entries
+        """Takes findings, or a log with its traces."""
+        reading, bare = self.outcome.reading, entries.drop(self.outcome.traces.columns, strict=False)
+        if not (isinstance(reading, Stack) and self.source.paths):
+            return bare
+        return reading.with_files(bare, entries.get_column("source", default=entries["row"]))
 
     def _like_input(self, frame: pl.DataFrame) -> Any:
         return self.source.adapter.frame_like(frame) if self.source.adapter else frame

@@ -165,13 +165,19 @@ def _key(found: Finding) -> tuple[object, ...]:
 
 def _put_back(outcome: RunResult, batch: int, stored: Stored, rows: np.ndarray, own: np.ndarray) -> None:
     """File the batch's own rows and changes under the parts that they came from."""
-    cells = outcome.changes_table().drop_nulls("row")
-    changes = cells.drop_nulls("line")
+    cells = outcome.traced_changes().drop_nulls("row")
+    changes = cells.filter(~pl.col("on_grid")).drop(outcome.traces.columns)
     places = changes["row"].to_numpy()
     _by_part(changes.with_columns(row=pl.Series(rows[places])).filter(own[places]), "row", "changes", batch, stored)
     if outcome.origin is None:
         put(outcome.table, stored.scratch, "grid", batch)
-        put(cells.filter(pl.col("line").is_null()), stored.scratch, "grid-changes", batch)
+        on_grid = cells.filter("on_grid")
+        put(
+            on_grid.with_columns(source=pl.Series(rows).gather(on_grid["source"])),
+            stored.scratch,
+            "grid-changes",
+            batch,
+        )
     else:
         table = outcome.table.with_columns(pl.Series(ROW, rows[outcome.origin])).filter(own[outcome.origin])
         _by_part(table, ROW, "clean", batch, stored)

@@ -30,9 +30,9 @@ class Stack(Reading):
     # By the part's name.
     first_rows: dict[str, int] = field(default_factory=dict)
 
-    def with_files(self, entries: pl.DataFrame) -> pl.DataFrame:
-        """A log or findings, with the `file` of each entry that has a line."""
-        rows = entries["row"].fill_null(0).to_numpy()
+    def with_files(self, entries: pl.DataFrame, sources: pl.Series) -> pl.DataFrame:
+        """A log or findings, with the `file` of each entry that has a line. `sources` are their rows in this table."""
+        rows = sources.fill_null(0).to_numpy()
         files = pl.Series(list(self.first_rows))[np.searchsorted(list(self.first_rows.values()), rows, "right") - 1]
         return entries.with_columns(file=pl.when(pl.col("line").is_not_null()).then(files))
 

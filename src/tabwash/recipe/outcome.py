@@ -67,6 +67,8 @@ class RunResult:
     # Of what people read. The fields above hold messages, which `render` puts into it.
     language: Language = "en"
     taught: Taught = field(default_factory=Taught)
+    # For each entry of the log: `source`, its row in the input, and `on_grid`, whether `row` counts a new time grid.
+    traces: pl.DataFrame = field(default_factory=pl.DataFrame)
 
     @cached_property
     def problems(self) -> list[Problem]:
@@ -86,6 +88,10 @@ class RunResult:
             return changes
         translated = {str(reason): render(reason, self.language) for reason in self.reasons}
         return changes.with_columns(pl.col("reason").replace(translated))
+
+    def traced_changes(self) -> pl.DataFrame:
+        """`changes_table` with the columns of `traces`."""
+        return replace(self, changes=self.changes.hstack(self.traces)).changes_table()
 
     def findings_table(self) -> pl.DataFrame:
         return findings_frame(self.problems, self.reading.lines, self.language)

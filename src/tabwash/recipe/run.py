@@ -124,7 +124,9 @@ class _Run:
         self.frame = reading.table
         self.origin = np.arange(self.frame.height)
         self.regridded = False
-        self.lines = pl.Series(reading.lines, dtype=pl.Int64)
+        # The input row behind each row that the log counts, and the same for each entry of the log.
+        self.sources = pl.Series(self.origin, dtype=pl.Int64)
+        self.traces: list[pl.DataFrame] = []
         profile = reading.profile
         self.roles = Roles(dict(profile.kinds), profile.time, profile.by, plan.read.target, profile.quantities)
         self.log = [self._with_lines(log.of_reading(reading))]
@@ -206,6 +208,7 @@ class _Run:
             self.passes,
             self.reasons,
             language,
+            traces=pl.concat(self.traces),
         )
 
     def _broken(self) -> dict[str, str]:
@@ -250,14 +253,16 @@ class _Run:
         self.frame = effect.frame
         if effect.regridded:
             sources = np.full(self.frame.height, -1) if effect.sources is None else effect.sources
-            self.lines = self.lines.gather(self.origin).gather(pl.Series(sources).replace(-1, None))
+            self.sources = self.sources.gather(self.origin).gather(pl.Series(sources).replace(-1, None))
             self.marks = self.marks.carried(self.origin, effect.sources)
             self.origin, self.regridded = np.arange(self.frame.height), True
         elif effect.kept is not None:
             self.origin = self.origin[effect.kept]
 
     def _with_lines(self, entries: pl.DataFrame) -> pl.DataFrame:
-        return entries.with_columns(line=self.lines.gather(entries["row"]))
+        sources = self.sources.gather(entries["row"])
+        self.traces.append(pl.DataFrame({"source": sources, "on_grid": np.full(len(sources), self.regridded)}))
+        return entries.with_columns(line=pl.Series(self.reading.lines, dtype=pl.Int64).gather(sources))
 
 
 @contextmanager
