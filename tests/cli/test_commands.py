@@ -64,7 +64,7 @@ def test_the_manual_read_from_source_has_the_classes_parameters(name):
         (b"a\n1\n", ["clean", "in.csv", "--fill", "most"], "most"),
         (b"a\n1\n", ["clean", "in.csv", "--out", "in.csv"], "is a file"),
         (b"a\n1\n", ["review", "."], "summary.json"),
-        (b"a\n1\n", ["methods", "lof"], "detect.lof"),
+        (b"a\n1\n", ["methods", "detect.loff"], "detect.lof"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

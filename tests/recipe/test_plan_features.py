@@ -54,7 +54,7 @@ def test_the_table_is_all_numbers_and_ids_and_the_target_pass_through(fitted):
     assert len({"income", "cents"} & set(fitted.table.columns)) == 1
     assert any("classification" in sentence for sentence in fitted.assumptions)
     reasons = dict(fitted.changes.filter(action="dropped")["column", "reason"].rows())
-    assert "free text" in reasons["comment"]
+    assert "comment_topic1" in reasons["comment"]
     assert "constant" in reasons["country"]
 
 

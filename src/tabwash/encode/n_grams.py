@@ -18,7 +18,9 @@ from tabwash.encode.tf_idf import TfIdf
 
 FIT_ROWS = 20_000
 FOLDS = 5
-# For rows of length 1. The one that predicts a held-out fold best is taken.
+# Standard errors by which held-out predictions must go with the target. Cross-fitting widens their chance spread.
+CLEAR = 4.0
+# For rows of length 1.
 PENALTIES = (0.3, 1.0, 3.0, 10.0)
 
 
@@ -39,7 +41,7 @@ class NGrams(ExpandingTransformer, Supervised):
 
     COLUMN_topic1, COLUMN_topic2, ... are the leading singular directions of the tf-idf matrix: latent semantic
     analysis, after Deerwester and others (1990). With a target, COLUMN_predicted is what a ridge regression on all
-    n-grams makes of it. The fitted rows get that from the other folds, as in encode.target.
+    n-grams makes of it, if that clearly beats chance. The fitted rows get it from the other folds.
 
     Parameters:
         dimensions: The number of topics.
@@ -93,14 +95,9 @@ class NGrams(ExpandingTransformer, Supervised):
             if topics
             else np.empty((matrix.shape[1], 0))
         )
-        offsets, penalty = np.zeros(topics), 0.0
-        if outcome and matrix.shape[1] and len(texts) >= 2 * FOLDS:
-            responses, held = outcome.responses().astype(float), outcome.folds(FOLDS, self._rng()) == 0
-            errors = [
-                ((_held_out(matrix, responses, held, penalty) - responses[held]) ** 2).sum() for penalty in PENALTIES
-            ]
-            penalty = PENALTIES[int(np.argmin(errors))]
-            slopes, intercepts = _ridge(matrix, responses, penalty)
+        offsets, penalty = np.zeros(topics), _penalty(matrix, outcome, self._rng()) if outcome else 0.0
+        if outcome and penalty:
+            slopes, intercepts = _ridge(matrix, outcome.responses(), penalty)
             weights, offsets = np.hstack([weights, slopes]), np.concatenate([offsets, intercepts])
         return TextProjection(tf_idf, weights.astype(np.float32), offsets, topics, penalty)
 
@@ -111,15 +108,12 @@ class NGrams(ExpandingTransformer, Supervised):
             return effect
         rows = self._fitted_rows(table, outcome := read_target(target, self.task))
         fitted = outcome.take(rows)
-        responses, folds = fitted.responses().astype(float), fitted.folds(FOLDS, self._rng())
+        responses, folds = fitted.responses(), fitted.folds(FOLDS, self._rng())
         for name, projection in ((name, one) for name, one in self.projections_.items() if one.penalty):
-            matrix, names = (
-                _matrix(projection.tf_idf, table.labels(name)[rows]),
-                self.outputs_[name][-responses.shape[1] :],
-            )
+            matrix = _matrix(projection.tf_idf, table.labels(name)[rows])
+            names = self.outputs_[name][-responses.shape[1] :]
             predicted = np.column_stack([effect.frame[new].to_numpy() for new in names])
-            for held in (folds == turn for turn in range(FOLDS)):
-                predicted[rows[held]] = _held_out(matrix, responses, held, projection.penalty)
+            predicted[rows] = _cross_fitted(matrix, responses, folds, projection.penalty)
             effect.frame = effect.frame.with_columns(map(pl.Series, names, predicted.T))
         return effect
 
@@ -158,10 +152,29 @@ def _matrix(tf_idf: TfIdf, texts: pl.Series) -> sparse.csr_array:
 def _ridge(matrix: sparse.csr_array, responses: np.ndarray, penalty: float) -> tuple[np.ndarray, np.ndarray]:
     from sklearn.linear_model import Ridge
 
-    model = Ridge(penalty, solver="sparse_cg", tol=1e-3).fit(matrix, responses)
+    model = Ridge(penalty, solver="sparse_cg", tol=1e-3).fit(matrix, responses.astype(float))
     return model.coef_.reshape(responses.shape[1], -1).T, np.ravel(model.intercept_)
 
 
 def _held_out(matrix: sparse.csr_array, responses: np.ndarray, held: np.ndarray, penalty: float) -> np.ndarray:
     slopes, intercepts = _ridge(matrix[~held], responses[~held], penalty)
     return matrix[held] @ slopes + intercepts
+
+
+def _cross_fitted(matrix: sparse.csr_array, responses: np.ndarray, folds: np.ndarray, penalty: float) -> np.ndarray:
+    predicted = np.empty(responses.shape)
+    for held in (folds == turn for turn in range(FOLDS)):
+        predicted[held] = _held_out(matrix, responses, held, penalty)
+    return predicted
+
+
+def _penalty(matrix: sparse.csr_array, outcome: Target, rng: np.random.Generator) -> float:
+    """The ridge penalty that predicts a held-out fold best; 0 if the text does not clearly predict the target."""
+    if not matrix.shape[1] or matrix.shape[0] < 2 * FOLDS:
+        return 0.0
+    responses, folds = outcome.responses().astype(float), outcome.folds(FOLDS, rng)
+    held = folds == 0
+    penalty = min(PENALTIES, key=lambda one: ((_held_out(matrix, responses, held, one) - responses[held]) ** 2).sum())
+    mean = responses.mean(axis=0)
+    products = ((_cross_fitted(matrix, responses, folds, penalty) - mean) * (responses - mean)).sum(axis=1)
+    return penalty if products.sum() > CLEAR * np.sqrt((products**2).sum()) else 0.0

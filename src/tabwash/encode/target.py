@@ -11,6 +11,8 @@ from tabwash.core.table import Table
 from tabwash.encode.encoder import Encoder
 from tabwash.numerics.offsets import variance_ratio
 
+MOST_INDICATED = 30
+
 
 class Target(Encoder, Supervised):
     """Replace each label by the target's mean for that label, drawn toward the overall mean.
@@ -25,6 +27,8 @@ class Target(Encoder, Supervised):
             to that between them, so labels that differ only by chance all get the overall mean.
         folds: The number of folds for the fitted rows.
         min_levels: Pass over columns with fewer labels, so that a later encode.one_hot can take them.
+        indicate: Labels in at least so many fitted rows also get a 0/1 column, up to 30 of them. Keep it high:
+            beside a rare label's column, the mean of the other folds would betray the row's own.
 
     >>> cities, bought = pl.DataFrame({"city": ["a", "a", "b", "b"]}), [1, 1, 0, 1]
     >>> Target(smoothing=0).fit(cities, bought).transform(pl.DataFrame({"city": ["a", "b", "c"]}))["city"].to_list()
@@ -34,6 +38,7 @@ class Target(Encoder, Supervised):
     smoothing: NonNegative | None = None
     folds: Annotated[int, Within(2)] = 5
     min_levels: Count | None = None
+    indicate: Count | None = None
 
     reserved_place = msg("they get the mean for other labels")
     cross_fitted = True
@@ -69,7 +74,17 @@ class Target(Encoder, Supervised):
             for name, levels in self.levels_.items()
         }
         self.endings_ = outcome.endings()
-        self._name_columns({name: [name + ending for ending in self.endings_] for name in table.columns})
+        self.indicated_ = {
+            name: table.label_counts(name).filter(pl.col("count") >= self.indicate)["label"][:MOST_INDICATED].to_list()
+            for name in (table.columns if self.indicate else ())
+        }
+        endings = {
+            name: [*self.endings_, *(f"_is_{label}" for label in self._indicated(name))] for name in table.columns
+        }
+        self._name_columns({name: [name + ending for ending in own] for name, own in endings.items()})
+
+    def _indicated(self, name: str) -> list[str]:
+        return self.indicated_[name] if self.indicate else []
 
     def _means(self, codes: np.ndarray, responses: np.ndarray, places: int) -> np.ndarray:
         """(places, responses): each label's mean, shrunk."""
@@ -83,11 +98,15 @@ class Target(Encoder, Supervised):
 
     def _make(self, table: Table, source: str) -> list[pl.Series]:
         means = self.means_[source][self._codes(table, source)]
-        return [pl.Series(column) for column in means.T]
+        flags = [table.labels(source).eq_missing(label).cast(pl.Int8) for label in self._indicated(source)]
+        return [*map(pl.Series, means.T), *flags]
 
     def _meanings(self, source: str) -> list[str]:
         mean = msg("the target's mean, or its class's share, among the fitted rows with this {column}", column=source)
-        return [mean] * len(self.endings_)
+        flags = [
+            msg("1 where {column} is {label}", column=source, label=repr(label)) for label in self._indicated(source)
+        ]
+        return [mean] * len(self.endings_) + flags
 
     def _learned(self) -> pl.DataFrame:
         rows = [

@@ -9,6 +9,8 @@ from tabwash.recipe.spec import StepSpec
 
 # Up to so many labels get a 0/1 column each. More columns hold more, and each rests on fewer rows.
 ONE_HOT_LEVELS = 30
+# Of more labels, those in so many rows get one beside the target's mean.
+COMMON_ROWS = 50
 # Target encoding makes a column for each class; with more classes than this it saves nothing.
 TARGET_CLASSES = 10
 # Only columns that are all but the same go: a model can use the difference between looser ones.
@@ -46,7 +48,7 @@ def feature_steps(
             why=msg("Shorten long tails, so that a few rows do not rule a model."),
         ),
     ]
-    steps += _text_steps(table, kinds, [name for name in prose if name not in foreign], by, outcome)
+    steps += _text_steps(table, kinds, [name for name in prose if name not in foreign], by)
     if outcome:
         steps.append(StepSpec("select.useless", why=msg("Drop the columns that no test can tell from noise.")))
     steps += _encoding(table, groups, outcome) if groups or "category" in kinds.values() else []
@@ -63,33 +65,25 @@ def feature_steps(
     ]
 
 
-def _text_steps(
-    table: pl.DataFrame, kinds: dict[str, str], prose: list[str], by: list[str], outcome: Target | None
-) -> list[StepSpec]:
-    # Beside columns that identify a text, a cross-fitted prediction would tell a model the target of its own fold.
-    either = {"dimensions": 0} if _encodes_by(outcome) else {}
+def _text_steps(table: pl.DataFrame, kinds: dict[str, str], prose: list[str], by: list[str]) -> list[StepSpec]:
     steps = []
     if prose:
-        why = msg("Free text becomes what it predicts for the target or, without one, its topics.")
-        steps.append(StepSpec("encode.n_grams", {"columns": prose, **either}, why))
+        why = msg("Free text becomes its topics and, with a target, what it predicts.")
+        steps.append(StepSpec("encode.n_grams", {"columns": prose}, why))
     labels = [name for name, kind in kinds.items() if kind == "category" and name not in by]
     if many := [name for name in labels if table[name].dtype == pl.String and table[name].n_unique() > ONE_HOT_LEVELS]:
         why = msg("Among many labels, those that are spelled alike may well be alike.")
-        steps.append(StepSpec("encode.n_grams", {"columns": many, "keep": True, **either}, why))
+        steps.append(StepSpec("encode.n_grams", {"columns": many, "keep": True}, why))
     return steps
 
 
-def _encodes_by(outcome: Target | None) -> bool:
-    return outcome is not None and len(outcome.classes) <= TARGET_CLASSES
-
-
 def _encoding(table: pl.DataFrame, groups: list[str], outcome: Target | None) -> list[StepSpec]:
-    by_target = _encodes_by(outcome)
+    by_target = outcome is not None and len(outcome.classes) <= TARGET_CLASSES
     one_hot = {"max_levels": ONE_HOT_LEVELS, "drop": "binary"}
     steps = []
     if by_target:
         why = msg("Many labels become the target's mean for each, cross-fitted so that no row sees its own target.")
-        steps.append(StepSpec("encode.target", {"min_levels": ONE_HOT_LEVELS + 1}, why))
+        steps.append(StepSpec("encode.target", {"min_levels": ONE_HOT_LEVELS + 1, "indicate": COMMON_ROWS}, why))
     steps.append(
         StepSpec("encode.one_hot", one_hot, msg("Labels become 0/1 columns; beyond the commonest, they share one."))
     )
