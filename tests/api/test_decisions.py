@@ -3,8 +3,11 @@
 import csv
 import datetime
 import io
+import shutil
 import tomllib
+from pathlib import Path
 
+import numpy as np
 import openpyxl
 import polars as pl
 import pytest
@@ -244,3 +247,36 @@ def test_a_colleague_decides_in_the_workbook(tmp_path):
     cell = openpyxl.load_workbook(out / "clean.xlsx").worksheets[0].cell(AMOUNT[0] + 2, 4)
     assert (cell.value, cell.comment.text[:11]) == (12.5, "9000 → 12.5")
     assert tabwash.clean(out / "clean.xlsx", steps=[]).table.height == ledger().height - 1
+
+
+def test_a_verdict_on_a_long_run_reaches_all_its_rows_and_no_other_series(tmp_path):
+    minutes = np.arange(400).repeat(2)
+    level = (10 + np.sin(minutes / 9) + np.tile([0, 5], 400)).round(2)
+    level[200:500:2] = 45
+    table = pl.DataFrame({"time": minutes.astype("datetime64[m]").astype("datetime64[ms]"), "site": ["a", "b"] * 400})
+    options = {"by": "site", "range": {"level": (0, 30)}, "steps": [], "fill": "none"}
+    out = tabwash.clean(table.with_columns(level=level), **options).save(tmp_path / "out")
+    type_in(out, {200: {"action": "blank"}}, [{"row": 601, "last_row": 605, "column": "level", "action": "blank"}])
+    assert changed(tabwash.review(out)) == {(row, "level"): None for row in (*range(200, 500, 2), 601, 603, 605)}
+
+
+def test_a_replayed_folder_is_reviewed_without_learning_anew(out, tmp_path):
+    type_in(out, {CITY[0]: {"action": "replace all"}})
+    tabwash.review(out)
+    later = ledger()
+    later.with_columns(later["city"].scatter(4, "LYON")).write_csv(tmp_path / "later.csv")
+    replayed = tabwash.load(out).apply(tmp_path / "later.csv").save(tmp_path / "replayed")
+    type_in(replayed, {4: {"action": "replace"}})
+    tabwash.review(replayed)
+    tabwash.review(replayed)
+    cities = tabwash.load(replayed).apply(tmp_path / "later.csv").table["city"]
+    assert set(cities) == {"Paris", "Lyon", "Nantes"}
+    assert [label for label in tabwash.load(replayed).steps if "map" in label] == ["text.map", "text.map #2"]
+
+
+@pytest.mark.filterwarnings("ignore:.*earlier-changes")
+def test_a_folder_of_format_1_takes_a_typed_value_and_no_other(tmp_path):
+    out = shutil.copytree(Path(__file__).parents[1] / "stored/format-1/reviewed", tmp_path / "out")
+    type_in(out, {130: {"expected": "70"}})
+    log = tabwash.review(out).changes.filter(pl.col("step").is_in(["review", "outliers"]))
+    assert log.select("row", "new").rows() == [(10, None), (60, None), (130, "70")]

@@ -39,3 +39,20 @@ def test_what_several_detectors_find_is_listed_once_with_their_names():
         [found([3], None, "row", "lof"), found([3], None, "row", "knn", 5.0), found([4], None, "row", "lof")], STEPS
     )
     assert [entry.reason.partition("; ")[2] for entry in entries] == ["by detect.knn and detect.lof", "by detect.lof"]
+
+
+def test_checks_of_records_that_overlap_give_one_finding_a_cell():
+    best = found([4], "city", "spelling", "lof", 3.0)
+    others = [found([4], "city", "pattern", "knn"), found([4], "city", "value", "auto_cells")]
+    assert merged([*others, best], STEPS) == [best]
+
+
+def test_errors_come_first_then_what_is_sure_and_a_noisy_column_hides_nothing():
+    noise = [found([row], "wind", "spike", "auto_cells", 9.0) for row in range(100, 150)]
+    error, done = found([1], "a", "value", "stuck", 1.0), found([2], "a", "value", "stuck", 99.0)
+    error.level, done.verdict = "error", "outlier"
+    rest = [found(range(30), "air", "stuck", "stuck"), found([60], "soil", "spike", "auto_cells", 3.0)]
+    entries = listed([*noise, done, *rest, error], STEPS)
+    assert entries[:2] == [error, rest[0]]
+    assert entries.index(rest[1]) < 8
+    assert entries[-1] is done

@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -61,7 +62,8 @@ class Review:
         self.language: Language = language or self.notes.get("lang", "en")
         self.journal = Journal.of(out, self.notes)
         # Taken before they are read, so that whatever is typed into them later is not replaced unread.
-        self.absorbed = {name: digest(out / name) for name in (folder.FINDINGS, DECISIONS) if (out / name).is_file()}
+        names = (folder.FINDINGS, DECISIONS, self.journal.path.name)
+        self.absorbed = {name: digest(out / name) for name in names if (out / name).is_file()}
 
     def carry_out(self, outliers: Action | None = None) -> Result:
         decisions, (source, reading) = self.decisions, self.source
@@ -70,7 +72,6 @@ class Review:
         outcome = run.fit(plan, reading, decisions, None if self.summary["fitted_here"] else self.fitted, self.language)
         result = result_of(outcome, source, decisions, self.absorbed)
         result.save(self.out, format=Path(self.notes["table"]).suffix[1:], force=True, verbatim=self.notes["verbatim"])
-        self.journal.path.unlink(missing_ok=True)
         return result
 
     @cached_property
@@ -195,9 +196,17 @@ def verdicts_on(source: Source, reading: Reading, out: Path) -> Recalled:
     except InputError:
         return None, {}
     same = earlier.notes["input_sha256"] == source.digest and earlier.summary["input"]["rows"] == reading.table.height
-    if not (same and source.digest and (out / folder.FINDINGS).is_file()):
+    if not (same and source.digest):
         return None, {}
-    return replace(earlier.decisions, action=None), earlier.absorbed
+    try:
+        return replace(earlier.decisions, action=None), earlier.absorbed
+    except InputError:
+        # What cannot be read is no reason to refuse --force. It is kept under another name.
+        with suppress(InputError):
+            saved = earlier.stored.then(earlier.journal.read())
+            absorbed = {name: was for name, was in earlier.absorbed.items() if name != folder.FINDINGS}
+            return replace(saved, action=None), absorbed
+        return None, {}
 
 
 def _taken_back(out: Path, summary: dict[str, Any], fitted: Fitted) -> Reading:

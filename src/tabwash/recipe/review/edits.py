@@ -1,5 +1,6 @@
 """Decisions typed into the list of findings: a three-way merge of its lines with what was written there."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -142,10 +143,11 @@ def _edit(line: _Line, found: Finding, judged: Mapping[Key, Finding], shows_edit
     verdict, (action, whole) = _verdict(line["verdict"]), _action(line["action"])
     typed = line["expected"] if line["expected"] != line["proposed"] else None
     if typed and not shows_edits:
-        # Without the column `proposed`, as in format 1, a value that the line's own reason gives is ours.
-        is_ours = respelt(found.proposal, typed) or (action != "replace" and typed in line["reason"])
-        typed = None if is_ours else typed
-    typed = found.typed if respelt(found.typed, typed) else typed
+        # Without the column `proposed`, as in format 1, a value counts as typed only if it cannot be ours.
+        is_quoted = re.search(rf"(?<![\d.]){re.escape(typed)}(?!\.?\d)", line["reason"])
+        may_be_ours = is_quoted or not found.step or respelt(found.expected, typed)
+        typed = None if respelt(found.proposal, typed) or (may_be_ours and action != "replace") else typed
+    typed = found.typed if found.typed and respelt(found.typed, line["expected"]) else typed
     if not (verdict or action or typed):
         # Perhaps an older copy of the file, saved over the newer: no decision is lost to that.
         return None

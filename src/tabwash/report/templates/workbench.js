@@ -133,8 +133,7 @@ document.addEventListener("click", (event) => {
     const name = row.closest("table").rows[0].cells[cell.cellIndex].dataset.name;
     inTurn(async () => {
       await show({ ...target, row: row.dataset.row, cell: name });
-      one("#value").value = one("#value").dataset.start;
-      one("#value").select();
+      one("#value").focus();
     });
   } else if (row?.dataset.finding && shown.findings > 1) {
     inTurn(() => show({ problem: target.problem, at: Number(shown.start) + Number(row.dataset.finding) }));
@@ -154,9 +153,16 @@ document.addEventListener("keydown", (event) => {
   else if (!/^[a-z]$/.test(key) || event.repeat) return;
   else inTurn(() => {
     const control = one(`[data-key="${modified ? "u" : key}"]:enabled`);
-    return control?.id === "value" ? control.select() : control && commands[control.dataset.do](control.dataset);
+    return control?.id === "value" ? control.focus() : control && commands[control.dataset.do](control.dataset);
   });
   event.preventDefault();
+});
+
+// A correction often differs from the value by one character.
+document.addEventListener("focusin", ({ target: input }) => {
+  if (input.id !== "value") return;
+  input.value ||= input.dataset.start;
+  input.select();
 });
 
 document.addEventListener("change", ({ target: control }) => {
