@@ -1,3 +1,4 @@
+import re
 from html.parser import HTMLParser
 
 import numpy as np
@@ -77,3 +78,14 @@ def test_ticks_are_round_numbers_and_calendar_dates():
     assert [label for _, label in Axis(0.1, 0.72, 0, 100).ticks(4)] == ["0.2", "0.4", "0.6"]
     spring = np.array(["2024-02-20", "2024-05-10"], dtype="datetime64[s]").astype(float)
     assert [label for _, label in Axis(*spring, 0, 100, dated=True).ticks(4)] == ["2024-03", "2024-04", "2024-05"]
+
+
+def test_a_suggested_step_can_be_pasted_into_the_recipe(tmp_path):
+    table = pl.DataFrame({"pay": [f"{n % 9 + 5}k-{n % 7 + 15}k" for n in range(60)], "units": range(1, 61)})
+    result = tabwash.clean(table, steps=[])
+    recipe = result.save(tmp_path) / "recipe.toml"
+    lines = re.search(r"\[\[steps\]\].*?columns = .*?\n", Page(result).text, re.S)[0]
+    recipe.write_text(recipe.read_text(encoding="utf-8") + lines, encoding="utf-8")
+    again = tabwash.clean(table, recipe=recipe)
+    assert again.table.width > 2
+    assert "[[steps]]" not in Page(again).text

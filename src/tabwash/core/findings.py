@@ -103,7 +103,9 @@ class Finding:
         """For one cell, exactly what `replace` would write. For a run, what was expected at its worst."""
         if len(self.rows) != 1 or self.replacements is None:
             return self.expected
-        return text.cell(self.replacements.tolist()[0]) or self.expected
+        proposed = text.cell(self.replacements.tolist()[0]) or self.expected
+        # Stray text is its value even where its cell is empty, and reads like its proposal at times.
+        return None if proposed == self.value and self.kind != "text" else proposed
 
     @property
     def is_open(self) -> bool:

@@ -14,6 +14,7 @@ from tabwash.core.messages import msg
 from tabwash.recipe.outcome import RunResult, StepRun
 from tabwash.recipe.run import labelled
 from tabwash.report import problems, terms
+from tabwash.report.advice import advice
 from tabwash.report.changes import cells_changed, change_lines
 from tabwash.report.column_story import stories
 from tabwash.report.columns import anchor, column_figures
@@ -78,6 +79,7 @@ def render(outcome: RunResult, summary: dict[str, Any], findings: pl.DataFrame) 
             cards=cards,
             more_problems=findings["problem"].drop_nulls().n_unique() - len(cards),
             filters=_filters(cards),
+            advice=advice(outcome),
             gaps=gaps,
             more_gaps=more_gaps,
             charts=charts,
@@ -141,7 +143,9 @@ def _preview(outcome: RunResult) -> dict[str, Any]:
 
 
 def _steps(outcome: RunResult) -> list[StepSection]:
-    whys = {label: spec.why for label, spec in labelled(outcome.fitted.plan.steps).items()}
+    # Further lines are for whoever edits recipe.toml.
+    specs = labelled(outcome.fitted.plan.steps).items()
+    whys = {label: spec.why.splitlines()[0] if "\n" in spec.why else spec.why for label, spec in specs}
     passes = {done.label: done for done in outcome.passes}
     sections, room = [], EXHIBIT_BUDGET
     for label, step in outcome.fitted.steps.items():

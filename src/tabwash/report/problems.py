@@ -92,6 +92,6 @@ def detail(scene: Scene, shown: Sequence[Finding], focus: Finding, most_columns:
 
 def _value_for(found: Finding, row: int) -> str | None:
     offers = found.bounds if found.action == "clip" else found.replacements
-    if found.typed or offers is None:
-        return found.typed or (found.expected if len(found.rows) == 1 else None)
+    if found.typed or offers is None or (len(found.rows) == 1 and found.action != "clip"):
+        return found.typed or (found.proposal if len(found.rows) == 1 else None)
     return text.cell(offers[np.argmax(found.rows == row)])

@@ -45,7 +45,7 @@ def choices(found: Finding) -> list[str]:
         return ["keep"]
     if found.column is None:
         return ["keep", "drop"]
-    proposes = _offers(found.replacements) or (len(found.rows) == 1 and found.expected is not None)
+    proposes = found.proposal is not None if len(found.rows) == 1 else _offers(found.replacements)
     return ["keep", *["replace"] * proposes, "type", "blank", *["clip"] * _offers(found.bounds), "drop"]
 
 

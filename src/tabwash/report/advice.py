@@ -1,0 +1,41 @@
+"""What could be added to the recipe: steps on text, and rules that nearly all rows keep."""
+
+from typing import NamedTuple
+
+import tomlkit
+
+from tabwash.core.table import Table
+from tabwash.detect.records.record_check import share_text
+from tabwash.detect.records.suggested_rules import suggested_rules
+from tabwash.recipe.build import plain
+from tabwash.recipe.outcome import RunResult
+from tabwash.recipe.step_text import parse_step
+from tabwash.text import suggestions
+
+
+class Advice(NamedTuple):
+    # Why, and the lines for recipe.toml.
+    steps: list[tuple[str, str]]
+    # Each rule, and the share of the rows that keep it.
+    rules: list[tuple[str, str]]
+
+
+def advice(outcome: RunResult) -> Advice:
+    """Only where the recipe was made, since that is where it can be changed."""
+    if not outcome.learned_here:
+        return Advice([], [])
+    reading, planned = outcome.reading, outcome.fitted.plan.steps
+    done = {(label.partition(" ")[0], name) for label, step in outcome.fitted.steps.items() for name in step.kinds_}
+    offered = ((one, parse_step(one.step)) for one in suggestions(outcome.table))
+    steps = [
+        (one.message, "[[steps]]\n" + tomlkit.dumps(plain(spec)))
+        for one, spec in offered
+        if (spec.method, one.column) not in done
+    ]
+    if reading.profile.is_log:
+        return Advice(steps, [])
+    declared = [spec.params.get("rules") or [] for spec in planned]
+    rules = suggested_rules(Table(reading.table, dict(reading.profile.kinds)))
+    return Advice(
+        steps, [(rule, share_text(share)) for rule, share in rules if not any(rule in some for some in declared)]
+    )
