@@ -12,6 +12,8 @@ from tabwash.recipe.outcome import RunResult
 from tabwash.recipe.step_text import parse_step
 from tabwash.text import suggestions
 
+MOST_COLUMNS = 100
+
 
 class Advice(NamedTuple):
     # Why, and the lines for recipe.toml.
@@ -26,7 +28,7 @@ def advice(outcome: RunResult) -> Advice:
         return Advice([], [])
     reading, planned = outcome.reading, outcome.fitted.plan.steps
     done = {(label.partition(" ")[0], name) for label, step in outcome.fitted.steps.items() for name in step.kinds_}
-    offered = ((one, parse_step(one.step)) for one in suggestions(outcome.table))
+    offered = ((one, parse_step(one.step)) for one in suggestions(outcome.table[:, :MOST_COLUMNS]))
     steps = [
         (one.message, "[[steps]]\n" + tomlkit.dumps(plain(spec)))
         for one, spec in offered

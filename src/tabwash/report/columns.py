@@ -1,6 +1,8 @@
 """A chart for each column: its course in time, or its histogram and box plot, with findings and fills marked."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
@@ -39,11 +41,11 @@ def column_figures(scene: Scene, stories: list[ColumnStory]) -> tuple[list[Figur
     chosen = ranked[: MOST_TIME_PLOTS if timed else MOST_CHARTS]
     per_column = min(MOST_SERIES, MOST_TIME_PLOTS // max(1, sum(story.kind == "number" for story in chosen)))
     of_rows = [found for found in to_draw(scene.outcome) if found.column is None]
-    figures, across = [], _Across(scene)
+    figures, across = [], cache(partial(_across, scene))
     for story in (story for story in drawn if story in chosen):
         title = clipped(story.name, 80) + (f" ({unit})" if (unit := scene.reading.units.get(story.name)) else "")
         if story.kind == "number" and timed:
-            figures += _time_plots(story, title, across, per_column, of_rows)
+            figures += _time_plots(scene, story, title, across, per_column, of_rows)
         else:
             figures.append(replace(spread_figure(story, title, of_rows), anchor=anchor(scene, story.name)))
     more = len(drawn) - len(chosen)
@@ -139,28 +141,23 @@ def _box_plot(canvas: Canvas, known: np.ndarray, axis: Axis, middle: int) -> Non
     canvas.path(f"M{low:.1f} {middle}H{first:.1f}M{third:.1f} {middle}H{high:.1f}{box}", "box")
 
 
-class _Across:
-    """Each series' time axis, which its columns share."""
-
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
-        self._pixels: dict[int, tuple[np.ndarray, float, float]] = {}
-
-    def draw(self, canvas: Canvas, number: int) -> np.ndarray:
-        one = self.scene.series[number]
-        if number not in self._pixels:
-            times = times_of(one, self.scene.stamps)
-            self._pixels[number] = (
-                canvas.x_axis(times[0], times[-1], one.wall is not None).pixels(times),
-                *times[[0, -1]],
-            )
-        else:
-            canvas.x_axis(*self._pixels[number][1:], one.wall is not None)
-        return self._pixels[number][0]
+def _across(scene: Scene, number: int) -> tuple[Axis, np.ndarray]:
+    """A series' time axis, and each reading's pixel on it."""
+    one = scene.series[number]
+    times = times_of(one, scene.stamps)
+    axis = Axis.over(times[0], times[-1], 0, WIDE, one.wall is not None)
+    return axis, axis.pixels(times)
 
 
-def _time_plots(story: ColumnStory, title: str, across: _Across, most: int, of_rows: list[Finding]) -> list[Figure]:
-    scene, values = across.scene, story.numbers()
+def _time_plots(
+    scene: Scene,
+    story: ColumnStory,
+    title: str,
+    across: Callable[[int], tuple[Axis, np.ndarray]],
+    most: int,
+    of_rows: list[Finding],
+) -> list[Figure]:
+    values = story.numbers()
     series_of, position = scene.positions
     (written, fills), flagged = story.written(), story.flagged()
     stretches = rows_in([found for found in (*story.findings, *of_rows) if is_stretch(found)])
@@ -172,7 +169,8 @@ def _time_plots(story: ColumnStory, title: str, across: _Across, most: int, of_r
         name = f"{title}, {clipped(one.key, 80)}" if one.key else title
         canvas, own = Canvas(WIDE, 140, name), values[one.rows]
         low, high = extent(own)
-        y, x = canvas.y_axis(low, high), across.draw(canvas, number)
+        y, (time, x) = canvas.y_axis(low, high), across(number)
+        canvas.x_axis(time.low, time.high, time.dated)
         shaded = np.zeros(WIDE + 2, dtype=bool)
         inside = np.zeros(len(own), dtype=bool)
         inside[position[stretches[series_of[stretches] == number]]] = True

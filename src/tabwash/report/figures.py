@@ -67,7 +67,8 @@ def shown(cell: object) -> str:
 
 
 def grid(table: pl.DataFrame | Mapping[str, Sequence[Any]], most_rows: int = MOST_ROWS) -> Grid:
-    whole = list((table.to_dict() if isinstance(table, pl.DataFrame) else table).items())
+    columns: Mapping[str, Any] = table.to_dict() if isinstance(table, pl.DataFrame) else table
+    whole = list(columns.items())
     part = {name: list(cells[:most_rows]) for name, cells in whole[:MOST_COLUMNS]}
     more_rows, more_columns = max((len(cells) for _, cells in whole), default=0) - most_rows, len(whole) - len(part)
     left_out = [

@@ -63,7 +63,7 @@ def gap_lines(outcome: RunResult, stories: list[ColumnStory]) -> tuple[list[GapL
 def _counted(parts: list[tuple[int, str]], most: int) -> list[str]:
     if len(parts) == 1:
         return [parts[0][1]]
-    said = [msg("{n:,}: {reason}", n=amount, reason=reason) for amount, reason in parts[:most]]
+    said: list[str] = [msg("{n:,}: {reason}", n=amount, reason=reason) for amount, reason in parts[:most]]
     rest = sum(amount for amount, _ in parts[most:])
     return [*said, msg("{n:,} more", n=rest)] if rest else said
 
@@ -97,8 +97,8 @@ def _strip(outcome: RunResult, name: str, story: ColumnStory | None) -> Canvas |
     canvas.boxes(0, WIDTH, 0, HEIGHT, "track")
     for style, mask in masks.items():
         if mask is not None and mask.any():
-            share = np.bincount(np.searchsorted(starts, np.flatnonzero(mask), "right") - 1, minlength=slots)
-            share = share / np.diff(starts, append=height)
+            counts = np.bincount(np.searchsorted(starts, np.flatnonzero(mask), "right") - 1, minlength=slots)
+            share = counts / np.diff(starts, append=height)
             for some, depth in (((share > 0) & (share < 0.5), "faint"), (share >= 0.5, "")):
                 left, right = (edge * WIDTH / slots for edge in clock.stretches(some))
                 canvas.boxes(left, right, 0, HEIGHT, f"{style} {depth}")

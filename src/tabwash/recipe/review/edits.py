@@ -134,7 +134,7 @@ def _finding(line: _Line, listing: Listing) -> Finding | None:
     found = listing.added(first, first if last is None else last, line["column"], line["kind"])
     if not line["reason"]:
         return found
-    level = next((level for level in LEVELS if level == line["level"]), "suspect")
+    level: Any = next((level for level in LEVELS if level == line["level"]), "suspect")
     return replace(found, reason=line["reason"], level=level, score=score, expected=line["proposed"])
 
 

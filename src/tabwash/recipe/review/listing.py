@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -77,9 +77,11 @@ class Listing:
             raise Refusal(msg("The table has no column {column!r}.", column=column))
         span = np.arange(first, last + 1)
         rows = span if first == last else span[np.isin(self._group[span], self._group[[first, last]])]
-        known = next((one for one in get_args(Kind) if one == kind), "value" if column else "row")
+        known: Any = next((one for one in get_args(Kind) if one == kind), "value" if column else "row")
         found = Finding(rows, column, known, msg("added at review"))
-        return replace(found, value=cell_text(self.table[column][[first]])[0]) if column in self.table else found
+        if column is None or column not in self.table:
+            return found
+        return replace(found, value=cell_text(self.table[column][[first]])[0])
 
     @cached_property
     def _columns(self) -> set[str]:

@@ -187,7 +187,7 @@ class Settling:
 
     def _all_of(self, found: Finding) -> Finding:
         """A finding on a code stands at its first row, and is about every cell that holds it."""
-        if found.kind != "code" or found.column not in self.reading.table:
+        if found.kind != "code" or str(found.column) not in self.reading.table:
             return found
         column = self.reading.table[str(found.column)]
         whole = replace(found, rows=(column == column[int(found.rows[0])]).arg_true().to_numpy().astype(np.intp))

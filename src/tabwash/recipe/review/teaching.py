@@ -63,14 +63,15 @@ def _codes(made: list[Finding]) -> list[StepSpec]:
 
 def _labels(made: list[Finding], reading: Reading) -> list[StepSpec]:
     """A label becomes a mapping if it is wrong in itself, and was corrected alike wherever it stands."""
-    corrected = defaultdict(list)
+    corrected: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for found in made:
-        if found.action != "replace" or found.column not in reading.table or not (new := found.typed or found.proposal):
+        name, new = found.column, found.typed or found.proposal
+        if found.action != "replace" or name is None or name not in reading.table or not new:
             continue
         # A phone number's correction is of no use tomorrow, and would put it into the recipe.
-        is_category = reading.profile.kinds[found.column] == "category"
+        is_category = reading.profile.kinds[name] == "category"
         if found.kind in ("spelling", "placeholder") or (is_category and found.kind == "pattern"):
-            corrected[found.column] += [(row, new) for row in found.rows.tolist()]
+            corrected[name] += [(row, new) for row in found.rows.tolist()]
     mapping = {}
     for name, cells in corrected.items():
         labels = clock.label_text(reading.table[name]).alias("old")
