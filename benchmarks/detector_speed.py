@@ -1,6 +1,6 @@
 """Our detectors against the fastest peer of each: warm, on one thread, fit plus score.
 
-    python -m benchmarks.detector_speed [--full] [--cpu] [JOB ...]
+    python -m benchmarks.detector_speed [--full] [--threads] [--cpu] [JOB ...]
 
 Ours are the public estimators, with their input checks and thresholds. `--full` adds unclustered rows, heavy
 duplicates, and our time and memory at ten times the size.
@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks.clean_speed import table
 from benchmarks.common import peak_memory, print_table, timed
 from benchmarks.speed_data import SHAPES, clustered
 from tabwash import detect
@@ -22,10 +23,10 @@ from tabwash import detect
 K = 20
 
 
-def coniferest(X):
+def coniferest(X, threads=1):
     from coniferest.isoforest import IsolationForest
 
-    return -IsolationForest(n_jobs=1, random_seed=0).fit(X).score_samples(X)
+    return -IsolationForest(n_jobs=threads, random_seed=0).fit(X).score_samples(X)
 
 
 def pykdtree(X):
@@ -70,8 +71,8 @@ class Job(NamedTuple):
     peer: Callable
     target: float
 
-    def ours(self, X):
-        detector = getattr(detect, self.method)(scale=False, n_jobs=1, **self.options).fit(X)
+    def ours(self, X, threads=1):
+        detector = getattr(detect, self.method)(scale=False, n_jobs=threads, **self.options).fit(X)
         return detector.is_outlier(X) if self.method == "DBSCAN" else detector.outlier_score(X)
 
 
@@ -119,6 +120,16 @@ def compare(name, shape, clock):
     )
 
 
+def on_two_threads(clock):
+    """The forest beside its peer, and the two default checks on the main job's table."""
+    X, frame = clustered(500_000, 10), table(1_000_000)
+    theirs, ours = (timed(lambda job=job: job(X, 2), 5, clock)[0] for job in (coniferest, JOBS["forest"].ours))
+    print_table(["forest, two threads", "peer s", "ours s", "ratio"], [("500,000 x 10", theirs, ours, theirs / ours)])
+    checks = (detect.AutoCells(n_jobs=2), detect.AutoRows(n_jobs=2))
+    seconds = [timed(lambda check=check: check.fit_run(frame), 3, clock)[0] for check in checks]
+    print_table(["with findings, two threads", "AutoCells s", "AutoRows s"], [("1,000,000 x 12", *seconds)])
+
+
 def memory(name, rows):
     """Peak megabytes of a fresh process that makes the rows and runs our detector."""
     imports = "from benchmarks.detector_speed import JOBS, clustered"
@@ -139,10 +150,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", help=", ".join(JOBS))
     parser.add_argument("--full", action="store_true")
+    parser.add_argument("--threads", action="store_true", help="only the forest and the default checks, on two threads")
     parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
     options = parser.parse_args()
     names, clock = options.jobs or list(JOBS), time.process_time if options.cpu else time.perf_counter
     warnings.simplefilter("ignore", RuntimeWarning)  # PyOD divides by zero on duplicates
+    if options.threads:
+        return on_two_threads(clock)
     header = ["job", "size", "rows", "peer", "peer s", "ours s", "ratio", "target", "scores"]
     for shape in SHAPES if options.full else ["clustered"]:
         print_table(header, [compare(name, shape, clock) for name in names if (name, shape) not in ENDLESS])

@@ -10,6 +10,7 @@ from tabwash.base.step import Step
 from tabwash.core.effect import Effect
 from tabwash.core.findings import Finding, findings_frame, problems_of, worst_first
 from tabwash.core.parameters import Within
+from tabwash.core.quantity import Quantity
 from tabwash.core.table import Table
 
 
@@ -29,6 +30,10 @@ class Finder(Step):
     routine: ClassVar[bool] = False
     # Whether its findings give way to more definite ones on the same cells, as a spike does to a frozen stretch.
     yields_to_definite: ClassVar[bool] = False
+
+    def _quantities(self, table: Table) -> dict[str, Quantity]:
+        # Without a name or a time, nothing tells what a column measures.
+        return super()._quantities(table) if table.time or hasattr(self, "feature_names_in_") else {}
 
     def detect(self, X: Any) -> Any:
         """The flagged findings, worst first, as a frame. `column` is null for a whole row."""

@@ -1,7 +1,7 @@
 """From a score for points to explained findings about whole rows, with or without labels."""
 
 from dataclasses import field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -13,9 +13,12 @@ from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.detect.bases import attribution
 from tabwash.detect.bases.embedding import Embedding, fit_embedding
+from tabwash.numerics.compiled import in_chunks
 
 # Coordinates in one batch of points: 64 MB.
 BATCH_FLOATS = 8_000_000
+# Rows in one thread's turn, and the cells that bound a wide table's turn.
+CHUNK_ROWS, CHUNK_CELLS = 32_768, 3_000_000
 # Rows listed for a look even when they stay under the threshold.
 TOP_ROWS = 20
 # Odd rows of a series up to this many steps apart can be one episode. More joins unrelated ones.
@@ -29,6 +32,8 @@ class RowScorer(Finder):
 
     takes = frozenset({"number", "category"})
     asks_quantities = True
+    # Whether `_score` keeps to one thread, so that the base deals the rows out to all.
+    scores_on_threads: ClassVar[bool] = False
 
     if TYPE_CHECKING:
         embedding_: Embedding = field(init=False)
@@ -57,10 +62,15 @@ class RowScorer(Finder):
         return self.embedding_.expected(points[:, : len(self.embedding_.numbers)])
 
     def _row_scores(self, table: Table) -> np.ndarray:
-        return self._score_all(table)
+        if not (self.scores_on_threads and table.height):
+            return np.concatenate([np.zeros(0), *(self._score(self._embed(part)) for part in self._batches(table))])
 
-    def _score_all(self, table: Table) -> np.ndarray:
-        return np.concatenate([np.zeros(0), *(self._score(self._embed(part)) for part in self._batches(table))])
+        def job(start: int, stop: int) -> np.ndarray:
+            return self._score(self._embed(table.slice(start, stop - start)))
+
+        # Of equal size, since a short last turn would miss a compiled kernel.
+        turns = -(-table.height // int(np.clip(CHUNK_CELLS // len(self.embedding_.owners), 1, CHUNK_ROWS)))
+        return np.concatenate(in_chunks(job, table.height, -(-table.height // turns), self.n_jobs))
 
     def _batches(self, table: Table, copies: int = 1) -> list[Table]:
         size = max(1, BATCH_FLOATS // max(1, copies * len(self.embedding_.owners)))
@@ -71,12 +81,10 @@ class RowScorer(Finder):
         flagged = scores > self.threshold_
         runs = self._gather(table, flagged) + _peaks(table, scores, self._worth_a_look(table, scores), flagged)
         findings = self._findings(table, scores, runs) if runs else []
-        facts = {
-            "threshold": self.threshold_,
-            "row_labels": self._row_labels(table, scores),
-            "notes": self._notes(table),
-        }
-        return Effect(table.frame, findings=findings, scores=scores, **facts)  # type: ignore[arg-type]
+        labels, notes = self._row_labels(table, scores), self._notes(table)
+        return Effect(
+            table.frame, findings=findings, scores=scores, threshold=self.threshold_, row_labels=labels, notes=notes
+        )
 
     def _row_labels(self, table: Table, scores: np.ndarray) -> dict[str, np.ndarray]:
         """What else the method says of each row, such as its cluster."""

@@ -10,14 +10,11 @@ from tabwash.detect.bases.peers import fit_peers, key_columns
 from tabwash.detect.bases.row_detector import RowDetector
 from tabwash.detect.bases.row_scorer import EPISODE_STEPS
 from tabwash.detect.multivariate.ensemble import Rows, fit_ensemble
-from tabwash.numerics.compiled import in_chunks
 
 # Rows that the ensemble is fitted on, and the fewer cells of a wide table. More would place the fences more finely.
 FIT_ROWS, FIT_CELLS, LEAST_FIT_ROWS = 8_000, 1_000_000, 1_000
-# Rows in one thread's turn, and the cells that bound a wide table's turn.
-CHUNK_ROWS, CHUNK_CELLS = 32_768, 1_000_000
 # In a table longer than the first, about so many rows get a full look, and at least this share.
-SCREENED_FROM, FULL_LOOKS, LEAST_FULL_SHARE = 10_000, 4_000, 0.025
+SCREENED_FROM, FULL_LOOKS, LEAST_FULL_SHARE = 10_000, 3_000, 0.025
 # A table with fewer rows has few findings, and they are not gathered into episodes.
 EPISODES_FROM = 1_000
 
@@ -44,6 +41,7 @@ class AutoRows(RowDetector):
     _: KW_ONLY
     log: bool = False
 
+    scores_on_threads = True
     routine = True
     yields_to_definite = True
 
@@ -82,13 +80,6 @@ class AutoRows(RowDetector):
 
     def _score(self, points: np.ndarray) -> np.ndarray:
         return self.ensemble_.score(self._rows(points))
-
-    def _score_all(self, table: Table) -> np.ndarray:
-        def job(start: int, stop: int) -> np.ndarray:
-            return self._score(self._embed(table.slice(start, stop - start)))
-
-        size = int(np.clip(CHUNK_CELLS // len(self.embedding_.owners), 1, CHUNK_ROWS))
-        return np.concatenate(in_chunks(job, table.height, size, self.n_jobs))
 
     def _expected(self, points: np.ndarray) -> np.ndarray:
         shape, embedding = self.ensemble_.shape, self.embedding_

@@ -88,7 +88,7 @@ class Views(Record):
         """(rows, 5), from rows without gaps, their Mahalanobis distances and the forest's scores, if known."""
         twice = self.scales.forward(rows.numbers)
         if isolation is None:
-            isolation = self.forest.score(np.hstack([twice, rows.rarities]), n_jobs=1)
+            isolation = self.forest.score(np.hstack([twice, rows.rarities]), may_compile=False)
         nearest = mean_nearest(twice * self.weights[: twice.shape[1]], self.scales.states(rows), self.draws)
         calm, mild = self.calm.judge(twice)[0], self.mild.judge(self.scales.compressed(rows.numbers))[0]
         return np.column_stack([isolation, *np.log(0.1 + np.array([nearest, distances, calm, mild]))])

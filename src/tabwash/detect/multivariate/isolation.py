@@ -5,6 +5,7 @@ scores are equal to the last bit.
 """
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from tabwash.core.errors import InputError
 from tabwash.core.records import Record, insist
 from tabwash.detect.multivariate.isolation_growth import expected_path, grow
 from tabwash.detect.multivariate.isolation_sweep import BLOCK, Ranked, sweep
-from tabwash.numerics.compiled import aligned, in_chunks
+from tabwash.numerics.compiled import aligned
 
 # Rows times trees from which loading the kernel (about a second) repays itself.
 KERNEL_FROM = 1_000_000
@@ -92,12 +93,12 @@ class IsolationTrees(Record):
         roots, column, child = (index.astype(np.uint32) for index in (starts, column[order], child[order]))
         return cls(roots, column, cut[order], child, path[order], depth, size, n_columns)
 
-    def score(self, values: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
+    def score(self, values: np.ndarray, may_compile: bool = True) -> np.ndarray:
         """2 ** (-mean path / c(sample size)) for rows without gaps: near 1 is odd, 0.5 and less ordinary."""
         if values.shape[1] != self.n_columns:
             raise InputError(f"The forest was grown on {self.n_columns} columns, not {values.shape[1]}.")
         small = len(values) * len(self.roots) < KERNEL_FROM or self._sizes.mean() > SWEPT_NODES * self.depth
-        paths = self._paths_numpy(values) if small else self._paths_compiled(values, n_jobs)
+        paths = self._paths_compiled(values) if may_compile and not small else self._paths_numpy(values)
         usual = float(expected_path(np.array(self.sample_size)))
         return np.exp2(-paths / (len(self.roots) * usual)) if usual else np.full(len(values), 0.5)
 
@@ -109,21 +110,22 @@ class IsolationTrees(Record):
             row = np.arange(len(block)) * self.n_columns
             node = np.repeat(self.roots.astype(np.intp)[:, None], len(block), axis=1)
             for _ in range(self.depth):
-                node = child[node] + (block.take(row + column[node]) >= self.cut[node])
+                # The nodes were checked on loading, so `wrap` only spares the bounds checks.
+                right = block.take(row + column.take(node, mode="wrap"), mode="wrap") >= self.cut.take(
+                    node, mode="wrap"
+                )
+                node = child.take(node, mode="wrap") + right
             total[start : start + len(block)] = self.path[node].cumsum(axis=0)[-1]  # in the kernel's order
         return total
 
-    def _paths_compiled(self, values: np.ndarray, n_jobs: int | None) -> np.ndarray:
-        total, forest, roots, path = np.zeros(len(values)), self._ranked(), self.roots.copy(), self.path.copy()
-
-        def job(start: int, stop: int) -> None:
-            columns = np.array(values[start:stop].T, dtype=np.float64, order="C")
-            ranks, at = aligned((self.n_columns, BLOCK), forest.rank.dtype), aligned((BLOCK,), forest.rank.dtype)
-            sweep(columns, forest, roots, path, ranks, at, np.zeros(BLOCK, dtype=np.uint32), total[start:stop])
-
-        in_chunks(job, len(values), 8 * BLOCK, n_jobs)
+    def _paths_compiled(self, values: np.ndarray) -> np.ndarray:
+        total, forest, roots, path = np.zeros(len(values)), self._ranked, self.roots.copy(), self.path.copy()
+        columns = np.require(values.T, np.float64, ["C", "W"])
+        ranks, at = aligned((self.n_columns, BLOCK), forest.rank.dtype), aligned((BLOCK,), forest.rank.dtype)
+        sweep(columns, forest, roots, path, ranks, at, np.zeros(BLOCK, dtype=np.uint32), total)
         return total
 
+    @cached_property
     def _ranked(self) -> Ranked:
         split = np.flatnonzero(~np.isnan(self.cut))
         column, root = self.column[split], np.repeat(self.roots, self._sizes)[split]

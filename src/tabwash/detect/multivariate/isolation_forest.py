@@ -47,6 +47,8 @@ class IsolationForest(RowDetector):
     bootstrap: bool = False
     by_range: bool = True
 
+    scores_on_threads = True
+
     def _fit_table(self, table: Table) -> np.ndarray | None:
         points = self._sample_points(table, max(POOL_ROWS, 4 * self.sample_size))
         self.trees_ = IsolationTrees.fit(
@@ -71,7 +73,7 @@ class IsolationForest(RowDetector):
         return np.take_along_axis(top, gross.argmax(axis=0)[None], axis=0)[0]
 
     def _score(self, points: np.ndarray) -> np.ndarray:
-        scores = self.trees_.score(points, self.n_jobs)
+        scores = self.trees_.score(points)
         if self.by_range:
             rows = np.flatnonzero(((points < self.low_) | (points > self.high_)).any(axis=1))
             scores[rows] **= 1 / (1 + SHRINKING * self._widths_outside(points[rows]))
