@@ -156,7 +156,8 @@ def main():
     names, clock = options.jobs or list(JOBS), time.process_time if options.cpu else time.perf_counter
     warnings.simplefilter("ignore", RuntimeWarning)  # PyOD divides by zero on duplicates
     if options.threads:
-        return on_two_threads(clock)
+        on_two_threads(clock)
+        return
     header = ["job", "size", "rows", "peer", "peer s", "ours s", "ratio", "target", "scores"]
     for shape in SHAPES if options.full else ["clustered"]:
         print_table(header, [compare(name, shape, clock) for name in names if (name, shape) not in ENDLESS])
