@@ -50,14 +50,17 @@ class Track:
         """Rises through all series, with more than any lag between two."""
         return self.seconds + self.owner * (self.span + LONGEST_LAG)
 
-    def lagged(self, values: np.ndarray, at: np.ndarray, lags: np.ndarray) -> np.ndarray:
-        """(readings, lags): the values so many seconds from each reading in its series; NaN where none was taken."""
+    def lagged(self, values: np.ndarray | None, at: np.ndarray, lags: np.ndarray) -> np.ndarray:
+        """(readings, lags): the values so many seconds from each reading in its series; NaN where none was taken.
+
+        Without values, the positions of those readings.
+        """
         clock, slack = self._clock, self.pace / 2
         wanted = clock[at] + lags[:, None]
         # Searching only the stretch in question keeps it in the cache.
         first, last = np.searchsorted(clock, [wanted.min(initial=np.inf) - slack, wanted.max(initial=0) + slack])
         found = (first + np.searchsorted(clock[first:last], wanted - slack, side="right")).clip(max=len(clock) - 1)
-        return np.where(np.abs(clock[found] - wanted) <= slack, values[found], np.nan).T
+        return np.where(np.abs(clock[found] - wanted) <= slack, found if values is None else values[found], np.nan).T
 
     def steps(self) -> np.ndarray:
         """Each reading less the one before; NaN for a series' first."""

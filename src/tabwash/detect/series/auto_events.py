@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from functools import reduce
 from typing import Literal
 
 import numpy as np
@@ -13,7 +14,7 @@ from tabwash.core.table import Table
 from tabwash.core.timeline import interpolated
 from tabwash.detect.series import discords, runs
 from tabwash.detect.series.changepoint import level_steps
-from tabwash.detect.series.event_findings import Event, Ordinary, describe, merged
+from tabwash.detect.series.event_findings import Event, describe, merged
 from tabwash.detect.series.event_segmentation import LEAST_SHIFT, Departure, departures, remarkable
 from tabwash.detect.series.faults.baseline import RESTING, Windows, has_days
 from tabwash.numerics import angles, robust, schedule
@@ -78,11 +79,11 @@ class AutoEvents(TimeStep, Detector):
         def scan(start: int, stop: int) -> tuple[np.ndarray, list[Event]]:
             return self._scan(table, table.columns[start:stop], grids)
 
-        parts = in_chunks(scan, len(table.columns), runs.column_chunk(table), self.n_jobs)
+        parts = in_chunks(scan, len(table.columns), runs.column_chunk(table), runs.threads(table, self.n_jobs))
         scores = np.zeros(table.height)
         if not parts:
             return scores, []
-        surprise = np.max([part for part, _ in parts], axis=0).astype(float)
+        surprise = reduce(np.maximum, (part for part, _ in parts)).astype(float)
         for series in long:
             own = surprise[series.rows] - min(surprise[series.rows].min(), 0)
             scores[series.rows] = 0.99 * own / max(own.max(), SURPRISING)
@@ -107,16 +108,14 @@ class AutoEvents(TimeStep, Detector):
             for position, values, (surprise, found) in zip(positions, matrix, _judge(matrix, self.bar_), strict=True):
                 name, series, grid = owners[position]
                 surprises[series.rows] = np.maximum(surprises[series.rows], surprise[grid])
-                if found:
-                    usual = Ordinary.of(values, self.swings_.get(name, {}).get(series.key, 0.0))
-                    events += filter(None, (describe(table, name, series, grid, values, one, usual) for one in found))
+                swing = self.swings_.get(name, {}).get(series.key, 0.0)
+                events += filter(None, (describe(table, name, series, grid, values, one, swing) for one in found))
         return surprises, events
 
 
 def _searched(table: Table, name: str) -> np.ndarray:
     """The column without its known faults, a counter's gains, or only gaps where events mean nothing."""
-    quantity, values = table.quantity(name), robust.bounded(table.values(name))
-    values[table.marks.bad.get(name, [])] = np.nan
+    quantity, values = table.quantity(name), runs.sound_values(table, name)
     for series in table.series if quantity.sort == "counter" else ():
         # What accrued across a gap or a pause is no one reading's gain.
         total, steps = values[series.rows], np.diff(series.seconds, prepend=0)

@@ -2,39 +2,26 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from tabwash.core import text
-from tabwash.core.clock import DAY, HOUR, Series
+from tabwash.core.clock import DAY, HOUR, Series, stretches
 from tabwash.core.findings import Finding, Kind, Level
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
-from tabwash.core.timeline import interpolated
 from tabwash.detect.series import runs
 from tabwash.detect.series.discords import despiked
 from tabwash.detect.series.event_segmentation import LEAST_READINGS, LEAST_SHIFT, Departure
 from tabwash.detect.series.faults.excursions import EDGE
-from tabwash.detect.series.faults.offset_steps import MOST_HABIT
+from tabwash.detect.series.faults.offset_steps import LEAST_HABIT, MOST_HABIT
 from tabwash.numerics import angles, robust, schedule
 from tabwash.numerics.seasons import LEAST_SEASONS
 
 # Readings of a new level that are flagged. After those it is the series' level.
 ONSET = 48
-OVER_USUAL = 1.5
-
-
-class Ordinary(NamedTuple):
-    """What is ordinary in a series: the range of a fitted day, or 0, and a jump that recurs."""
-
-    swing: float
-    jump: float
-
-    @classmethod
-    def of(cls, values: np.ndarray, swing: float) -> "Ordinary":
-        steps = np.nan_to_num(np.abs(np.diff(despiked(values))))
-        return cls(swing, float(np.sort(steps)[-MOST_HABIT]))
+# A departure must be this many times what is usual, and make this share of its way at one edge to be abrupt.
+OVER_USUAL, ABRUPT = 1.5, 0.6
 
 
 @dataclass(eq=False)
@@ -49,21 +36,24 @@ class Event:
 
 
 def describe(
-    table: Table, name: str, series: Series, grid: np.ndarray, values: np.ndarray, found: Departure, usual: Ordinary
+    table: Table, name: str, series: Series, grid: np.ndarray, values: np.ndarray, found: Departure, swing: float
 ) -> Event | None:
-    """`values` lie on the even grid, where `grid` has the place of each of the series' rows."""
+    """`values` lie on the even grid, where `grid` has the place of each of the series' rows.
+
+    `swing` is the range of a fitted day, or 0.
+    """
     start, stop = np.searchsorted(grid, [found.start, found.stop]).tolist()
     rows, seen, quantity = series.rows[start:stop], values[found.start : found.stop], table.quantity(name)
     if not len(rows) or np.isnan(seen).all() or _has_offset(table, name, series, start, stop):
         return None
     miss = float(np.nanmedian(np.abs(seen - found.expected)))
-    is_gradual = _is_gradual(values, found, miss, usual.jump) or bool(quantity.turn)
+    is_gradual = _is_gradual(values, found, miss) or bool(quantity.turn)
     if is_gradual and quantity.sort == "counter":
         return None
     if series.wall is not None and series.seconds[-1] < LEAST_SEASONS * DAY:
         # With no other days to compare with, this may be the daily cycle itself.
         takes_hours = series.seconds[stop - 1] - series.seconds[start] > HOUR
-        if miss < OVER_USUAL * usual.swing or (takes_hours and (is_gradual or quantity.nightly_zero)):
+        if miss < OVER_USUAL * swing or (takes_hours and (is_gradual or quantity.nightly_zero)):
             return None
     if found.kind == "shift" and abs(np.nanmean(seen - found.expected)) < miss / 2:
         # The level is as before, so it is the cycle that has moved, as it does when the clocks change.
@@ -109,15 +99,21 @@ def _has_offset(table: Table, name: str, series: Series, start: int, stop: int) 
     return bool(np.isin(around, table.marks.events.get(name, [])).any())
 
 
-def _is_gradual(values: np.ndarray, found: Departure, miss: float, jump: float) -> bool:
+def _is_gradual(values: np.ndarray, found: Departure, miss: float) -> bool:
     """Whether a new level is reached, or a passing one left, by degrees. Weather may set in at once, but it fades.
 
-    A `jump` that the series makes again and again is no sign of a fault either.
+    A jump that the series makes again and again is no sign of a fault either. A burst of noise is.
     """
+    if found.kind == "pattern" and np.nanmedian(np.abs(np.diff(values[found.start : found.stop]))) > miss / 2:
+        return False
     edge = found.start if found.kind == "shift" or found.stop >= len(values) - LEAST_READINGS else found.stop
     width = int(np.clip(EDGE * (found.stop - found.start), 1, LEAST_READINGS))
-    around = despiked(interpolated(values[max(edge - 3 * LEAST_READINGS, 0) : edge + 3 * LEAST_READINGS]))
-    return bool(np.abs(around[width:] - around[:-width]).max() < max(miss / 2 * width**0.5, OVER_USUAL * jump))
+    smooth = despiked(values)
+    changes = np.nan_to_num(smooth[width:] - smooth[:-width])
+    near = changes[max(edge - 3 * LEAST_READINGS, 0) : edge + 2 * LEAST_READINGS]
+    jump = near[np.abs(near).argmax()]
+    alike = len(stretches(np.sign(jump) * changes > abs(jump) / OVER_USUAL)[0])
+    return bool(abs(jump) < ABRUPT * miss) or alike >= (LEAST_HABIT if found.kind == "shift" else MOST_HABIT // 2)
 
 
 def merged(events: list[Event], natural: Level) -> list[Finding]:

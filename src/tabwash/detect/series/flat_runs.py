@@ -24,7 +24,7 @@ LEAST_RUNS = 16
 RESTS = 3
 # Beside a frozen run the series travels this many of the run's widths. Beside a smooth peak it travels 8.
 LIVELY = 16
-# Ordinary steps by which a series must leap to its floor or ceiling for that to be a fault.
+# Ordinary steps by which a series must leap to a floor or ceiling that it also visits, for that to be a fault.
 LEAP = 4
 # Readings on each side of a run in which other visits to its level are counted. It bounds the cost of a run.
 NEARBY = 10_000
@@ -194,7 +194,8 @@ def _is_fault(values: np.ndarray, run: FlatRun, habits: FlatlineThresholds) -> b
     seen = [side for side in sides if len(side) >= SHORTEST // 2]
     if _is_natural_limit(around, run, habits):
         # Rain dries up and humidity saturates by degrees, and a machine stops often. A dead sensor leaps there.
-        leaps = not width and any(_leaps(side[:SHORTEST], run.level) for side in seen[:1])
+        least = LEAP if _visits(around, run.level, habits.jitter, least=1) > 1 else 1
+        leaps = not width and any(_leaps(side[:SHORTEST], run.level, least) for side in seen[:1])
         return leaps and _visits(around, run.level, habits.jitter, least=2) < RESTS
     travel = [np.abs(np.diff(side)).mean() * reach for side in seen]
     return not seen or max(travel) >= LIVELY * max(width, habits.resolution)
@@ -214,6 +215,6 @@ def _visits(values: np.ndarray, level: float, jitter: float, least: int) -> int:
     return int((stops - starts >= least).sum())
 
 
-def _leaps(beside: np.ndarray, level: float) -> bool:
+def _leaps(beside: np.ndarray, level: float, least: float) -> bool:
     """Whether a live series stood well clear of the level. A flag or a switch is not live."""
-    return bool(np.abs(beside - level).min() > LEAP * np.abs(np.diff(beside)).mean() > 0)
+    return bool(np.abs(beside - level).min() > least * np.abs(np.diff(beside)).mean() > 0)

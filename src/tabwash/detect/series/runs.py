@@ -14,9 +14,13 @@ from tabwash.core.findings import Finding
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.core.time_text import moment
+from tabwash.numerics import robust
+from tabwash.numerics.compiled import thread_count
 
 # Cells in one matrix. More saves calls; fewer stay in the processor's cache.
 BATCH_CELLS = 200_000
+# Rows from which threads repay themselves, and the readings that all threads may hold: each needs about 100 bytes.
+THREADS_FROM, READINGS_AT_ONCE = 20_000, 2_000_000
 
 
 def batches(series: Sequence[np.ndarray]) -> Iterator[tuple[list[int], np.ndarray]]:
@@ -48,6 +52,18 @@ def column_chunk(table: Table) -> int:
     return max(BATCH_CELLS // max(table.height, 1), 1)
 
 
+def threads(table: Table, n_jobs: int | None) -> int:
+    """How many columns to work on side by side."""
+    return 1 if table.height < THREADS_FROM else min(thread_count(n_jobs), max(READINGS_AT_ONCE // table.height, 1))
+
+
+def sound_values(table: Table, name: str) -> np.ndarray:
+    """A copy of the column without the cells that are known to be wrong, unless it is broken as a whole."""
+    values, bad = robust.bounded(table.values(name)), table.marks.bad.get(name, [])
+    values[bad if len(bad) < table.height else []] = np.nan
+    return values
+
+
 def scored(step: Detector, table: Table, findings: list[Finding]) -> Effect:
     """For a detector whose rows score what their findings do."""
     scores, flagged = np.zeros(table.height), [found for found in findings if found.level != "unusual"]
@@ -55,21 +71,6 @@ def scored(step: Detector, table: Table, findings: list[Finding]) -> Effect:
         scores[found.rows] = np.maximum(scores[found.rows], found.score)
     findings = [found for found in findings if found.score > step.threshold_]
     return Effect(table.frame, findings=findings, scores=scores, threshold=step.threshold_)
-
-
-def not_yet_known(table: Table, findings: list[Finding]) -> list[Finding]:
-    """Without the findings that offer nothing new on cells that earlier checks have nearly all found wrong.
-
-    A column that is broken as a whole still needs a finding that an action can reach.
-    """
-    known = {name: table.marks.unsound(name) for name in {found.column or "" for found in findings}}
-    return [
-        found
-        for found in findings
-        if found.replacements is not None
-        or len(rows := known[found.column or ""]) == table.height
-        or np.isin(found.rows, rows).mean() < 0.9
-    ]
 
 
 def key_at(table: Table, row: int) -> str:
@@ -82,7 +83,7 @@ def subject(name: str, key: str) -> str:
 
 def to_show(value: float, change: float, places: int | None) -> str:
     """The value, with the digits that show the change: a small one on a large level needs more than usual."""
-    wanted = 1 - int(np.floor(np.log10(change or 1)))
+    wanted = 1 - int(np.floor(np.log10(min(change, abs(value) / 10) or change or 1)))
     return text.number(round(float(value), wanted if places is None else min(wanted, places)))
 
 

@@ -57,7 +57,7 @@ class Stuck(TimeStep, Detector):
         def learn(start: int, stop: int) -> np.ndarray:
             return self._learn(table, list(_readings(table, table.columns[start:stop], long)))
 
-        learned = in_chunks(learn, len(table.columns), runs.column_chunk(table), self.n_jobs)
+        learned = in_chunks(learn, len(table.columns), runs.column_chunk(table), runs.threads(table, self.n_jobs))
         self.keys_ = [series.key for series in long]
         shape = len(table.columns), len(self.keys_), len(FlatlineThresholds._fields)
         self.habits_ = np.concatenate(learned).reshape(shape) if learned else np.empty(shape)
@@ -83,8 +83,8 @@ class Stuck(TimeStep, Detector):
         def search(start: int, stop: int) -> list[Finding]:
             return list(self._search(table, start, stop, long))
 
-        parts = in_chunks(search, len(table.columns), runs.column_chunk(table), self.n_jobs)
-        return runs.scored(self, table, runs.not_yet_known(table, [found for part in parts for found in part]))
+        parts = in_chunks(search, len(table.columns), runs.column_chunk(table), runs.threads(table, self.n_jobs))
+        return runs.scored(self, table, [found for part in parts for found in part])
 
     def _row_scores(self, table: Table) -> np.ndarray:
         return np.asarray(self._run(table).scores)
@@ -120,7 +120,7 @@ class Stuck(TimeStep, Detector):
 def _readings(table: Table, names: list[str], long: list[Series]) -> Iterator[Readings]:
     """Each series of each column. A state or a code is meant to stay, so it has none to judge."""
     for name in names:
-        column, quantity = table.values(name), table.quantity(name)
+        column, quantity = runs.sound_values(table, name), table.quantity(name)
         for series in long:
             values = column[series.rows]
             if quantity.sort == "counter":

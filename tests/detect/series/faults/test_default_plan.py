@@ -57,3 +57,28 @@ def test_jena_shows_its_frozen_wind_and_no_rain_or_veering(data_dir):
     assert [(column, kind) for *_, column, kind in found if column in ("wd (deg)", "rain (mm)", "raining (s)")] == [
         ("wd (deg)", "stuck")
     ]
+
+
+@pytest.mark.parametrize(("signal", "factor"), [(sunshine, 1000), (sunshine, 0.001), (water, 1000), (water, 0.001)])
+def test_a_change_of_unit_is_one_finding_and_replace_converts_it(signal, factor):
+    right = signal()
+    result = tabwash.clean(log(x=right * np.where(STEPS < 20 * DAY, 1, factor)), outliers="replace")
+    assert places(result.findings) == [(20 * DAY, 30 * DAY - 1, "x", "fault")]
+    np.testing.assert_allclose(result.table["x"], right, atol=1e-3)
+
+
+@pytest.mark.parametrize("code", [7999, 0])
+def test_a_loggers_code_is_blanked_in_every_stretch_that_holds_it(code):
+    is_code = np.isin(STEPS // 150, [2, 10, 14])
+    cleaned = tabwash.clean(log(temp=np.where(is_code, code, water())), outliers="blank").table
+    assert cleaned["temp"].is_null().to_list() == is_code.tolist()
+
+
+def test_a_meter_that_stops_counting_and_a_small_offset_in_noise():
+    gains = RNG.uniform(0.2, 0.5, len(STEPS)) * (STEPS // 400 != 3)
+    frame = log(energy_kWh=(1000 + gains.cumsum()).round(2), flow=(water(swing=1) + RNG.normal(0, 0.3, len(STEPS))))
+    found = tabwash.clean(frame.with_columns(pl.col("flow") + 2 * (STEPS >= 2000))).findings
+    assert places(found.filter(pl.col("kind") != "spike")) == [
+        (1200, 1599, "energy_kWh", "stuck"),
+        (2000, 2047, "flow", "shift"),
+    ]

@@ -121,10 +121,12 @@ def test_a_counter_may_rest_and_reset_but_not_fall():
     assert spans(log(energy_kWh=total)) == spans(log(energy_kWh=sunshine().reshape(-1, DAY).cumsum(1).ravel())) == []
     total[500], total[1000:1030] = 9e6, 0
     total[2060:] -= 5
+    total[2500:] += 9000
     assert [(first, last, kind) for first, last, _, kind in spans(log(energy_kWh=total))] == [
         (500, 500, "fault"),
         (1000, 1029, "fault"),
         (2060, 2060, "shift"),
+        (2500, 2500, "shift"),
     ]
 
 

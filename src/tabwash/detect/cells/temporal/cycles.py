@@ -29,8 +29,10 @@ def at_same_phase(track: Track, values: np.ndarray, at: np.ndarray, period: floa
 def near_same_phase(track: Track, bumps: np.ndarray, at: np.ndarray, side: np.ndarray) -> np.ndarray:
     """How high a peak half of the nearby days have at about the same time, as when a gate opens each morning."""
     reach = min(int(LATENESS // track.pace), MOST_LATE)
-    lags = (CYCLES[:, None] * DAY + np.arange(-reach, reach + 1) * track.pace).ravel()
-    peaks = side[:, None, None] * track.lagged(bumps, at, lags).reshape(len(at), len(CYCLES), -1)
+    then = track.lagged(None, at, CYCLES * DAY)
+    places = np.nan_to_num(then, nan=-np.inf)[..., None] + np.arange(-reach, reach + 1)
+    around = track.gather(bumps, at, places.clip(-1).astype(np.intp).reshape(len(at), -1))
+    peaks = side[:, None, None] * around.reshape(places.shape)
     return np.sort(np.nan_to_num(peaks).max(axis=2))[:, len(CYCLES) // 2]
 
 

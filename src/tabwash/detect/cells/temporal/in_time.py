@@ -16,7 +16,7 @@ from tabwash.detect.cells.temporal.spikes import find_spikes
 from tabwash.detect.cells.wording import slip_remark
 from tabwash.detect.series import runs
 from tabwash.detect.series.correlated_sensors import fit_partners
-from tabwash.numerics.compiled import in_chunks, thread_count
+from tabwash.numerics.compiled import in_chunks
 from tabwash.numerics.robust import bounded
 from tabwash.numerics.track import track_of
 
@@ -29,7 +29,7 @@ class TimeCheck(Record):
     partners: dict[str, dict[str, float]]
 
     def judge(self, table: Table, threshold: float, n_jobs: int | None) -> Iterator[Cells]:
-        names, threads = list(self.habits), thread_count(n_jobs)
+        names, threads = list(self.habits), runs.threads(table, n_jobs)
         places = {key: place for place, key in enumerate(self.series)}
         series = np.array([places.get(one.key, -1) for one in table.series], dtype=np.intp)
 
@@ -38,20 +38,19 @@ class TimeCheck(Record):
 
         for first in track(range(0, len(names), threads), "Looking for spikes"):
             batch = names[first : first + threads]
-            yield from in_chunks(judge, len(batch), 1, n_jobs if table.height > 20_000 else 1)
+            yield from in_chunks(judge, len(batch), 1, threads)
 
     def _judge_column(self, table: Table, name: str, series: np.ndarray, threshold: float) -> Cells:
-        values, habits = bounded(table.values(name)), self.habits[name]
-        readings = track_of(table.timeline, values)
+        readings, habits = track_of(table.timeline, bounded(table.values(name))), self.habits[name]
         # A counter has its own check, and a state jumps by nature.
         quantity = table.quantity(name)
         if not len(readings.values) or quantity.is_discrete or quantity.sort == "counter":
             return Cells(name, np.full(table.height, np.nan))
-        partners = [(table.values(other), slope) for other, slope in self.partners[name].items()]
 
         def others(rows: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-            bumps = [slope * (other[rows] - (other[before] + other[after]) / 2) for other, slope in partners]
-            return np.nansum([np.zeros(len(rows)), *bumps], axis=0)
+            slopes = self.partners[name]
+            around = np.split(bounded(table.take(np.concatenate([before, rows, after])).matrix(list(slopes))), 3)
+            return np.nan_to_num(around[1] - (around[0] + around[2]) / 2) @ np.array(list(slopes.values()))
 
         found = find_spikes(readings, habits, series, table.timeline.wall is not None, others)
         score, expected, low, high, mended = (np.full(table.height, np.nan) for _ in range(5))

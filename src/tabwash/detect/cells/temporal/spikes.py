@@ -50,6 +50,7 @@ def find_spikes(track: Track, habits: SeriesStats, series: np.ndarray, dated: bo
     known = np.nan_to_num(bumps)
     score, expected = np.minimum(np.abs(known) / quiet, 2 * SCREEN) / 2, track.values - known
     sharp = np.where(np.abs(known) > SHARP * quiet, known, 0).astype(np.float32)
+    del known
     for width, at, peak in _steep_peaks(track, steps, quiet, GRAIN * habits.step):
         line, side = _between_flanks(track, at, width), np.sign(peak)
         size = GAIN * np.minimum(SHORTFALL * np.abs(peak), _height(track, at, width, side))

@@ -61,7 +61,7 @@ class Windows(NamedTuple):
 
     @classmethod
     def of(cls, track: Track, window: float) -> "Windows":
-        number = track.seconds // window
+        number = np.floor(track.seconds / window)
         starts = np.flatnonzero(np.append(True, (number[1:] != number[:-1]) | (track.owner[1:] != track.owner[:-1])))
         return cls(starts, track.owner[starts], np.diff(starts, append=len(number)))
 
@@ -121,7 +121,7 @@ def _fit_history(fitted: Baseline, track: Track, origins: np.ndarray, days: Wind
     of.drift[:] = np.fmax(quantiles_by(days.owner[1:], drifts, count, [0.9])[0], of.step)
     if fitted.shape.size:
         kept -= np.repeat(means, days.sizes)
-        slots = (owner * 24 + ((track.seconds + origins[owner]) // HOUR % 24).astype(np.int32))[known]
+        slots = (owner * 24 + ((track.seconds + (origins % DAY)[owner]) / HOUR).astype(np.int32) % 24)[known]
         sums, counts = (np.bincount(slots, weights, 24 * count).reshape(count, 24) for weights in (kept[known], None))
         for series in np.flatnonzero(~np.isnan(of.step) & counts.any(axis=1)):
             seen = counts[series] > 0

@@ -36,7 +36,7 @@ def daily_phases(track: Track, rests_at_night: bool) -> Phases:
     steps[track.edges[track.edges < len(steps)]] = 0
     most = 1 if rests_at_night else np.quantile(np.abs(steps[:: len(steps) // 5000 | 1]), 0.99)
     steps = np.clip(steps, -most, most)
-    angles = (track.seconds % DAY * (2 * np.pi / DAY)).astype(np.float32)
+    angles = np.float32(2 * np.pi) * (track.seconds / DAY - np.floor(track.seconds / DAY)).astype(np.float32)
     waves = np.add.reduceat(steps * np.cos(angles), days.starts) + 1j * np.add.reduceat(
         steps * np.sin(angles), days.starts
     )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tabwash.core import text
+from tabwash.core.clock import stretches
 from tabwash.core.messages import msg
 
 # What a thermometer in the open or in a room reads, in degrees Celsius.
@@ -72,3 +73,16 @@ def is_convincing(unit: Conversion, miss: float, levels: np.ndarray, wanted: np.
     """
     room = np.minimum(np.abs(levels - wanted), np.inf if unit.offset else np.abs(wanted)).min()
     return bool(miss <= min(tolerance, room / (4 if unit in GROSS else 30)) and room > tolerance)
+
+
+def rescaled_peaks(peaks: np.ndarray) -> list[tuple[int, int, Conversion]]:
+    """The runs of days whose peaks are about a thousand or a million times those of most days, or so much smaller."""
+    powers = np.log10(np.where(peaks > 0, peaks, np.nan))
+    if np.isnan(powers).all():
+        return []
+    powers -= np.nanquantile(powers, 0.5, method="lower")
+    return [
+        (first, last, Conversion(10.0**power))
+        for power in (3, 6, -3, -6)
+        for first, last in zip(*stretches(np.abs(powers - power) < 1), strict=True)
+    ]

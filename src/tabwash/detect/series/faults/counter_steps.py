@@ -1,20 +1,23 @@
-"""A running total that falls: a wild reading, a drop-out, or a step back for good."""
+"""A running total that falls or leaps: a wild reading, a drop-out, or a step back or ahead for good."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from tabwash.core.clock import usual_step
 from tabwash.core.counters import increments
 from tabwash.core.quantity import Quantity
 
 # A way back to the old total is one leap if it covers this share of the fall. The search reaches so many readings.
 LEAP, REACH = 0.9, 5_000
+# A gain is impossible at this many times the rate that the counter keeps within nearly always.
+IMPOSSIBLE = 50
 
 
 class Fall(NamedTuple):
     # "above" and "below" are readings off a total that goes on unharmed around them.
-    sort: Literal["above", "below", "back"]
+    sort: Literal["above", "below", "back", "ahead"]
     start: int
     stop: int
 
@@ -42,3 +45,12 @@ def falls(values: np.ndarray, quantity: Quantity) -> Iterator[Fall]:
             yield way
         elif gains[at] < 0:
             yield Fall("back", at, at + 1)
+
+
+def leaps(values: np.ndarray, times: np.ndarray) -> list[Fall]:
+    steps = np.diff(times)
+    rates = np.diff(values) / np.maximum(steps, usual_step(steps)[0])
+    if (rates > 0).sum() < IMPOSSIBLE:
+        return []
+    most = IMPOSSIBLE * np.quantile(rates[rates > 0], 0.95, method="lower")
+    return [Fall("ahead", at + 1, at + 2) for at in np.flatnonzero(rates > most).tolist()]

@@ -20,7 +20,7 @@ EDGE = 0.1
 # A pause of this share of a day may hide a gradual edge.
 PAUSE = 0.25
 # A level that is reached so many times and for this share of the time, or very many times, is a state of the process.
-OCCASIONS, STATE_SHARE, MANY_OCCASIONS = 3, 0.1, 10
+OCCASIONS, STATE_SHARE, MANY_OCCASIONS = 3, 0.2, 10
 
 
 class Excursion(NamedTuple):
@@ -49,7 +49,10 @@ def find_excursions(values: np.ndarray, days: np.ndarray, usual: Usual, fitted: 
     excursions = []
     for (start, stop), side, height in zip(found, above, heights, strict=True):
         alike = (above == side) & (heights > height / JUMP)
-        is_state = alike.sum() >= (OCCASIONS if lengths[alike].sum() > STATE_SHARE * len(values) else MANY_OCCASIONS)
+        # No process holds a level to the last digit, except that of being off.
+        is_code = values[(start + stop) // 2] != 0 and not np.ptp(np.quantile(values[start:stop], [0.25, 0.75]))
+        is_common = lengths[alike].sum() > STATE_SHARE * len(values) and not is_code
+        is_state = alike.sum() >= (OCCASIONS if is_common else MANY_OCCASIONS)
         if not is_state and _is_abrupt(values, days, start, stop, usual, height):
             excursions.append(Excursion(start, stop, usual))
     return excursions
@@ -61,7 +64,7 @@ def _sound_range(values: np.ndarray, usual: Usual, fitted: Usual | None) -> Usua
     sizes = np.diff(starts, append=len(values))
     levels = np.add.reduceat(values, starts) / sizes
     sound = np.zeros(len(starts), bool) if fitted is None else fitted.beyond(levels) <= fitted.margin
-    is_anchored = sizes[sound].sum() >= STATE_SHARE * len(values)
+    is_anchored = sizes[sound].sum() >= STATE_SHARE / 2 * len(values)
     if not is_anchored:
         order = np.argsort(levels)
         middle = levels[order[np.searchsorted(np.cumsum(sizes[order]), len(values) / 2)]]

@@ -9,10 +9,11 @@ import polars as pl
 from tabwash.base import Detector, TimeStep
 from tabwash.base.per_series import times_of
 from tabwash.core import text
-from tabwash.core.clock import DAY
+from tabwash.core.clock import DAY, HOUR
 from tabwash.core.effect import Effect
 from tabwash.core.findings import Finding
 from tabwash.core.messages import msg
+from tabwash.core.quantity import Quantity
 from tabwash.core.table import Table
 from tabwash.detect.series import runs
 from tabwash.detect.series.correlated_sensors import fit_partners
@@ -23,6 +24,7 @@ from tabwash.detect.series.faults.inspection import Inspection, as_real
 from tabwash.detect.series.faults.offset_steps import REACH, lasting_jumps, offset_scores
 from tabwash.detect.series.faults.usual import Usual
 from tabwash.numerics import robust, schedule
+from tabwash.numerics.compiled import on_threads
 from tabwash.numerics.track import Track, track_of
 
 
@@ -46,10 +48,12 @@ class Faults(TimeStep, Detector):
     routine = True
 
     def _fit(self, table: Table) -> None:
-        names = [name for name in table.columns if table.quantity(name).is_continuous and not table.quantity(name).turn]
+        names = [name for name in table.columns if _has_level(table.quantity(name))]
         origins, dated = _origins(table), table.timeline.wall is not None
         self.keys_ = list(table.timeline.keys)
-        self.baselines_ = {name: fit_baseline(_track(table, name), origins, dated) for name in names}
+        threads = runs.threads(table, self.n_jobs)
+        baselines = on_threads(lambda name: fit_baseline(_track(table, name), origins, dated), names, threads)
+        self.baselines_ = dict(zip(names, baselines, strict=True))
         self.partners_ = fit_partners(table, names, self._rng(), reach=REACH)
         self.decimals_ = {name: robust.decimals(table.values(name)) for name in table.columns}
         self.threshold_ = 1.0
@@ -61,22 +65,21 @@ class Faults(TimeStep, Detector):
     def _run(self, table: Table) -> Effect:
         origins, fitted = _origins(table), {key: place for place, key in enumerate(self.keys_)}
         places = np.array([fitted.get(key, -1) for key in table.timeline.keys], dtype=np.intp)
-        findings: list[Finding] = []
-        phases = {}
-        for name in table.columns:
-            is_counter = table.quantity(name).sort == "counter"
-            if not (is_counter or name in self.baselines_) or not len((track := _track(table, name)).values):
-                continue
-            inspect = partial(self._inspection, table, name, track, origins)
-            if is_counter:
-                fallen = np.unique(track.owner[track.steps() < 0])
-                findings += (found for series in fallen for found in inspect(series).counter())
-                continue
-            findings += _shared_by_series(table, list(self._search(table, name, track, places, origins)))
-            if has_days(track, table.timeline.wall is not None) and track.pace <= DAY / 24:
-                phases[name] = clock_shift.daily_phases(track, table.quantity(name).nightly_zero)
-        findings += _clock_findings(table, phases)
-        return runs.scored(self, table, runs.not_yet_known(table, findings))
+        names = [name for name in table.columns if name in self.baselines_ or table.quantity(name).sort == "counter"]
+
+        def check(name: str) -> tuple[list[Finding], clock_shift.Phases | None]:
+            track = _track(table, name)
+            if name not in self.baselines_ or not len(track.values):
+                inspected = (self._inspection(table, name, track, origins, series) for series in np.unique(track.owner))
+                return [found for one in inspected for found in one.counter()], None
+            found = _shared_by_series(table, list(self._search(table, name, track, places, origins)))
+            keeps_hours = has_days(track, table.timeline.wall is not None) and track.pace <= HOUR
+            return found, clock_shift.daily_phases(track, table.quantity(name).nightly_zero) if keeps_hours else None
+
+        checked = dict(zip(names, on_threads(check, names, runs.threads(table, self.n_jobs)), strict=True))
+        findings = [found for own, _ in checked.values() for found in own]
+        findings += _clock_findings(table, {name: phases for name, (_, phases) in checked.items() if phases})
+        return runs.scored(self, table, [found for found in findings if _is_news(table, found)])
 
     def _inspection(self, table: Table, name: str, track: Track, origins: np.ndarray, series: int) -> Inspection:
         part = slice(*track.edges[series : series + 2])
@@ -101,10 +104,13 @@ class Faults(TimeStep, Detector):
         ends = track.seconds[np.maximum(track.edges[1:] - 1, 0)] + origins
         is_new = known & (sizes > 0) & ((origins > usual.last) | (ends < usual.first))
         limits = _held_extremes(track, usual)
-        for series in sorted({*jumpy, *limits, *np.flatnonzero(is_new).tolist()}):
+        rests = (usual.low == 0) & (usual.step > 0) & (sizes > 0) & (fitted.window == DAY)
+        for series in sorted({*jumpy, *limits, *np.flatnonzero(is_new | rests).tolist()}):
             one, facts = self._inspection(table, name, track, origins, series), Usual(*(of[series] for of in usual))
             own = np.arange(*np.searchsorted(jumps.at, track.edges[series : series + 2]))
             own_jumps = jumps.take(own)._replace(at=jumps.at[own] - track.edges[series])
+            if rests[series]:
+                yield from one.rescaled_days()
             if len(own):
                 yield from one.excursions(facts, fitted.window, known[series])
             if is_new[series]:
@@ -131,6 +137,17 @@ class Faults(TimeStep, Detector):
         ]
         schema = {"column": pl.String, "series": pl.String} | dict.fromkeys(shown, pl.Float64)
         return pl.DataFrame(rows, schema, orient="row").fill_nan(None)
+
+
+def _has_level(quantity: Quantity) -> bool:
+    """A direction may point anywhere, and a week of high sales is no fault. What the sun makes is a sensor's matter."""
+    return (quantity.is_continuous and not quantity.turn) or (quantity.sort == "amount" and quantity.nightly_zero)
+
+
+def _is_news(table: Table, found: Finding) -> bool:
+    """Not if earlier checks have found nearly all its cells wrong. But a broken column needs a finding to act on."""
+    bad = table.marks.bad.get(found.column or "", [])
+    return found.replacements is not None or len(bad) == table.height or np.isin(found.rows, bad).mean() < 0.9
 
 
 def _track(table: Table, name: str) -> Track:

@@ -6,14 +6,22 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tabwash.core import text
+from tabwash.core.clock import DAY
 from tabwash.core.findings import Cause, Finding, Kind
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.detect.series import runs
 from tabwash.detect.series.faults.baseline import Baseline
 from tabwash.detect.series.faults.clipping import clipped_runs
-from tabwash.detect.series.faults.conversions import FINE, GROSS, Conversion, best_conversion, is_convincing
-from tabwash.detect.series.faults.counter_steps import falls
+from tabwash.detect.series.faults.conversions import (
+    FINE,
+    GROSS,
+    Conversion,
+    best_conversion,
+    is_convincing,
+    rescaled_peaks,
+)
+from tabwash.detect.series.faults.counter_steps import falls, leaps
 from tabwash.detect.series.faults.excursions import Excursion, find_excursions
 from tabwash.detect.series.faults.history import NEAR, break_with_history
 from tabwash.detect.series.faults.offset_steps import FLANK, JUMP, REACH, Jumps
@@ -51,7 +59,7 @@ class Inspection:
         for one in find_excursions(
             self.values, (self.times - self.times[0]) / window, usual, usual if is_fitted else None
         ):
-            if found := self._excursion(one):
+            if not self.taken[one.start : one.stop].any() and (found := self._excursion(one)):
                 yield found
 
     def _excursion(self, one: Excursion) -> Finding | None:
@@ -101,8 +109,19 @@ class Inspection:
         level, usual_level = np.median(inside), np.median(others)
         return unit if 2 * abs(unit.undone(level) - usual_level) < abs(level - usual_level) else None
 
+    def rescaled_days(self) -> Iterator[Finding]:
+        """A series that rests at zero may change its unit overnight, without a jump."""
+        starts = np.flatnonzero(np.diff(self.times // DAY, prepend=np.nan))
+        for first, last, unit in rescaled_peaks(np.maximum.reduceat(np.abs(self.values), starts)):
+            start, stop = starts[first], np.append(starts, len(self.values))[last]
+            others = np.delete(self.values, np.s_[start:stop])
+            # Snow makes a panel's power small too, but does not give its meter more digits.
+            if unit.factor > 1 or robust.resolution(self.values[start:stop]) < robust.resolution(others) / JUMP:
+                yield self._in_other_unit(start, stop, unit, JUMP)
+
     def _in_other_unit(self, start: int, stop: int, unit: Conversion, score: float) -> Finding:
-        level = np.median(self.values[start:stop])
+        inside = self.values[start:stop]
+        level = np.median(inside[inside != 0] if inside.any() else inside)
         reason = msg(
             "{subject} is about {value} {extent}, so it seems to be {unit}; converted, it is about {expected}",
             **self._facts(start, stop, level),
@@ -216,17 +235,19 @@ class Inspection:
                 yield found
 
     def counter(self) -> Iterator[Finding]:
-        for sort, start, stop in falls(self.values, self.table.quantity(self.name)):
+        for sort, start, stop in [*falls(self.values, self.table.quantity(self.name)), *leaps(self.values, self.times)]:
+            if sort == "ahead" and self.taken[start - 1 : stop].any():
+                continue
             value, before = self.values[start], self.values[start - 1]
             facts = self._facts(start, stop, value) | {"value": text.number(value), "before": text.number(before)}
-            if sort == "back":
-                reason = msg(
-                    "{subject} is a running total, but steps back from {before} to {value} at {time}",
-                    **facts,
-                    time=runs.when(self.table, self.rows[start]),
+            if sort in ("back", "ahead"):
+                reason = (
+                    msg("{subject} is a running total, but steps back from {before} to {value} {extent}", **facts)
+                    if sort == "back"
+                    else msg("{subject} leaps from {before} to {value} {extent}, far more than it ever gains", **facts)
                 )
                 found = self._finding(start, stop, "shift", reason, 2, value, before)
-                found.cause = Cause("back", msg("{column} is a running total, but steps back", column=self.name))
+                found.cause = Cause("break", msg("{column} is a running total with breaks in it", column=self.name))
             else:
                 reason = msg(
                     "{subject} is {value} {extent}, though it is a running total that goes from {before} to {after}",
