@@ -107,3 +107,9 @@ def test_a_recipe_replays_without_its_reference():
     replayed = result.recipe.apply(log)
     assert replayed.table.columns == ["a", "a_flag"] and replayed.table["a"].equals(result.table["a"])
     assert replayed.findings.is_empty()
+
+
+def test_a_curved_response_is_not_taken_for_a_failure():
+    reading = np.random.default_rng(0).lognormal(0, 0.6, 1000)
+    corrected = Calibrate("ref").fit_transform(pl.DataFrame({"a": reading, "ref": reading**2}))["a"]
+    assert corrected.to_numpy() == pytest.approx(np.polyval(np.polyfit(reading, reading**2, 1), reading))

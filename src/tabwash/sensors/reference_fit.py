@@ -3,18 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from tabwash.sensors import agreement
 
 # The stretches of the record that are held out in turn.
 FOLDS = 5
 # Rows on which the two disagree are left out only if that cuts the median error to this share: a failure or spikes.
-CLEARLY_BETTER = 0.7
+CLEARLY_BETTER = 0.4
 # Least squares flattens a noisy sensor's line. Averaging removes noise but not that, so the sensors of a bank
 # keep the unbiased line where its error is at most this many times that of least squares.
 UNBIASED_COST = 1.06
-# A weak line is used if its held-out error is at most this share of a constant's.
-BEATS_CONSTANT = 0.97
+# A single sensor's weak line is used if its slope is this many standard errors. A steady bath shows no slope.
+SIGNIFICANT = 4.0
 
 
 class Skill(NamedTuple):
@@ -36,10 +37,13 @@ def fitted_line(truth: np.ndarray, reading: np.ndarray, *, alone: bool) -> tuple
             np.median(np.abs(np.polyval(_line(truth[some], reading[some]), reading[shared]) - truth[shared]))
             for some in (rows, shared)
         ]
-        rows = rows if errors[0] < CLEARLY_BETTER * errors[1] else shared
+        # A curved response strays from any line too, but keeps the order of the truth.
+        ranks = (pl.Series(values[shared]).rank().to_numpy() for values in (truth, reading))
+        is_curved = abs(agreement.correlation(*ranks)) > abs(r)
+        rows = rows if errors[0] < CLEARLY_BETTER * errors[1] and not is_curved else shared
     x, y = truth[rows], reading[rows]
     r, error = agreement.correlation(x, y), _held_out(x, y, unbiased)
-    if abs(r) < agreement.LEAST_CORRELATION and not (alone and error < BEATS_CONSTANT * x.std()):
+    if abs(r) < agreement.LEAST_CORRELATION and not (alone and abs(r) * np.sqrt(len(x)) > SIGNIFICANT):
         return None
     slope, intercept = _line(x, y, unbiased)
     return 1 / slope, -intercept / slope, Skill(len(x), r**2, error)
