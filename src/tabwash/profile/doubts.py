@@ -86,7 +86,7 @@ def _off_the_scale(tally: Tally) -> Iterator[tuple[float, int, str]]:
     """A questionnaire's codes, such as 98 and 99 beside answers from 1 to 5."""
     is_code = np.isin(tally.values, _SURVEY_CODES)
     answers = tally.values[~is_code]
-    if len(answers) < 2 or (np.diff(answers) != 1).any():
+    if len(answers) < 2 or (answers[1:] != answers[:-1] + 1).any():
         return
     low, high = answers[[0, -1]]
     for value, count in zip(tally.values[is_code].tolist(), tally.counts[is_code].tolist(), strict=True):

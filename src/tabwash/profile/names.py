@@ -94,9 +94,9 @@ DERIVED = _any_of(
 CODE = _any_of(
     "code status flags? diag qc type class category", "statuscode 代码 编码 状态 标志 类型 类别 标识", as_head=True
 )
-ROW_NUMBER = re.compile(r"^(no|index|row|record|serial|seq)$|^(flag|qc) |(^| )id( |$)|序号|编号|流水号")
+ROW_NUMBER = re.compile(r"^(row|record|serial|seq)$|^(flag|qc) |(^| )id( |$)|序号|编号|流水号")
 STATE = _any_of(
-    "state mode on on.off enabled running setpoint set.point setting switch relay ^is\\s[a-z]+",
+    "state mode on on.off enabled running setpoint ^set\\s[a-z]+ setting switch relay ^is\\s[a-z]+",
     "sollwert zustand betriebsart 开关 启停 模式 档位 设定 设定温度",
     as_head=True,
 )
@@ -113,6 +113,8 @@ RUNNING = _any_of(
     "counter totali[sz]er meter.reading",
     "zähler zaehler kumuliert 累计 累积 累計 表底 表码 示数 止码",
 )
+# These allow a counter, whatever else the name says: a total flow, a power meter.
+TOTAL = _any_of("total sum meter", "gesamt summe 总 總")
 PRECIPITATION = _any_of(
     "rain rainfall precip precipitation prcp snowfall pluie précipitations? lluvia precipitación pioggia regen",
     "niederschlag regenmenge neerslag 降水 降雨 雨量 降雪",
@@ -120,13 +122,15 @@ PRECIPITATION = _any_of(
 AMOUNT = _any_of(
     "raining evaporation sunshine sales (?:^|units.|items.|tickets.)sold revenue turnover profit spend costs? "
     "expenses? qty orders transactions visits visitors clicks views pageviews impressions downloads passengers trips "
-    "rentals calls consumption usage production tot$ ^debit$ ^credit$ total$ ^subtotal$",
+    "rentals calls consumption production tot$ ^debit$ ^credit$ ^subtotal$",
     "umsatz verbrauch kosten sonnenschein verdunstung 蒸发 日照时 销量 销售 营业额 营收 收入 利润 支出 费用 成本 "
     "金额 订单 单量 次数 笔数 件数 人次 客流 车流量 访问量 点击量 成交量 成交额 用电量 发电量 用水量 用气量 耗量 "
     "能耗 产量 需求量",
 )
 # These name a stock as often as a flow.
-AMOUNT_OR_LEVEL = _any_of("amount quantity count cnt volume ^vol$ energy", "menge anzahl energie betrag 数量 电量")
+AMOUNT_OR_LEVEL = _any_of(
+    "amount quantity count cnt volume ^vol$ energy usage total$", "menge anzahl energie betrag 数量 电量"
+)
 LEVEL = _any_of(
     "level lvl stage depth stock inventory balance storage stored tank reservoir remaining soc niveau nivel",
     "füllstand fuellstand wasserstand pegel bestand schneehöhe 水位 液位 料位 雪深 库存 库容 余额 剩余",

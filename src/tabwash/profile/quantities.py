@@ -90,7 +90,7 @@ def _direction(label: Label, signal: Signal) -> Quantity | None:
 
 
 def _sort(label: Label, signal: Signal, is_log: bool, resolution: float) -> Sort:
-    if label.says(names.ROW_NUMBER) and signal.is_whole and len(signal.distinct) > 1 and label.words != "no":
+    if label.says(names.ROW_NUMBER) and signal.is_whole and len(signal.distinct) > 1:
         return "code"
     if len(signal.distinct) <= MOST_CODES:
         if label.says(names.CODE) and signal.is_whole:
@@ -100,7 +100,10 @@ def _sort(label: Label, signal: Signal, is_log: bool, resolution: float) -> Sort
     if label.says(names.LEVEL):
         return "level"
     if label.is_intensive or label.says(names.DERIVED):
-        return "measurement"
+        if is_log and not label.dimension and signal.distinct.tolist() == [0, 1]:
+            return "state"
+        may_count = is_log and label.says(names.RUNNING, names.TOTAL) and label.dimension in ("", "amount", "length")
+        return "counter" if may_count and _is_counter(label, signal, is_log) else "measurement"
     if _is_counter(label, signal, is_log):
         return "counter"
     if label.says(names.RUNNING):
