@@ -155,3 +155,13 @@ def test_a_ledger_has_no_series_unless_it_is_declared_a_log():
     assert (survey(table).is_log, survey(table).by) == (False, [])
     assert survey(table, quantities={"date": "log"}).by == ["location"]
     assert survey(pl.concat([log(x=USE)] * 2)).is_log
+
+
+def test_a_short_file_of_a_counter_is_not_taken_for_amounts():
+    day = log(daily_rain=(STEPS > 9) * 1.5, energy_kWh=5000 + np.cumsum(USE) / 100, sales=1 + STEPS // 3)[:12]
+    found = survey(day).quantities.values()
+    assert [(one.sort, one.resets) for one in found] == [
+        ("counter", "daily"),
+        ("counter", "never"),
+        ("amount", "never"),
+    ]

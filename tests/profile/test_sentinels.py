@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import tabwash
@@ -105,7 +105,6 @@ def test_a_column_of_nothing_but_its_neighbours_code_is_missing():
     assert survey(table.drop("VISIB")).sentinels == {}
 
 
-@settings(max_examples=25)
 @given(st.lists(st.sampled_from([-9999, -999, -20, 0, 3, 40, 700, 9999, 32700, 32767, 99999]), min_size=1, max_size=9))
 def test_the_step_blanks_what_the_profile_shows(values):
     table = pl.DataFrame({"x": values})

@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tabwash.core.errors import InputError
@@ -79,7 +79,6 @@ def test_logs_that_cannot_be_joined_are_named(other, message):
         side_by_side([log("a", [0, 1], x=1), other])
 
 
-@settings(max_examples=40)
 @given(st.lists(st.lists(st.none() | st.integers(0, 60), min_size=1, max_size=12), min_size=2, max_size=3))
 def test_every_reading_is_kept_once(clocks):
     logs = [log(str(place), minutes, x=range(len(minutes))) for place, minutes in enumerate(clocks)]

@@ -37,7 +37,7 @@ def find_doubts(table: pl.DataFrame, tallies: dict[str, Tally], discrete: list[s
     for name, tally in tallies.items():
         is_scale = len(tally.values) <= LEAST_DISTINCT
         found = _off_the_scale(tally) if is_scale else _doubted(table[name], tally, witnesses)
-        for value, (count, others) in {value: rest for value, *rest in (*_far(tally), *found)}.items():
+        for value, (count, others) in {one[0]: one[1:] for one in (*_far(tally), *found)}.items():
             shown = text.number(value)
             reason = msg(
                 "{column} is {value} in {rows}, while its other values {others}. "

@@ -115,6 +115,7 @@ RUNNING = _any_of(
 )
 # These allow a counter, whatever else the name says: a total flow, a power meter.
 TOTAL = _any_of("total sum meter", "gesamt summe 总 總")
+DAILY = _any_of("daily today", "tages 今日 当日 日累计")
 PRECIPITATION = _any_of(
     "rain rainfall precip precipitation prcp snowfall pluie précipitations? lluvia precipitación pioggia regen",
     "niederschlag regenmenge neerslag 降水 降雨 雨量 降雪",

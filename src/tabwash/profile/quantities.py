@@ -42,7 +42,10 @@ def quantity_of(
     quantity = Quantity(**found | said) if said else replace(_inferred(label, signal, is_log, resolution), **found)  # type: ignore[arg-type]
     if quantity.sort == "counter" and is_log and "resets" not in said:
         counting = signal.counting()
-        quantity = replace(quantity, resets=counting.resets, rollover=quantity.rollover or counting.rollover)
+        is_daily = not counting.falls and label.says(names.DAILY) and signal.is_within_days
+        quantity = replace(
+            quantity, resets="daily" if is_daily else counting.resets, rollover=quantity.rollover or counting.rollover
+        )
     return quantity
 
 
@@ -127,6 +130,11 @@ def _is_counter(label: Label, signal: Signal, is_log: bool) -> bool:
     if counting.resets not in ("never", "irregularly"):
         # A machine that runs from eight to five also falls to zero once a day, but rises only once.
         return counting.rises >= (1.5 if label.is_amount else 4) * counting.falls + 1
+    if label.is_amount and not counting.falls:
+        # One day's file shows no reset, and a few readings of a meter are far from zero and close together.
+        is_meter = counting.rises > 3 and signal.distinct[-1] < 1.1 * signal.distinct[0]
+        if is_meter or (label.says(names.DAILY) and signal.is_within_days):
+            return True
     least = NAMED_RISES if label.is_amount else UNNAMED_RISES
     # A tipping bucket's total rises evenly too, but stands still in between.
     is_clock = not counting.is_uneven and len(signal.distinct) > NEARLY_ALL * len(signal.probe)

@@ -20,8 +20,8 @@ PERSISTENT_ODDS = 1.5
 COUNTER_ODDS = 8
 # "Nearly all" of a counter's falls, a night's readings, and so on.
 NEARLY_ALL = 0.8
-# A state holds for this many readings on average.
-HOLD = 8
+# A state holds for this many readings on average, and there are no more states than this.
+HOLD, MOST_STATES = 8, 5
 # Readings within this share of the peak are at rest: in the dark a pyranometer reads a few W/m² off zero.
 AT_REST = 0.005
 SHORTEST_NIGHT = 3  # hours
@@ -120,12 +120,15 @@ class Signal:
         follows = np.flatnonzero(np.diff(self._order.series[places]) == 0)
         return places[follows + 1], values[follows], values[follows + 1]
 
-    def persists(self) -> bool:
-        return bool(self._order.persists(self._column))
+    @property
+    def is_within_days(self) -> bool:
+        return self._order.wall is not None and self._order.usual_step <= DAY / 4
 
     def creeps(self) -> bool:
         """Whether it moves by a fiftieth of its size or less, as a stock does and a flow seldom does."""
-        return self.persists() and bool(np.quantile(np.abs(self._moves), 0.75) < np.median(self.probe) / 50)
+        return bool(
+            self._order.persists(self._column) and np.quantile(np.abs(self._moves), 0.75) < np.median(self.probe) / 50
+        )
 
     def wraps(self) -> bool:
         """Whether it jumps across north far more often than half-way round, as no plain number does."""
@@ -133,7 +136,7 @@ class Signal:
             return False
         jumps = np.abs(self._pairs[2] - self._pairs[1])
         # A load that switches between 0 and 350 W does not come near north from both sides.
-        both_sides = min((self.distinct < 45).sum(), (self.distinct > 315).sum()) > 3
+        both_sides = (self.distinct < 45).sum() > 3 and (self.distinct > 315).sum() > 3
         return bool(both_sides and (jumps > 300).sum() > 2 + 1.5 * ((jumps > 150) & (jumps < 210)).sum())
 
     def leaps_north(self) -> bool:
@@ -142,16 +145,16 @@ class Signal:
 
     def switches(self, resolution: float) -> bool:
         """Whether it holds a few values for long and leaps between them. A coarse reading creeps instead."""
-        if len(self.distinct) > robust.FEW_VALUES / 2:
+        if len(self.distinct) > MOST_STATES:
             return False
         _, old, new = self._pairs
         leaps = np.abs(new - old)[new != old]
-        if not len(leaps) or len(np.unique(new)) > robust.FEW_VALUES / 2:
+        if not len(leaps) or len(np.unique(new)) > MOST_STATES:
             return False
         if set(self.distinct.tolist()) == {0, 1}:
             return True
         # Rain rests at zero too, but does not hold any other value.
-        holds = min(len(old), 2 * np.count_nonzero(old)) >= HOLD * len(leaps)
+        holds = min(len(old), 2 * int(np.count_nonzero(old))) >= HOLD * len(leaps)
         return bool(holds and len(leaps) > 2 and np.median(leaps) > 1.5 * resolution)
 
     def falls_freely(self) -> bool:

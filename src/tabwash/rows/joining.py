@@ -1,7 +1,7 @@
 """Loggers with different clocks and rates side by side: a nearest-stamp outer join that changes no value."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import NamedTuple
@@ -54,60 +54,50 @@ def side_by_side(logs: Sequence[Log], names: Sequence[Mapping[str, str]] | None 
     logs, places = zip(*map(_without_copies, logs), strict=True)
     time, by = logs[0].time[0] if len(logs[0].time) == 1 else "time", logs[0].by
     stamps, assumptions = _on_one_clock(logs)
-    is_dated = stamps[0].dtype == pl.Datetime
-    # Whole microseconds are exact in a float until the year 2255.
-    ticks = [stamp.to_physical().cast(pl.Float64).to_numpy() for stamp in stamps]
-    groups = [clock.groups(log.table, by) for log in logs]
-    steps = [_step(own, parts) for own, parts in zip(ticks, groups, strict=True)]
+    clocks = [_Clock.of(log, stamp, by) for log, stamp in zip(logs, stamps, strict=True)]
     # Of equally fast loggers the first leads.
-    lead = next(place for place, step in enumerate(steps) if step <= 1.01 * min(steps))
-    moved = [own.copy() for own in ticks]
-    for place, parts in enumerate(groups):
-        for key, rows in parts.items():
-            if place != lead and key in groups[lead]:
-                moved[place][rows] = _snapped(ticks[place][rows], ticks[lead][groups[lead][key]])
-    keys = [_keys(log, place, moved[place], by) for place, log in enumerate(logs)]
-    on = keys[0].columns
-    grid = pl.concat(keys).unique(maintain_order=True).sort("tick", "nth", nulls_last=True, maintain_order=True)
-    numbered = grid.with_row_index("row")
-    rows = [
-        own.join(numbered, on, how="left", nulls_equal=True, maintain_order="left")["row"].to_numpy().astype(np.intp)
-        for own in keys
-    ]
+    lead = next(own for own in clocks if own.step <= 1.01 * min(other.step for other in clocks))
+    moved = [own.on(lead) for own in clocks]
+    grid, rows = _outer_join([_keys(log, place, moved[place], by) for place, log in enumerate(logs)])
     new_names = _names(logs, {time, *by}, names)
     columns = [_time_column(grid["tick"], stamps, logs).alias(time)]
     columns += [_merged([log.table[name] for log in logs], rows, grid.height) for name in by]
     not_due: dict[str, Cells] = {}
-    for place, log in enumerate(logs):
+    for place, (log, own) in enumerate(zip(logs, clocks, strict=True)):
         source = pl.repeat(None, grid.height, dtype=pl.Int64, eager=True).scatter(rows[place], range(log.table.height))
         columns += [log.table[old].gather(source).alias(new) for old, new in new_names[place].items()]
-        if len(spare := np.flatnonzero((grid["nth"] > 0) & source.is_null())):
-            why = msg("the row is there only because another file than {file} repeats a time", file=log.name)
-            not_due[why] = dict.fromkeys(new_names[place].values(), spare)
-        if SLOWER * steps[lead] <= steps[place] < np.inf:
-            why = msg("{file} is read only every {step}", file=log.name, step=_length(steps[place], is_dated))
-            idle = _between_readings(grid, source, steps[place])
-            not_due[why] = dict.fromkeys(new_names[place].values(), idle)
-        if shift := np.nanmax(np.abs(moved[place] - ticks[place]), initial=0):
-            assumptions.append(
-                msg(
-                    "The readings of {file} stand at the nearest stamps of {lead}, at most {shift} from their own.",
-                    file=log.name,
-                    lead=logs[lead].name,
-                    shift=_length(shift, is_dated),
-                )
-            )
-        if repeated := len(places[place]) - log.table.height:
-            assumptions.append(
-                msg(
-                    "{file} holds {rows} twice, as overlapping downloads do. The joined table has them once.",
-                    file=log.name,
-                    rows=text.count(repeated, "row"),
-                )
-            )
-    assumptions += _without_overlap(logs, rows, lead)
-    rows = [own[kept] for own, kept in zip(rows, places, strict=True)]
+        not_due |= {why: dict.fromkeys(new_names[place].values(), idle) for why, idle in _idle(grid, source, own, lead)}
+        meets = bool(np.isin(rows[place], rows[clocks.index(lead)]).any())
+        assumptions += _remarks(own, lead, moved[place], len(places[place]) - log.table.height, meets)
+    rows = [joined[kept] for joined, kept in zip(rows, places, strict=True)]
     return Joined(pl.DataFrame(columns), [time], by, new_names, rows, not_due, assumptions)
+
+
+@dataclass(frozen=True, eq=False)
+class _Clock:
+    file: str
+    # Microseconds since 1970, which a float holds exactly until 2255, or the time's own numbers.
+    ticks: np.ndarray
+    is_dated: bool
+    groups: dict[str, np.ndarray]
+    step: float
+
+    @classmethod
+    def of(cls, log: Log, stamps: pl.Series, by: list[str]) -> "_Clock":
+        ticks, groups = stamps.to_physical().cast(pl.Float64).to_numpy(), clock.groups(log.table, by)
+        steps = np.concatenate([np.diff(np.sort(ticks[rows])) for rows in groups.values()])
+        step = clock.usual_step(steps)[0] if (steps > 0).any() else np.inf
+        return cls(log.name, ticks, stamps.dtype == pl.Datetime, groups, step)
+
+    def on(self, lead: "_Clock") -> np.ndarray:
+        moved = self.ticks.copy()
+        for key, rows in self.groups.items():
+            if self is not lead and key in lead.groups:
+                moved[rows] = _snapped(self.ticks[rows], lead.ticks[lead.groups[key]])
+        return moved
+
+    def length(self, ticks: float) -> str:
+        return time_text.duration(ticks / _MICROSECONDS) if self.is_dated else text.about(ticks)
 
 
 def _check(logs: Sequence[Log], names: Sequence[Mapping[str, str]] | None) -> None:
@@ -148,7 +138,7 @@ def _on_one_clock(logs: Sequence[Log]) -> tuple[list[pl.Series], list[str]]:
         raise InputError(f"--join: the time of {dated[0]} has dates, but that of {undated[0]} has none. Check --time.")
     zones = [getattr(stamp.dtype, "time_zone", None) for stamp in stamps]
     zone = next(filter(None, zones), None)
-    stamps, assumptions = [stamp.dt.cast_time_unit("us") for stamp in stamps], []
+    stamps, assumptions = [stamp.dt.cast_time_unit("us") for stamp in stamps], list[str]()
     for place, log in enumerate(logs):
         if zone and zones[place]:
             stamps[place] = stamps[place].dt.convert_time_zone(zone)
@@ -163,11 +153,6 @@ def _on_one_clock(logs: Sequence[Log]) -> tuple[list[pl.Series], list[str]]:
             )
             assumptions.append(note)
     return stamps, assumptions
-
-
-def _step(ticks: np.ndarray, groups: Mapping[str, np.ndarray]) -> float:
-    steps = np.concatenate([np.diff(np.sort(ticks[rows])) for rows in groups.values()])
-    return clock.usual_step(steps)[0] if (steps > 0).any() else np.inf
 
 
 def _snapped(ticks: np.ndarray, lead: np.ndarray) -> np.ndarray:
@@ -195,6 +180,14 @@ def _keys(log: Log, place: int, ticks: np.ndarray, by: list[str]) -> pl.DataFram
     keys = pl.DataFrame({"tick": pl.Series(ticks, nan_to_null=True).round(9), **labels})
     alone = pl.when(pl.col("tick").is_null()).then(pl.lit(place))
     return keys.with_columns(nth=pl.int_range(pl.len()).over(keys.columns), alone=alone)
+
+
+def _outer_join(keys: list[pl.DataFrame]) -> tuple[pl.DataFrame, list[np.ndarray]]:
+    """The distinct keys in time order, and each frame's rows among them."""
+    grid = pl.concat(keys).unique(maintain_order=True).sort("tick", "nth", nulls_last=True, maintain_order=True)
+    numbered = grid.with_row_index("row")
+    found = (own.join(numbered, grid.columns, how="left", nulls_equal=True, maintain_order="left") for own in keys)
+    return grid, [own["row"].to_numpy().astype(np.intp) for own in found]
 
 
 def _names(logs: Sequence[Log], keys: set[str], pinned: Sequence[Mapping[str, str]] | None) -> list[dict[str, str]]:
@@ -239,9 +232,18 @@ def _merged(columns: list[pl.Series], rows: list[np.ndarray], height: int) -> pl
     return pl.concat(columns).gather(source)
 
 
+def _idle(grid: pl.DataFrame, source: pl.Series, own: _Clock, lead: _Clock) -> Iterator[tuple[str, np.ndarray]]:
+    """The rows at which nothing was expected of a logger, with why. `source` is null where it has no row."""
+    if len(spare := np.flatnonzero((grid["nth"] > 0) & source.is_null())):
+        yield msg("the row is there only because another file than {file} repeats a time", file=own.file), spare
+    if SLOWER * lead.step <= own.step < np.inf:
+        why = msg("{file} is read only every {step}", file=own.file, step=own.length(own.step))
+        yield why, _between_readings(grid, source, own.step)
+
+
 def _between_readings(grid: pl.DataFrame, source: pl.Series, step: float) -> np.ndarray:
     """The rows at which a logger was not due. Where it missed a reading, the rows nearest to that are true gaps."""
-    by = [name for name in grid.columns if name.startswith("by")] or [pl.lit(0)]
+    by = [pl.col(name) for name in grid.columns if name.startswith("by")] or [pl.lit(0)]
     read = pl.when(pl.lit(source).is_not_null()).then("tick")
     last = pl.coalesce(read.forward_fill().over(by), read.backward_fill().over(by))
     steps = (pl.col("tick") - last) / step
@@ -250,17 +252,19 @@ def _between_readings(grid: pl.DataFrame, source: pl.Series, step: float) -> np.
     return np.flatnonzero(grid.select(pl.lit(source).is_null() & ~is_due.fill_null(False)).to_series())
 
 
-def _length(ticks: float, is_dated: bool) -> str:
-    return time_text.duration(ticks / _MICROSECONDS) if is_dated else text.about(ticks)
-
-
-def _without_overlap(logs: Sequence[Log], rows: list[np.ndarray], lead: int) -> list[str]:
-    return [
-        msg(
-            "No reading of {file} meets one of {lead}. Without --join, files are stacked one after the other.",
-            file=log.name,
-            lead=logs[lead].name,
+def _remarks(own: _Clock, lead: _Clock, moved: np.ndarray, copies: int, meets: bool) -> Iterator[str]:
+    files = {"file": own.file, "lead": lead.file}
+    if shift := np.nanmax(np.abs(moved - own.ticks), initial=0):
+        yield msg(
+            "The readings of {file} stand at the nearest stamps of {lead}, at most {shift} from their own.",
+            shift=own.length(shift),
+            **files,
         )
-        for log, own in zip(logs, rows, strict=True)
-        if not np.isin(own, rows[lead]).any()
-    ]
+    if copies:
+        yield msg(
+            "{file} holds {rows} twice, as overlapping downloads do. The joined table has them once.",
+            file=own.file,
+            rows=text.count(copies, "row"),
+        )
+    if not meets:
+        yield msg("No reading of {file} meets one of {lead}. Without --join, files are stacked instead.", **files)

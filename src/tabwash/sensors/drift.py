@@ -225,7 +225,10 @@ class Drift(TimeStep, Transformer):
     def _exhibits(self, table: Table) -> list[Exhibit]:
         corrected, shown = self._transform(table), []
         for name in table.columns[: charts.MOST_SERIES]:
-            both = {msg("as read"): table.values(name), msg("corrected"): corrected[name].cast(pl.Float64).to_numpy()}
+            both: dict[str, np.ndarray] = {
+                msg("as read"): table.values(name),
+                msg("corrected"): corrected[name].cast(pl.Float64).to_numpy(),
+            }
             shown += charts.lines(table, msg("Drift of {column}", column=name), both, "")
         return [TableExhibit(msg("The error at each visit"), self._learned()), *shown]
 
