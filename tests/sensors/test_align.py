@@ -1,7 +1,9 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
+import tabwash
 from tabwash.sensors import Align
 
 SECONDS = np.arange(0, 6000, 10)
@@ -46,3 +48,10 @@ def test_no_lag_is_invented():
     slow = rng.normal(0, 0.05, (1000, 1)).cumsum(axis=0) + rng.normal(0, 0.3, (1000, 4))
     for readings in (wave, slow, rng.normal(size=(1000, 4)), rng.normal(size=(1000, 8)).cumsum(axis=0)):
         assert not Align().fit(readings).learned()["lag"].to_numpy().any()
+
+
+def test_an_interpolated_value_is_logged_and_flagged_as_filled():
+    log = pl.DataFrame({"time": range(5), "a": [1.0, 2, 3, 4, 5], "b": [2.0, None, 6, None, 10]})
+    result = tabwash.clean(log, steps=["sensors.align", "detect.stuck"], flags=True)
+    assert result.table["b_flag"].to_list() == ["good", "filled", "good", "filled", "good"]
+    assert result.changes.filter(action="filled").select("row", "new").rows() == [(1, "4"), (3, "8")]

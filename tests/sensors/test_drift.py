@@ -43,6 +43,11 @@ def test_a_sound_sensor_only_loses_the_readings_of_the_visits():
     assert corrected.filter(~DURING).equals(log(0).filter(~DURING)) and corrected["cond"].null_count() == 8
 
 
+def test_a_probe_left_on_the_bank_after_a_visit_does_not_bend_the_record():
+    table = log(np.where((ROWS > 1000) & (ROWS < 1050), 3 - TRUTH, 0))
+    assert Drift(VISITS, time="time").fit_transform(table).filter(~DURING).equals(table.filter(~DURING))
+
+
 def test_each_move_of_a_gauge_can_be_taken_for_an_offset():
     moved = log(10 * (ROWS > 1000) + 15 * (ROWS > 2000))
     assert worst(Drift(VISITS, correct="offset", time="time").fit_transform(moved)) < 1

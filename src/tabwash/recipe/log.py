@@ -63,7 +63,7 @@ def of_step(before: pl.DataFrame, effect: Effect, step: str) -> pl.DataFrame:
         log = _dropped_rows(before, effect.kept)
     else:
         log = joined(_changed_cells(before, effect) if effect.action else _changed_columns(before, effect.frame))
-        log = log if effect.action else joined([log, *_emptied_cells(before, effect.cell_reasons)])
+        log = log if effect.action else joined([log, *_opened_and_closed(before, effect)])
     by_column = {name: reason for name, reason in effect.reasons.items() if name is not None}
     general = pl.lit(effect.reasons.get(None), pl.String)
     reason = (
@@ -119,11 +119,17 @@ def _changed_cells(before: pl.DataFrame, effect: Effect) -> list[pl.DataFrame]:
     return parts
 
 
-def _emptied_cells(before: pl.DataFrame, reasons: list[CellReason]) -> list[pl.DataFrame]:
-    """A step that transforms whole columns gives reasons only for the cells that it empties."""
+def _opened_and_closed(before: pl.DataFrame, effect: Effect) -> list[pl.DataFrame]:
+    """A step that transforms whole columns gives reasons only for the gaps that it makes or fills."""
+    action = pl.when(pl.col("new").is_null()).then(pl.lit("missing")).otherwise(pl.lit("filled"))
     return [
-        entries(row=pl.Series(rows), column=name, old=cell_text(before[str(name)][rows]), action="missing")
-        for rows, name, _ in reasons
+        entries(
+            row=pl.Series(rows),
+            column=name,
+            old=cell_text(before[str(name)][rows]),
+            new=cell_text(effect.frame[str(name)][rows]),
+        ).with_columns(action=action)
+        for rows, name, _ in effect.cell_reasons
     ]
 
 

@@ -1,4 +1,4 @@
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from typing import Any
 
 import numpy as np
@@ -6,6 +6,7 @@ import polars as pl
 
 from tabwash.base import TimeStep, Transformer
 from tabwash.core import text, time_text
+from tabwash.core.effect import CellReason, Effect
 from tabwash.core.exhibits import Exhibit, TableExhibit
 from tabwash.core.messages import msg
 from tabwash.core.parameters import NonNegative, Positive
@@ -69,6 +70,14 @@ class Align(Bank, TimeStep, Transformer):
             if not np.array_equal(moved, values, equal_nan=True):
                 outputs[name] = [pl.Series(name, moved)]
         return self._replace(table.frame, outputs)
+
+    def _run(self, table: Table) -> Effect:
+        effect = super()._run(table)
+        why = msg("interpolated between the sensor's own readings")
+        for name in table.columns:
+            if len(rows := (table.frame[name].is_null() & effect.frame[name].is_not_null()).arg_true()):
+                effect.cell_reasons.append(CellReason(rows.to_numpy(), name, why))
+        return replace(effect, keeps_quantities=True)
 
     def _reason(self, name: str) -> str:
         return msg("read at the times of the rows, with its lag taken out")

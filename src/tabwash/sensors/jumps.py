@@ -12,6 +12,8 @@ DESIGNS = ((0, 3), (0, 24), (1, 4), (1, 12), (2, 8), (3, 16), (3, 32))
 PLACEBOS = 300
 # A reading this many standard deviations off the local curve is a spike, or was taken during the work.
 STRAY = 5.0
+# The readings on either side over which a jump must last.
+LASTING = 200
 _NORMAL_90 = 1.645
 
 
@@ -33,7 +35,7 @@ def jump_at(times: np.ndarray, values: np.ndarray, stretch: np.ndarray, at: int)
     step = np.median(np.diff(times[max(at - 50, 0) : at + 50])) or 1.0
     skipped = max(round((times[at] - times[at - 1]) / step) - 1, 0)
     room = min(at - np.searchsorted(stretch, stretch[at - 1]), np.searchsorted(stretch, stretch[at], "right") - at)
-    best = UNKNOWN
+    best, least = UNKNOWN, np.inf
     for degree, side in (design for design in DESIGNS if design[1] <= room):
         offsets = np.r_[-side:0, skipped : skipped + side]
         centres = np.arange(side, len(times) - skipped - side + 1)
@@ -44,12 +46,17 @@ def jump_at(times: np.ndarray, values: np.ndarray, stretch: np.ndarray, at: int)
         design = _design(offsets - (skipped - 1) / 2, degree)
         fits = trials @ np.linalg.pinv(design).T
         error = max(float(np.quantile(np.abs(fits[:, -1]), 0.9)) / _NORMAL_90, robust.resolution(values) / 2)
-        if error < best.error:
+        if error < least:
             noise = max(float(np.quantile((trials - fits @ design.T).std(axis=1), 0.9)), error / STRAY)
             near = slice(at - side, at + side)
             own = _design((times[near] - (times[at - 1] + times[at]) / 2) / step, degree)
-            best = Jump(*_without_strays(own, values[near], noise), error)
-    return best
+            before, size, misfit = _without_strays(own, values[near], noise)
+            # In a storm the series is rougher than at most placebos, and a jump is known less well.
+            best, least = Jump(before, size, error * max(misfit / noise, 1)), error
+    # A probe that lay on the bank for longer than the log says jumps too, but comes back.
+    side = min(room, LASTING)
+    lasting = np.median(values[at : at + side]) - np.median(values[at - side : at])
+    return best if abs(best.size - lasting) <= max(abs(best.size) / 2, 3 * robust.spread(values)) else UNKNOWN
 
 
 def _design(steps: np.ndarray, degree: int) -> np.ndarray:
@@ -57,8 +64,8 @@ def _design(steps: np.ndarray, degree: int) -> np.ndarray:
     return np.column_stack([powers, np.arange(len(steps)) >= len(steps) // 2])
 
 
-def _without_strays(design: np.ndarray, values: np.ndarray, noise: float) -> tuple[float, float]:
-    """The constant and the step, after dropping the worst studentised residual for as long as it is a stray."""
+def _without_strays(design: np.ndarray, values: np.ndarray, noise: float) -> tuple[float, float, float]:
+    """The constant, the step and the residuals' RMS, after dropping the worst studentised residuals as strays."""
     for _ in range(len(values) // 6 + 1):
         inverse = np.linalg.pinv(design)
         fit = inverse @ values
@@ -67,4 +74,4 @@ def _without_strays(design: np.ndarray, values: np.ndarray, noise: float) -> tup
         if misfit.max() <= STRAY * noise:
             break
         design, values = (np.delete(part, misfit.argmax(), axis=0) for part in (design, values))
-    return float(fit[0]), float(fit[-1])
+    return float(fit[0]), float(fit[-1]), float(np.std(values - design @ fit))

@@ -122,3 +122,19 @@ def test_a_period_is_as_bad_as_its_worst_reading_and_gives_its_share_of_good_one
     assert hours.select("rain_mm", "rain_mm_flag").row(22) == (0, "suspect")
     blanked = resampled(damaged(), "1h", **options, outliers="blank")
     assert blanked.select("ph_flag", "ph_good_share").row(10) == ("good", 0.75)
+
+
+def test_days_are_local_across_a_change_of_clocks(tmp_path):
+    hours = pl.datetime_range(datetime(2024, 10, 26), datetime(2024, 10, 28, 23), "1h", time_zone="CET", eager=True)
+    (tmp_path / "meter.csv").write_text("time,energy_kWh\n" + "".join(f"{hour.isoformat()},1\n" for hour in hours))
+    assert resampled(tmp_path / "meter.csv", "D")["energy_kWh"].to_list() == [24, 25, 24]
+
+
+def test_the_target_gets_its_aggregate_too():
+    assert resampled(log(temp=WAVE, sales=QUARTERS % 2), "D", target="sales")["sales"].to_list() == [48] * 8
+
+
+def test_every_cell_of_a_doubted_code_is_suspect():
+    table = pl.DataFrame({"glucose": [*range(80, 160, 2), 0, 0, 0]})
+    flags = tabwash.clean(table, steps="detect.duplicates", flags=True).table["glucose_flag"]
+    assert flags.to_list() == ["good"] * 40 + ["suspect"] * 3

@@ -7,7 +7,9 @@ import polars as pl
 
 from tabwash.core.errors import InputError
 from tabwash.core.rules import parse_rule
+from tabwash.core.table import Table
 from tabwash.io import Reading
+from tabwash.profile import quantities_of
 from tabwash.recipe.build import build
 from tabwash.recipe.options import Options
 from tabwash.recipe.spec import StepSpec
@@ -44,7 +46,10 @@ def resample_step(reading: Reading, table: pl.DataFrame, options: Options, assum
         params |= {"fill": "auto", "max_gap": NEIGHBOURS}
     params |= ({"repeats": "once"} if profile.is_log else {}) | ({"flags": True} if options.flags else {})
     kinds = {name: kind for name, kind in profile.kinds.items() if name not in (*profile.time, *profile.by)}
-    chosen = choose_aggregates(table, kinds, profile.quantities, parse_rule(rule).seconds)
+    # The profile passes the target over, but it needs an aggregate too.
+    target = [name for name in (reading.settled.target,) if name and kinds.get(name) == "number"]
+    quantities = quantities_of(Table(table, kinds, profile.time, profile.by), target) | profile.quantities
+    chosen = choose_aggregates(table, kinds, quantities, parse_rule(rule).seconds)
     columns_of = defaultdict(list)
     for name, choice in chosen.items():
         columns_of[choice].append(name)
