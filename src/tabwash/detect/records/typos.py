@@ -120,7 +120,9 @@ def _sort_of_edit(label: str, common: str, distance: int, is_coded: bool) -> str
     if any(_is_wide(word) for pair in differing for word in pair):
         return None
     if distance > 1:
-        slips = (b.isalpha() and OSA.distance(a, b) <= len(b) // 3 - (len(a) != len(b) and len(b) > 5) for a, b in differing)
+        slips = (
+            b.isalpha() and OSA.distance(a, b) <= len(b) // 3 - (len(a) != len(b) and len(b) > 5) for a, b in differing
+        )
         if len(ours) == len(theirs):
             return "guess" if all(slips) else None
         return "guess" if len(label) == len(common) and not any(map(str.isdigit, common)) else None

@@ -13,15 +13,15 @@ from tabwash.core.table import Table
 from tabwash.detect.series import runs
 from tabwash.detect.series.discords import despiked
 from tabwash.detect.series.event_segmentation import LEAST_READINGS, LEAST_SHIFT, Departure
-from tabwash.detect.series.faults.excursions import EDGE
+from tabwash.detect.series.faults.excursions import ABRUPT, EDGE
 from tabwash.detect.series.faults.offset_steps import LEAST_HABIT, MOST_HABIT
 from tabwash.numerics import angles, robust, schedule
 from tabwash.numerics.seasons import LEAST_SEASONS
 
 # Readings of a new level that are flagged. After those it is the series' level.
 ONSET = 48
-# A departure must be this many times what is usual, and make this share of its way at one edge to be abrupt.
-OVER_USUAL, ABRUPT = 1.5, 0.6
+# A departure or a jump must be this many times a usual one.
+OVER_USUAL = 1.5
 
 
 @dataclass(eq=False)

@@ -194,7 +194,7 @@ def _is_fault(values: np.ndarray, run: FlatRun, habits: FlatlineThresholds) -> b
     seen = [side for side in sides if len(side) >= SHORTEST // 2]
     if _is_natural_limit(around, run, habits):
         # Rain dries up and humidity saturates by degrees, and a machine stops often. A dead sensor leaps there.
-        least = LEAP if _visits(around, run.level, habits.jitter, least=1) > 1 else 1
+        least = 1 if run.start and _visits(around, run.level, habits.jitter, least=1) == 1 else LEAP
         leaps = not width and any(_leaps(side[:SHORTEST], run.level, least) for side in seen[:1])
         return leaps and _visits(around, run.level, habits.jitter, least=2) < RESTS
     travel = [np.abs(np.diff(side)).mean() * reach for side in seen]

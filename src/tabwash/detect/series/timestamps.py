@@ -6,8 +6,9 @@ import polars as pl
 
 from tabwash.base import Finder, TimeStep
 from tabwash.core import text
+from tabwash.core.clock import stretches
 from tabwash.core.effect import Effect
-from tabwash.core.findings import Finding, Kind
+from tabwash.core.findings import Cause, Finding, Kind
 from tabwash.core.messages import msg, plural
 from tabwash.core.parameters import Count
 from tabwash.core.table import Table
@@ -26,7 +27,7 @@ class Timestamps(TimeStep, Finder):
     only an exceptionally long silence is reported. Series with a fault at the same time share one finding.
 
     Parameters:
-        most: The findings of each kind to list one by one, largest first. One more sums up the rest.
+        most: The findings of each kind to list one by one, largest first. One more, at the next place, sums up the rest.
 
     >>> log = pl.DataFrame({"minute": [0, 10, 20, 50, 60, 70], "level": [3, 4, 4, 5, 4, 3]})
     >>> Timestamps(time="minute").fit(log).detect(log)["reason"].item()
@@ -45,13 +46,7 @@ class Timestamps(TimeStep, Finder):
         naive = getattr(table.stamps.dtype, "time_zone", None) is None
         audits = [audit(series, naive) for series in table.series]
         findings = [found for kind in KINDS for found in self._findings(table, audits, kind)]
-        if len(blank := np.flatnonzero(table.stamps.is_null().to_numpy())):
-            reason = plural(
-                "{n:,} row has no time, and so no place in any series",
-                "{n:,} rows have no time, and so no place in any series",
-                len(blank),
-            )
-            findings.append(Finding(blank, table.time[0], "blank", reason, actionable=False))
+        findings += _timeless(table, table.stamps)
         habits = Counter(habit for one in audits for habit in one.habits)
         notes = [
             note
@@ -82,7 +77,21 @@ class Timestamps(TimeStep, Finder):
             yield _finding(table, kind, np.union1d(fault.first, fault.last), reason, fault.size[0])
         if listed < len(alike):
             at = alike[listed:].explode().to_numpy()
-            yield _finding(table, kind, np.unique(last[at]), _total(kind, len(at), int(size[at].sum())), 0)
+            yield _finding(table, kind, last[at[:1]], _total(kind, len(at), int(size[at].sum())), 0)
+
+
+def _timeless(table: Table, stamps: pl.Series) -> Iterator[Finding]:
+    """Text that is no time has been reported already."""
+    is_blank, name = stamps.is_null().to_numpy().copy(), table.time[0]
+    is_blank[table.marks.bad.get(name, [])] = False
+    cause = Cause("blank", msg("rows have no time, and so no place in any series"))
+    for start, stop in zip(*stretches(is_blank), strict=True):
+        reason = plural(
+            "{n:,} row has no time, and so no place in any series",
+            "{n:,} rows have no time, and so no place in any series",
+            int(stop - start),
+        )
+        yield Finding(np.arange(start, stop), name, "blank", reason, actionable=False, cause=cause)
 
 
 def _habit_notes() -> dict[str, str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tabwash.core.clock import stretches
-from tabwash.detect.series.faults.offset_steps import FLANK, JUMP
+from tabwash.detect.series.faults.offset_steps import FLANK, JUMP, REACH
 from tabwash.detect.series.faults.usual import Usual
 
 # The share of the sound readings that lies beyond each end of their range.
@@ -16,7 +16,8 @@ SOUND = 0.01
 # Fewer readings are a spike.
 SHORTEST = 4
 # An edge may take this share of its stretch, up to FLANK readings: a probe has a time constant.
-EDGE = 0.1
+# It is abrupt if it covers this share of the way.
+EDGE, ABRUPT = 0.1, 0.6
 # A pause of this share of a day may hide a gradual edge.
 PAUSE = 0.25
 # A level that is reached so many times and for this share of the time, or very many times, is a state of the process.
@@ -115,6 +116,8 @@ def _is_abrupt(values: np.ndarray, days: np.ndarray, start: int, stop: int, usua
     def leaps(inside: np.ndarray, outside: np.ndarray) -> bool:
         flank = np.median(outside[:FLANK])
         least = max(min(abs(level - flank) / 2, usual.width), JUMP * usual.step * edge**0.5)
+        # Fast growth passes the whole range in a step too, but it goes on.
+        least = max(least, ABRUPT * abs(np.median(inside[: edge + REACH]) - flank))
         return bool(np.abs(inside[:edge] - outside[0]).max() >= least and np.abs(inside[:edge] - flank).max() >= least)
 
     # Nothing is known of an edge that falls in a long pause.
