@@ -204,6 +204,7 @@ def test_a_run_that_is_killed_at_any_rename_is_finished_by_the_next(result, tmp_
         result.save(out, format="csv", force=True)
     assert len(wrecks) == 2 * len(FILES)
     (wrecks[0] / "recipe.toml").write_text("edited after the kill")
+    assert tabwash.load(wrecks[len(FILES)]).steps.keys() == result.recipe.steps.keys()
     for wreck in wrecks:
         with folder.locked(wreck):
             later = {"earlier-recipe-1.toml": b"edited after the kill"} if wreck is wrecks[0] else {}

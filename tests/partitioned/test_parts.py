@@ -82,6 +82,22 @@ def test_fills_on_a_new_grid_are_logged_with_its_rows_and_the_source_lines(tmp_p
         assert pl.read_csv(tmp_path / "parts" / file)["b"][line - 2] == result.table["b"][row]
 
 
+def test_records_and_a_broken_column_are_judged_across_parts(tmp_path):
+    rows = pl.int_range(600)
+    orders = pl.select(
+        order=pl.format("N{}", rows),
+        zip=pl.format("Z{}", rows % 20),
+        city=pl.format("C{}", rows % 20 // 2),
+        sum=rows % 37 * 1.5 + 3,
+    )
+    recipe = tabwash.clean(orders, key="order", rule="sum < 100").recipe
+    orders[590, "order"], orders[300, "city"] = "N1", "C7"
+    broken = orders.with_columns(pl.col("sum") * 100)
+    parted, whole = recipe.apply(write_parts(broken, tmp_path / "parts", 3)), recipe.apply(broken)
+    assert {"key", "dependency", "batch"} <= set(whole.findings["kind"])
+    assert_same(parted, whole)
+
+
 def test_no_row_is_encoded_with_its_own_target(tmp_path):
     table = log().select(label=pl.format("L{}", pl.int_range(pl.len()) % 400), y="a")
     options = {"steps": ["encode.target smoothing=0"], "target": "y", "kinds": "label=category"}

@@ -3,7 +3,7 @@
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -57,10 +57,16 @@ def sheet_folders(out: Path) -> list[str]:
     return [name for names in by_workbook.values() if len(names) > 1 for name in names]
 
 
-def _earlier(out: Path, places: Iterable[str]) -> dict[str, str | None]:
+def _concerned(out: Path, places: Sequence[str]) -> list[str]:
+    """The folder, and those of its sheets, new and old. On some systems jan and Jan are one."""
+    new = {_identity(out / place) for place in places if (out / place).exists()}
+    return list(dict.fromkeys(["", *places, *(old for old in sheet_folders(out) if _identity(out / old) not in new)]))
+
+
+def _earlier(out: Path, places: Sequence[str]) -> dict[str, str | None]:
     return {
         str(PurePosixPath(place, name)): written
-        for place in dict.fromkeys(["", *places, *sheet_folders(out)])
+        for place in _concerned(out, places)
         for name, written in earlier_files(out / place).items()
     }
 
@@ -105,7 +111,7 @@ def staged(
     with locked(out):
         check_free(out, force, inputs, places)
         with ExitStack() as locks, as_input_error(out):
-            for place in {*places, *sheet_folders(out)}:
+            for place in _concerned(out, places):
                 if (out / place).exists():
                     locks.enter_context(locked(out / place))
             stage = Stage(out / NEW)

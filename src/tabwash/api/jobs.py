@@ -1,6 +1,5 @@
 """The commands' work, from a file to a folder. Whatever can be refused is refused before the long part."""
 
-import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -39,10 +38,10 @@ class Written(NamedTuple):
 
 def out_folder(files: Sequence[str], out: Path | None) -> Path:
     """By default NAME-clean, here, after the first file or its folder."""
-    path = Path(os.path.abspath(files[0]))  # noqa: PTH100
-    while not path.exists() and re.search(r"[*?]|\[.+\]", str(path)):
+    path = Path(files[0]).absolute()
+    while not path.exists() and re.search(r"[*?]|\[.+\]", path.name):
         path = path.parent
-    return out or Path(f"{path.name if path.is_dir() else Path(path.name.removesuffix('.gz')).stem}-clean")
+    return out or Path(f"{path.name if path.is_dir() else path.stem}-clean")
 
 
 def clean(files: Sequence[str], options: dict[str, Any], output: Output, cluster: str | None) -> list[Written]:

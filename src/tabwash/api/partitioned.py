@@ -53,10 +53,14 @@ class Scratch:
         if inside:
             inside.mkdir(exist_ok=True)
         self.path = Path(tempfile.mkdtemp(prefix=".tabwash-", dir=inside)).absolute()
-        self.remove = weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        _OUTLIVED.append(self)
+        return vars(self)
 
 
-# The scratch folders of Dask frames, which may outlive their results: they stay until the program ends.
+# Those that a Dask frame or another process may need after their result is gone: they stay until the program ends.
 _OUTLIVED: list[Scratch] = []
 
 
@@ -72,6 +76,7 @@ class PartedResult(Result):
     workers: Workers = field(default_factory=Workers)
 
     @cached_property
+    @fork_safe
     def table(self) -> Any:
         """A Dask frame for a Dask frame; otherwise all parts as one Polars frame."""
         if self.source.paths:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from tabwash.api.manifest import FITTED
 from tabwash.api.result import Result, Sheets, one_or_several
 from tabwash.api.source import Source
-from tabwash.api.transaction import as_input_error
+from tabwash.api.transaction import as_input_error, settle
 from tabwash.api.venue import Venue
 from tabwash.base.step import Step
 from tabwash.core.choices import Fill, Language
@@ -131,8 +131,9 @@ def _check_one_sheet(readings: list[Reading]) -> None:
 @fork_safe
 def load(path: str | os.PathLike[str]) -> Recipe:
     """Open a fitted.zip, or the one in a folder of results. No code in the file is run."""
-    path = Path(path)
-    return Recipe.of(archive.load(path / FITTED if path.is_dir() else path))
+    path = Path(path, FITTED) if Path(path).is_dir() else Path(path)
+    settle(path.parent, wait=5)
+    return Recipe.of(archive.load(path))
 
 
 def result_of(

@@ -50,10 +50,8 @@ def locked(out: Path, wait: float = 0) -> Iterator[None]:
         return
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file, but results go into a folder. Choose another with --out.")
-    if (place.parent / JOURNAL).exists():
-        # The sheets of a workbook change together, under the journal of the folder that holds them.
-        with locked(place.parent, wait):
-            pass
+    # The sheets of a workbook change together, under the journal of the folder that holds them.
+    settle(place.parent, wait)
     made = [folder for folder in (place, *place.parents) if not folder.exists()]
     lock, token = FileLock(place / LOCK), _held.set(_held.get() | {place})
     try:
@@ -76,6 +74,13 @@ def locked(out: Path, wait: float = 0) -> Iterator[None]:
                 (place / LOCK).unlink()
             lock.release()
         prune(made)
+
+
+def settle(out: Path, wait: float) -> None:
+    """Before reading from a folder: let renames that are under way end, and finish those of a killed run."""
+    if (out / JOURNAL).exists():
+        with locked(out, wait):
+            pass
 
 
 @contextmanager

@@ -116,9 +116,11 @@ def _files_of(given: str | os.PathLike[str], left: list[str]) -> list[Path]:
     if not in_parts(given):
         if not root.exists():
             raise InputError(f"{given}: There is no such file. Check the name and the folder.")
+        if not root.is_file():
+            raise InputError(f"{given} is a pipe or device, but each part may be read twice. Save it as a file.")
         return [root]
     is_folder = root.is_dir()
-    matches = glob.glob(os.fspath(given), recursive=True, include_hidden=False) if not is_folder else []  # noqa: PTH207
+    matches = glob.glob(os.fspath(given), recursive=True) if not is_folder else []  # noqa: PTH207
     entries = _entries(root) if is_folder else [Path(os.path.abspath(name)) for name in matches]  # noqa: PTH100
     found = []
     for path in sorted(entries, key=_natural):
@@ -130,6 +132,8 @@ def _files_of(given: str | os.PathLike[str], left: list[str]) -> list[Path]:
             found.append(path)
         elif is_folder or not (path.is_dir() and any(path in other.parents for other in entries)):
             left.append((path.relative_to(root).as_posix() if is_folder else path.name) + "/" * path.is_dir())
+    if not (found or left or is_folder):
+        raise InputError(f"{given}: There is no such file, and none matches it as a glob.")
     if not found:
         passed_over = f" It holds {text.listing(left)}: name the files, or give a glob." if left else ""
         raise InputError(f"{given} holds no CSV or Parquet parts, workbooks or JSON lines.{passed_over}")
