@@ -58,7 +58,9 @@ def test_other_columns_settle_a_mark(reading):
     assert reading("a;b\n1,200;1.5\n2,500;2.5\n").table["a"].to_list() == [1200, 2500]
 
 
-@pytest.mark.parametrize(("cells", "separator"), [(["1,200", "2,500"], "\t"), (["1.200", "900"], ";")])
+@pytest.mark.parametrize(
+    ("cells", "separator"), [(["1,200", "2,500"], "\t"), (["1.200", "900"], ";"), (["1.200 €", "900 €"], ",")]
+)
 def test_an_open_mark_is_asked_for(column, cells, separator):
     with pytest.raises(InputError, match=r"Line 2, column 'x'.*--decimal"):
         column(cells, separator=separator)

@@ -59,8 +59,6 @@ def decimal_mark(cells: pl.Series, digits: pl.Series, context: Context) -> tuple
 
 def _customary_mark(digits: pl.Series, undecided: pl.Series, separator: str | None) -> str | None:
     """For a column in which every mark has three digits after it."""
-    if separator in (None, ","):
-        return "."
     # A program that writes 1.200 as a decimal would not write a bare 900, but 900.000.
     bare = digits.filter(digits.str.contains("^-?[0-9]+$") & (digits != "0"))
     looks_grouped = len(bare) > 0 and not bare.str.contains("[0-9]{4}").any()
@@ -68,4 +66,4 @@ def _customary_mark(digits: pl.Series, undecided: pl.Series, separator: str | No
         return None if looks_grouped and (separator == ";" or undecided.str.ends_with("0").any()) else "."
     if separator == ";":
         return None if looks_grouped else ","
-    return "." if looks_grouped else None
+    return "." if looks_grouped or separator in (None, ",") else None

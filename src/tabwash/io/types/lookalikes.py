@@ -19,6 +19,15 @@ def label_kind(sample: pl.Series, context: Context) -> str | None:
         return "category"
     if names.says(names.OUTLINE, sample.name) and sample.str.contains(r"^[0-9]+(\.[0-9]+)*$").all():
         return "id" if sample.str.contains(".", literal=True).any() else None
+    # Versions and sizes such as 2.10.11 and 8-10-12. Dates so short are padded, or their name says so.
+    is_short = sample.str.contains(r"^[1-9][0-9]?[.-](0|[1-9][0-9]?)[.-](0|[1-9][0-9]?)$").all()
+    if (
+        is_short
+        and sample.str.contains(r"\b[0-9]\b").any()
+        and not may_be_months(sample.name)
+        and not context.options.dates
+    ):
+        return "category"
     if not sample.str.contains(r"^[0-9]+[.,][0-9]+[.,]|^[0-9],[0-9]$").any():
         return None
     if sample.str.contains(rf"^({_OCTET}\.){{3}}{_OCTET}$").all():
@@ -37,18 +46,23 @@ def _are_seasons(sample: pl.Series) -> bool:
 
 
 def are_choices(sample: pl.Series, context: Context) -> bool:
-    """Lists such as 1,3 and 2,4 rise, and stand among single answers. Decimals do neither, save for halves."""
+    """Lists such as 1,3 and 2,4 rise, or name the options that stand alone. Decimals do neither, save for halves."""
     if not sample.str.contains(r"^[0-9]{1,2}(,[0-9]{1,2})*$").all():
         return False
     lists = [[int(part) for part in cell.split(",")] for cell in set(sample) if "," in cell]
-    longer = sum(len(choices) > 2 for choices in lists)
-    if not all(choices == sorted(set(choices)) for choices in lists):
-        return longer > 1
-    if longer or "," in (context.options.decimal, context.decimal) or sample.str.contains(",").all():
-        return longer > 0
-    are_options = not sample.str.contains("^0|,0").any() and not {last for _, last in lists} <= {5, 25, 50, 75}
-    least = LEAST_CHOICES if context.separator == ";" else 1
-    return are_options and len(lists) >= least and max(map(max, lists)) <= MOST_OPTIONS
+    are_rising = all(choices == sorted(set(choices)) for choices in lists)
+    if longer := sum(len(choices) > 2 for choices in lists):
+        return are_rising or longer > 1
+    if not lists or "," in (context.options.decimal, context.decimal) or sample.str.contains("^0|,0").any():
+        return False
+    firsts, lasts = map(set, zip(*lists, strict=True))
+    if lasts <= {5, 25, 50, 75} or max(firsts | lasts) > MOST_OPTIONS or any(a == b for a, b in lists):
+        return False
+    singles = [int(cell) for cell in sample if "," not in cell]
+    is_plentiful = len(lists) >= LEAST_CHOICES
+    if context.separator == ";" or not singles:
+        return are_rising and is_plentiful and len(firsts) > 2 and (bool(singles) or context.separator != ";")
+    return are_rising or (3 * len(singles) >= len(sample) and lasts <= set(singles))
 
 
 def may_be_months(name: str) -> bool:

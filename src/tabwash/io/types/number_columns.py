@@ -94,6 +94,9 @@ def written_numbers(cells: pl.Series, sample: pl.Series, context: Context) -> Ty
     plain = numbers.to_plain(parts["digits"], mark or ".")
     if mark == "," and context.has_own_numbers(distinct):
         plain = distinct.zip_with(distinct.cast(pl.Float64, strict=False).is_not_null(), plain)
+    # One lone 5- is more likely a slip, or "at most", than a ledger's way to write -5.
+    if (is_dashed := distinct.str.contains(r"^\s*[0-9]+-\s*$")).sum() == 1:
+        plain = plain.set(is_dashed, None)
     pinned = context.options.formats.get(cells.name, "") if kind == "number" else None
     counted = parts.with_columns(value=plain.cast(pl.Float64, strict=False), count=known.unique_counts())
     measure = measure_of(counted, cells.name, pinned)

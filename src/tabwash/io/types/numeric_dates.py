@@ -30,6 +30,8 @@ _ROUND_SHARE = 0.5  # of days, a tenth end in 0
 _QUANTITY_OF_DATES = re.compile(
     r"\w (to|by|per|since|until|on) (\w+ )?(date|day|time)( |$)|(date|day|time) (count|total|sum)"
 )
+_STAMP = re.compile(r"stamp|epoch|unix| at$|(^| )(ts|dt)( |$)|date$|^time$|时间|時間")
+_NARROW = 0.1  # about five years of Unix time
 _MONTH_OF_DAYS = 28  # distinct valid dates that make a column of 20240301 a date whatever its name
 
 
@@ -87,7 +89,10 @@ def _is_announced(numbers: pl.Series, layout: str) -> bool:
     if layout == "%Y%m":
         return names.says(names.CALENDAR_DATE, name) or names.is_time_part(name) or name.lower() in ("年月", "yyyymm")
     if names.says(names.DATE, name):
-        return True
+        # A name such as total_time or data does not make Unix time of numbers that are spread over decades.
+        known = numbers.drop_nulls().to_numpy()
+        is_plain = names.says(names.CALENDAR_DATE, name) or names.says(_STAMP, name)
+        return layout[0] == "%" or is_plain or np.ptp(known) < _NARROW * known.min()
     return layout == "%Y%m%d" and numbers.n_unique() > _MONTH_OF_DAYS and (numbers // 100).n_unique() > 1
 
 

@@ -21,7 +21,9 @@ def odd_spellings(columns: list[tuple[pl.Series, pl.Series]]) -> dict[str, pl.Da
     for plain, values in columns:
         if values.dtype.is_temporal():
             usual = 10 if values.dtype == pl.Date else 19 if values.dtype == pl.Datetime else 8
-            is_usual = ((plain.str.len_bytes() == usual) | values.is_null()).all() and not plain.str.contains("T").any()
+            is_usual = ((plain.str.len_bytes() == usual) | values.is_null()).all() and not plain.str.contains(
+                "T| 24:|:60"
+            ).any()
             rows = values.is_not_null().arg_true().head(0 if is_usual else len(values))
         elif len(rows := may_differ[values.name]):
             rows = rows.filter(label_text(values.gather(rows)) != plain.gather(rows))
