@@ -55,6 +55,8 @@ def test_another_unit_on_replay_is_stray(column):
 
 def test_other_columns_settle_a_mark(reading):
     assert reading("a;b\n1.200;1,5\n2.500;2,5\n").table["a"].to_list() == [1200, 2500]
+    with pytest.raises(InputError, match="1,360 may have a decimal mark"):
+        reading("a;b\n1,360;1,5\n900;2,5\n")
     assert reading("a;b\n1,200;1.5\n2,500;2.5\n").table["a"].to_list() == [1200, 2500]
 
 

@@ -22,7 +22,7 @@ def find_footer(grid: Grid, shape: Shape, rows: np.ndarray) -> dict[int, str]:
     """The notes and totals among these filled rows, each with the reason."""
     may_have_notes = _may_be_note(grid.rows(rows[-1:])[0], shape)
     tail = grid.rows(rows[-TAIL_ROWS:]) if may_have_notes else []
-    found = {row.index: msg("footnote") for row in _notes(grid, shape, tail)}
+    found: dict[int, str] = {row.index: msg("footnote") for row in _notes(grid, shape, tail)}
     rows = rows[: len(rows) - len(found)]
     if len(shape.used) == 1:
         return found

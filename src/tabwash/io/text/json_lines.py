@@ -41,7 +41,7 @@ def read_json_lines(data: bytes) -> Grid:
     cells = pl.DataFrame([column for column in cells if column.name not in outer or column.count()])
     if len(lines) == 1 and (wrapped := [column.name for column in cells if column.str.starts_with("[{").any()]):
         raise InputError(f"The file is one JSON object, with records under {wrapped[0]!r}. Save those, one a line.")
-    said = [msg("The file is JSON, with an object for each row.")]
+    said: list[str] = [msg("The file is JSON, with an object for each row.")]
     return Grid(cells, np.array(lines), np.full(len(lines), cells.width), ",", assumptions=said, is_named=True)
 
 

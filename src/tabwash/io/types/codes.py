@@ -11,6 +11,7 @@ _CODE = r"^\s*(0[0-9]+|\+[0-9]{10,}|[-+]?[0-9]{17,})\s*$"
 _LONG_INTEGER = r"^\s*[-+]?(9[0-9]{15}|[0-9]{17,})\s*$"
 _LETTERED = r"^([A-Z]+-?[0-9]+[A-Z]*|[0-9]+[A-Z])$"
 _CODE_WIDTH = 5  # among numbers that all have so many digits, any text of that length with a digit is one of them
+_LEAST_KEYS = 10
 _CHECKED_CELLS = 300
 _SHORTEST_DIGITS = 17  # a program that prints a float needs no more, and may err in the last
 
@@ -76,13 +77,19 @@ def are_among_codes(numeric: pl.Series, others: pl.Series, *, is_whole: bool) ->
     is_lettered = others.str.contains(_LETTERED)
     if is_whole and (widths := numeric.str.len_bytes()).n_unique() == 1 and widths[0] >= _CODE_WIDTH:
         is_lettered |= others.str.contains(f"^[0-9A-Za-z]{{{widths[0]}}}$") & others.str.contains("[0-9]")
-    lettered = is_lettered.sum()
+    lettered = int(is_lettered.sum())
     if is_whole:
         return lettered > max(1, len(others) / 2)
-    dotted = others.str.contains(r"^[A-Z]{1,2}[0-9]+\.[0-9]+$").sum()
+    dotted = int(others.str.contains(r"^[A-Z]{1,2}[0-9]+\.[0-9]+$").sum())
     # Measurements have a fixed number of decimals, or else no zeros at either end.
     decimals = numeric.str.extract(r"\.([0-9]+)$").drop_nulls()
     is_ragged = decimals.str.len_bytes().n_unique() > 1 and decimals.str.contains(".0$").any()
     if is_ragged or numeric.str.contains("^0[0-9]").any():
         return lettered + dotted > len(others) / 2
     return dotted > max(1, len(others) / 2)
+
+
+def are_keys(cells: pl.Series) -> bool:
+    """Whether many values, words and numbers alike, each come equally often, as the districts of a panel do."""
+    counts = cells.drop_nulls().unique_counts()
+    return len(counts) >= _LEAST_KEYS and counts.n_unique() == 1 and counts[0] > 1

@@ -44,6 +44,9 @@ def decimal_mark(cells: pl.Series, digits: pl.Series, context: Context) -> tuple
         return pinned or context.decimal if points else None, False
     # Decimal commas in a file of commas are quoted, and rare. More likely it was saved again, in English.
     is_doubtful = pinned == context.separator == "," != context.decimal and not digits.str.contains(",").any()
+    # So is a column of 1,360 and 900 in a file whose other commas are decimal.
+    if not pinned and context.decimal and _looks_grouped(digits):
+        is_doubtful = undecided.str.contains(f"[{context.decimal}]..0$").any()
     if not is_doubtful:
         if mark := pinned or context.decimal or context.usual_mark:
             return mark, False
@@ -57,11 +60,15 @@ def decimal_mark(cells: pl.Series, digits: pl.Series, context: Context) -> tuple
     )
 
 
+def _looks_grouped(digits: pl.Series) -> bool:
+    """A program that writes 1.200 as a decimal would not write a bare 900, but 900.000."""
+    bare = digits.filter(digits.str.contains("^-?[0-9]+$") & (digits != "0"))
+    return len(bare) > 0 and not bare.str.contains("[0-9]{4}").any()
+
+
 def _customary_mark(digits: pl.Series, undecided: pl.Series, separator: str | None) -> str | None:
     """For a column in which every mark has three digits after it."""
-    # A program that writes 1.200 as a decimal would not write a bare 900, but 900.000.
-    bare = digits.filter(digits.str.contains("^-?[0-9]+$") & (digits != "0"))
-    looks_grouped = len(bare) > 0 and not bare.str.contains("[0-9]{4}").any()
+    looks_grouped = _looks_grouped(digits)
     if 2 * undecided.str.contains(".", literal=True).sum() >= len(undecided):
         return None if looks_grouped and (separator == ";" or undecided.str.ends_with("0").any()) else "."
     if separator == ";":

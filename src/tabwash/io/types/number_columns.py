@@ -18,7 +18,7 @@ NUMBER_SHARE = 0.9  # of whole numbers, which may be codes among other codes, fo
 MEASURED_SHARE = 0.6  # the same where there are decimals, or the text is a few words such as "error"
 # Up to this many different words among whole numbers are remarks such as "error", not codes.
 FEW_WORDS = 3
-RARE_SHARE = 0.02
+RARE_SHARE, OTHER_LEVELS_SHARE = 0.02, 0.25
 FEW_LEVELS = 12  # with no more distinct whole numbers, frequent text is one more level: 0, 1, 2, 3+
 
 _DECIMAL_COMMA = msg("The comma is the decimal mark in {columns}.", columns=COLUMNS)
@@ -180,6 +180,11 @@ def _mostly_numbers(cells: pl.Series, values: pl.Series) -> bool:
     if qualified >= max(FEW_WORDS, RARE_SHARE * count):
         return False
     unexplained = {cell for cell in other.head(200) if not numbers.looks_numeric(cell)}
+    # Sizes such as 38, 40, S and XL.
+    if len(unexplained) > 1 and known.n_unique() <= FEW_LEVELS and len(other) > OTHER_LEVELS_SHARE * count:
+        return False
+    if is_whole and len(other) and codes.are_keys(cells):
+        return False
     is_measured = not is_whole or len(unexplained) <= FEW_WORDS
     supporting = count + len(stray) - len(other)
     return is_enough(supporting, supporting + len(other), MEASURED_SHARE if is_measured else NUMBER_SHARE)

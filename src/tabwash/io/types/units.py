@@ -41,9 +41,9 @@ def measure_of(parts: pl.DataFrame, name: str, pinned: str | None) -> Measure:
     is_left_out = not bare.height or not scaled.height or _are_alike(bare["value"], scaled["value"])
     if pinned is None and scaled.height:
         commonest, count = _commonest(scaled, "scale")
-        among = scaled["count"].sum() if is_left_out else known["count"].sum()
+        among = _cells_in(scaled) if is_left_out else _cells_in(known)
         scale = named[0] if named else commonest if count >= UNIT_SHARE * among else ""
-        if is_left_out and not named and bare["count"].sum() > (1 - ALIKE_SHARE) * known["count"].sum():
+        if is_left_out and not named and _cells_in(bare) > (1 - ALIKE_SHARE) * _cells_in(known):
             scale, fits = "", fits & (parts["scale"] == "")  # A few cells do not tell what all the others mean.
     elif pinned == "" and named:
         scale = named[0] if scaled.height else ""
@@ -62,10 +62,10 @@ def _unit(known: pl.DataFrame) -> str:
     if not marked.height:
         return ""
     key, count = _commonest(marked, "key")
-    unit, total = _commonest(marked.filter(key=key), "unit")[0], known["count"].sum()
+    unit, total = _commonest(marked.filter(key=key), "unit")[0], _cells_in(known)
     if count >= UNIT_SHARE * total:
         return unit
-    if count < UNIT_SHARE * marked["count"].sum():
+    if count < UNIT_SHARE * _cells_in(marked):
         return ""
     # A currency sign changes no number. A percent sign, or grams among kilos, may: then the sizes differ.
     if re.fullmatch(rf"{words.CURRENCY}|元", unit):
@@ -80,6 +80,10 @@ def _singular(unit: pl.Expr) -> pl.Expr:
 
 def _singular_of(unit: str) -> str:
     return re.sub(r"^([a-z]{2,})s$", r"\1", unit)
+
+
+def _cells_in(distinct: pl.DataFrame) -> int:
+    return int(distinct["count"].sum())
 
 
 def _commonest(cells: pl.DataFrame, column: str) -> tuple[str, int]:

@@ -98,7 +98,8 @@ def _blocks(archive: zipfile.ZipFile, member: str) -> Iterator[bytes]:
 def _of_sheet(blocks: Iterator[bytes], layouts: list[str], settings: set[str]) -> Markup:
     styles = "|".join(str(at) for at, layout in enumerate(layouts) if number_formats.changes_meaning(layout)).encode()
     special_cell = re.compile(rb'<c(?=[^>]* s="(?:%s)")' % styles + _ANY_CELL.pattern.removeprefix(b"<c"))
-    head, special, merged, formulas = [], [], [], []
+    head: list[tuple[bytes, ...]] = []
+    special, merged, formulas = [], [], []
     for block in blocks:
         head = head or _ANY_CELL.findall(block)
         special += [_cells(special_cell.findall(block), layouts)] if styles else []

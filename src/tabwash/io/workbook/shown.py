@@ -142,8 +142,8 @@ def _with_percentages(cells: pl.Series, special: pl.DataFrame, pinned: str | Non
     if not (is_formatted := is_formatted & stored.is_not_null()).any():
         return cells
     points = text_of(number_formats.shifted(cells, 2))
-    typed, bare = cells.str.contains("[%％]").sum(), stored.filter(~is_formatted).drop_nulls().abs()
-    are_most = typed + is_formatted.sum() >= UNIT_SHARE * (typed + stored.count())
+    typed, bare = int(cells.str.contains("[%％]").sum()), stored.filter(~is_formatted).drop_nulls().abs()
+    are_most = typed + int(is_formatted.sum()) >= UNIT_SHARE * (typed + stored.count())
     if pinned == "%" or (are_most and pinned is None):
         # A fraction that has lost its format is the same number as its neighbours.
         is_fraction = stored.abs() <= max(1, stored.filter(is_formatted).abs().to_numpy().max())
