@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,22 @@ def people():
     weight = (height - 105 + rng.normal(0, 2, 200)).round()
     table = {"id": [f"{row:04}" for row in range(201)], "height": [*height, 182], "weight": [*weight, 53]}
     return pl.DataFrame(table, strict=False).cast({"height": pl.Int64, "weight": pl.Int64})
+
+
+@pytest.fixture(scope="session")
+def ledger_folder(tmp_path_factory):
+    import tabwash
+    from tests.api.ledger import OPTIONS, ledger
+
+    folder = tmp_path_factory.mktemp("ledger")
+    ledger().write_csv(folder / "in.csv")
+    return tabwash.clean(folder / "in.csv", **OPTIONS).save(folder / "out").parent
+
+
+@pytest.fixture
+def results(ledger_folder, tmp_path):
+    """The test's own copy of the results for tests.api.ledger, with in.csv beside the folder."""
+    return shutil.copytree(ledger_folder, tmp_path, dirs_exist_ok=True) / "out"
 
 
 @pytest.fixture

@@ -17,3 +17,7 @@ def ledger():
         }
     )
     return pl.concat([table, table[[30, 60]]])
+
+
+# Chosen checks, so that their findings are known.
+OPTIONS = {"range": {"amount": (0, 500)}, "steps": ["detect.spelling", "detect.duplicates"], "fill": "none"}

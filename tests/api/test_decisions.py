@@ -14,17 +14,9 @@ import pytest
 
 import tabwash
 from tabwash import InputError
-from tests.api.ledger import ledger
+from tests.api.ledger import OPTIONS, ledger
 
 CITY, AMOUNT, STRAY, COPIES = (3, 50, 90), (20, 70), (10, 11), (120, 121)
-# Checks that the test chooses, so that their findings are known.
-OPTIONS = {"range": {"amount": (0, 500)}, "steps": ["detect.spelling", "detect.duplicates"], "fill": "none"}
-
-
-@pytest.fixture
-def out(tmp_path):
-    ledger().write_csv(tmp_path / "in.csv")
-    return tabwash.clean(tmp_path / "in.csv", **OPTIONS).save(tmp_path / "out")
 
 
 def lines(out):
@@ -53,7 +45,7 @@ def changed(result):
     }
 
 
-def test_each_finding_gets_its_own_decision_and_nothing_else_changes(out):
+def test_each_finding_gets_its_own_decision_and_nothing_else_changes(results):
     typed = {
         CITY[0]: {"action": "replace"},
         CITY[1]: {"expected": "Lyon"},
@@ -63,7 +55,7 @@ def test_each_finding_gets_its_own_decision_and_nothing_else_changes(out):
         STRAY[0]: {"expected": "1,250.5"},
         COPIES[0]: {"action": "drop"},
     }
-    type_in(out, typed, [{"row": 5, "column": "day", "expected": "2024/3/16"}])
+    type_in(results, typed, [{"row": 5, "column": "day", "expected": "2024/3/16"}])
     expected = {
         (CITY[0], "city"): "Paris",
         (CITY[1], "city"): "Lyon",
@@ -74,17 +66,17 @@ def test_each_finding_gets_its_own_decision_and_nothing_else_changes(out):
         (5, "day"): "2024-03-16",
     }
     for _ in range(2):
-        result = tabwash.review(out)
+        result = tabwash.review(results)
         assert changed(result) == expected
-    clean = pl.read_csv(out / "clean.csv")
+    clean = pl.read_csv(results / "clean.csv")
     assert clean.height == ledger().height - 1
     assert clean.row(STRAY[0], named=True)["amount"] == 1250.5
     assert result.table["day"][5] == datetime.date(2024, 3, 16)
 
 
-def test_a_blanket_action_spares_what_was_corrected(out):
-    type_in(out, {AMOUNT[0]: {"verdict": "outlier", "expected": "12"}, COPIES[0]: {"verdict": "outlier"}})
-    assert changed(tabwash.review(out, outliers="drop")) == {(AMOUNT[0], "amount"): "12", (COPIES[0], "row"): None}
+def test_a_blanket_action_spares_what_was_corrected(results):
+    type_in(results, {AMOUNT[0]: {"verdict": "outlier", "expected": "12"}, COPIES[0]: {"verdict": "outlier"}})
+    assert changed(tabwash.review(results, outliers="drop")) == {(AMOUNT[0], "amount"): "12", (COPIES[0], "row"): None}
 
 
 @pytest.mark.parametrize(
@@ -98,25 +90,27 @@ def test_a_blanket_action_spares_what_was_corrected(out):
         ({"action": "flag"}, {}),
     ],
 )
-def test_a_decision_can_be_changed(out, later, expected):
-    type_in(out, {AMOUNT[0]: {"expected": "12"}})
-    tabwash.review(out)
-    type_in(out, {AMOUNT[0]: later})
-    assert changed(tabwash.review(out)) == expected
+def test_a_decision_can_be_changed(results, later, expected):
+    type_in(results, {AMOUNT[0]: {"expected": "12"}})
+    tabwash.review(results)
+    type_in(results, {AMOUNT[0]: later})
+    assert changed(tabwash.review(results)) == expected
 
 
-def test_no_decision_is_lost_to_an_older_copy_a_deleted_column_or_a_forced_run(out, command):
-    older = lines(out)
-    type_in(out, {AMOUNT[0]: {"expected": "12"}})
-    tabwash.review(out)
-    save(out, older)
-    type_in(out, {COPIES[1]: {"action": "drop"}})
-    tabwash.review(out)
-    save(out, [{name: line[name] for name in ("row", "column", "kind", "verdict")} for line in lines(out)])
+def test_no_decision_is_lost_to_an_older_copy_a_deleted_column_or_a_forced_run(results, command):
+    older = lines(results)
+    type_in(results, {AMOUNT[0]: {"expected": "12"}})
+    tabwash.review(results)
+    save(results, older)
+    type_in(results, {COPIES[1]: {"action": "drop"}})
+    tabwash.review(results)
+    save(results, [{name: line[name] for name in ("row", "column", "kind", "verdict")} for line in lines(results)])
     expected = {(AMOUNT[0], "amount"): "12", (COPIES[1], "row"): None}
-    assert changed(tabwash.review(out)) == expected
-    assert command("clean", "in.csv", "--out", out, "--force", "--step", "detect.duplicates", "--fill", "none")[0] == 0
-    assert changed(tabwash.review(out)) == expected
+    assert changed(tabwash.review(results)) == expected
+    assert (
+        command("clean", "in.csv", "--out", results, "--force", "--step", "detect.duplicates", "--fill", "none")[0] == 0
+    )
+    assert changed(tabwash.review(results)) == expected
 
 
 @pytest.mark.parametrize(
@@ -130,77 +124,75 @@ def test_no_decision_is_lost_to_an_older_copy_a_deleted_column_or_a_forced_run(o
         (COPIES[0], {"action": "blank"}, "only keep and drop"),
     ],
 )
-def test_what_cannot_be_done_is_refused_with_its_line(out, row, cells, why):
-    type_in(out, {row: cells})
-    line = 2 + [int(line["row"]) for line in lines(out)].index(row)
-    before = {path: path.read_bytes() for path in out.iterdir()}
+def test_what_cannot_be_done_is_refused_with_its_line(results, row, cells, why):
+    type_in(results, {row: cells})
+    line = 2 + [int(line["row"]) for line in lines(results)].index(row)
+    before = {path: path.read_bytes() for path in results.iterdir()}
     with pytest.raises(InputError, match=f"findings.csv, line {line}: .*{why}"):
-        tabwash.review(out)
-    assert {path: path.read_bytes() for path in out.iterdir()} == before
+        tabwash.review(results)
+    assert {path: path.read_bytes() for path in results.iterdir()} == before
 
 
 @pytest.mark.parametrize("way", ["all", "each", "number"])
-def test_a_corrected_label_is_corrected_tomorrow_until_that_is_taken_back(out, tmp_path, way):
-    number = next(line["problem"] for line in lines(out) if line["column"] == "city")
+def test_a_corrected_label_is_corrected_tomorrow_until_that_is_taken_back(results, tmp_path, way):
+    number = next(line["problem"] for line in lines(results) if line["column"] == "city")
     cells = {"all": {CITY[0]: {"action": "replace all"}}, "each": {row: {"action": "replace"} for row in CITY}}
-    type_in(out, cells.get(way, {}), [{"problem": number, "action": "replace"}] if way == "number" else [])
-    tabwash.review(out)
-    assert changed(tabwash.review(out)) == {(row, "city"): "Paris" for row in CITY}
-    steps = tomllib.loads((out / "recipe.toml").read_text(encoding="utf-8"))["steps"]
+    type_in(results, cells.get(way, {}), [{"problem": number, "action": "replace"}] if way == "number" else [])
+    tabwash.review(results)
+    assert changed(tabwash.review(results)) == {(row, "city"): "Paris" for row in CITY}
+    steps = tomllib.loads((results / "recipe.toml").read_text(encoding="utf-8"))["steps"]
     assert [step["mapping"] for step in steps if step["method"] == "text.map"] == [{"city": {"paris": "Paris"}}]
-    tomorrow = tabwash.load(out).apply(ledger().reverse())
+    tomorrow = tabwash.load(results).apply(ledger().reverse())
     assert "paris" not in tomorrow.table["city"]
     assert "city" not in tomorrow.findings["column"]
-    type_in(out, {CITY[0]: {"action": "flag all"}})
-    assert changed(tabwash.review(out)) == {}
-    assert "text.map" not in tabwash.load(out).steps
+    type_in(results, {CITY[0]: {"action": "flag all"}})
+    assert changed(tabwash.review(results)) == {}
+    assert "text.map" not in tabwash.load(results).steps
 
 
-def test_dismissals_and_decisions_on_stray_text_hold_tomorrow_but_a_new_duplicate_is_new(out):
+def test_dismissals_and_decisions_on_stray_text_hold_tomorrow_but_a_new_duplicate_is_new(results):
     type_in(
-        out,
+        results,
         {CITY[0]: {"action": "keep all"}, STRAY[0]: {"action": "replace all", "expected": "10"}}
         | {row: {"action": "keep"} for row in (AMOUNT[0], *COPIES)},
     )
-    tabwash.review(out)
-    for tomorrow in (tabwash.load(out).apply(ledger()), tabwash.clean(ledger(), recipe=out / "recipe.toml")):
+    tabwash.review(results)
+    for tomorrow in (tabwash.load(results).apply(ledger()), tabwash.clean(ledger(), recipe=results / "recipe.toml")):
         assert changed(tomorrow) == {(row, "amount"): "10" for row in STRAY}
         assert set(tomorrow.findings.filter(pl.col("action").is_null())["row"]) == {AMOUNT[1], *COPIES}
         assert any("4 findings of problems that were dismissed" in line for line in tomorrow.assumptions)
 
 
-def test_a_spreadsheets_way_of_saving_changes_nothing_and_notes_are_kept(out):
+def test_a_spreadsheets_way_of_saving_changes_nothing_and_notes_are_kept(results):
     added = [{"row": 5, "column": "day", "expected": "2024-03-04"}, {"row": 6, "column": "id", "expected": "0012"}]
-    type_in(out, {CITY[0]: {"expected": "巴黎"}, AMOUNT[0]: {"expected": "12.5", "asked": "Ann"}}, added)
-    first = changed(tabwash.review(out))
+    type_in(results, {CITY[0]: {"expected": "巴黎"}, AMOUNT[0]: {"expected": "12.5", "asked": "Ann"}}, added)
+    first = changed(tabwash.review(results))
     respelt = {5: {"expected": "3/4/2024"}, 6: {"expected": "12"}, AMOUNT[0]: {"expected": "12,5"}}
-    type_in(out, respelt | {AMOUNT[1]: {"expected": "1,250"}}, encoding="cp1252", delimiter=";")
+    type_in(results, respelt | {AMOUNT[1]: {"expected": "1,250"}}, encoding="cp1252", delimiter=";")
     save(
-        out,
-        sorted(csv.DictReader((out / "findings.csv").open(encoding="cp1252"), delimiter=";"), key=str),
+        results,
+        sorted(csv.DictReader((results / "findings.csv").open(encoding="cp1252"), delimiter=";"), key=str),
         "cp1252",
         delimiter=";",
     )
-    tabwash.review(out)
-    assert changed(tabwash.review(out)) == first | {(AMOUNT[1], "amount"): "1.25"}
-    assert {int(line["row"]): line["asked"] for line in lines(out) if line["asked"]} == {AMOUNT[0]: "Ann"}
+    tabwash.review(results)
+    assert changed(tabwash.review(results)) == first | {(AMOUNT[1], "amount"): "1.25"}
+    assert {int(line["row"]): line["asked"] for line in lines(results) if line["asked"]} == {AMOUNT[0]: "Ann"}
 
 
 @pytest.mark.filterwarnings("ignore:.*earlier-changes")
-def test_an_edited_input_is_named_and_stray_text_is_known_in_any_language(tmp_path):
-    ledger().write_csv(tmp_path / "in.csv")
-    out = tabwash.clean(tmp_path / "in.csv", **OPTIONS).save(tmp_path / "out")
-    pl.read_csv(out / "changes.csv").with_columns(reason=pl.lit("原因")).write_csv(out / "changes.csv")
+def test_an_edited_input_is_named_and_stray_text_is_known_in_any_language(results, tmp_path):
+    pl.read_csv(results / "changes.csv").with_columns(reason=pl.lit("原因")).write_csv(results / "changes.csv")
     ledger().head(50).write_csv(tmp_path / "in.csv")
-    result = tabwash.review(out)
+    result = tabwash.review(results)
     assert result.assumptions[0].startswith("in.csv has changed since it was cleaned")
     assert result.findings.filter(kind="text")["row"].to_list() == list(STRAY)
 
 
-def test_a_recipe_chooses_the_action_by_column_and_kind(out):
+def test_a_recipe_chooses_the_action_by_column_and_kind(results):
     rules = '[[findings]]\ncolumn = "amount"\nkind = "value"\naction = "clip"\n'
     rules += '[[findings]]\nkind = "duplicate"\naction = "drop"\n'
-    recipe = out / "recipe.toml"
+    recipe = results / "recipe.toml"
     recipe.write_text(recipe.read_text(encoding="utf-8") + rules, encoding="utf-8")
     expected = {(AMOUNT[0], "amount"): "500", (AMOUNT[1], "amount"): "0"} | {(row, "row"): None for row in COPIES}
     result = tabwash.clean(ledger(), recipe=recipe)
@@ -260,12 +252,12 @@ def test_a_verdict_on_a_long_run_reaches_all_its_rows_and_no_other_series(tmp_pa
     assert changed(tabwash.review(out)) == {(row, "level"): None for row in (*range(200, 500, 2), 601, 603, 605)}
 
 
-def test_a_replayed_folder_is_reviewed_without_learning_anew(out, tmp_path):
-    type_in(out, {CITY[0]: {"action": "replace all"}})
-    tabwash.review(out)
+def test_a_replayed_folder_is_reviewed_without_learning_anew(results, tmp_path):
+    type_in(results, {CITY[0]: {"action": "replace all"}})
+    tabwash.review(results)
     later = ledger()
     later.with_columns(later["city"].scatter(4, "LYON")).write_csv(tmp_path / "later.csv")
-    replayed = tabwash.load(out).apply(tmp_path / "later.csv").save(tmp_path / "replayed")
+    replayed = tabwash.load(results).apply(tmp_path / "later.csv").save(tmp_path / "replayed")
     type_in(replayed, {4: {"action": "replace"}})
     tabwash.review(replayed)
     tabwash.review(replayed)

@@ -90,6 +90,7 @@ def test_a_verdict_survives_the_loss_of_its_line_and_a_forced_run(out, command):
     assert first not in dropped
 
 
+@pytest.mark.filterwarnings("ignore:.*earlier-findings")
 def test_verdicts_on_another_table_are_kept_beside_the_new_results(out, people):
     judge(out, {some(out, 0, 23)[0]: "yes"})
     typed = (out / "findings.csv").read_bytes()

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import tabwash
-from tests.api.ledger import ledger
+from tests.api.ledger import OPTIONS, ledger
 
 sync_api = pytest.importorskip("playwright.sync_api", reason="the browser tests need Playwright")
 expect = sync_api.expect
@@ -32,7 +32,7 @@ def browser():
 def out(tmp_path):
     table = ledger().rename({"id": MARKUP})
     table.with_columns(table["amount"].scatter(40, MARKUP)).write_csv(tmp_path / "orders.csv")
-    return tabwash.clean(tmp_path / "orders.csv", range={"amount": (0, 500)}).save(tmp_path / "out")
+    return tabwash.clean(tmp_path / "orders.csv", **OPTIONS).save(tmp_path / "out")
 
 
 @contextmanager

@@ -62,7 +62,7 @@ def from_cell_text(texts: pl.Series, dtype: pl.DataType) -> pl.Series:
     if dtype == pl.Duration:
         import pandas as pd
 
-        return pl.from_pandas(pd.to_timedelta(texts.to_pandas())).cast(dtype)
+        return pl.Series(pd.to_timedelta(texts.to_pandas())).cast(dtype)
     # Straight to the column's own type where possible: a long id would not survive a float.
     exact = texts.cast(dtype, strict=False) if dtype.is_numeric() else texts
     return exact if exact.null_count() == texts.null_count() else texts

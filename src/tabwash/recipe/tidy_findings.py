@@ -92,6 +92,8 @@ def merged(findings: list[Finding], steps: Mapping[str, Step]) -> list[Finding]:
         row: found
         for found in sorted(findings, key=lambda found: found.score)
         if found.column is not None and found.actionable and found.level != "unusual"
+        # How a code is written has no part in what makes a row's values odd.
+        if found.kind not in ("pattern", "key")
         for row in found.rows.tolist()
     }
     return [

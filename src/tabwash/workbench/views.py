@@ -73,7 +73,9 @@ def detail(desk: Desk, target: Target, filters: Filters) -> str:
     focus = now[target.at] if target.at is not None else next((one for one in shown if not state_of(one)), shown[0])
     drawn = problems.detail(desk.scene, shown, focus, MOST_COLUMNS, CONTEXT)
     if not drawn.close_ups and focus.column in desk.stories and desk.scene.is_in_view(focus):
-        story = replace(desk.stories[focus.column], findings=shown)
+        story = replace(
+            desk.stories[focus.column], findings=[one for one in now if one.column == focus.column and not one.on_grid]
+        )
         drawn.close_ups = [spread_figure(story, story.name, [])] if story.kind in ("number", "category") else []
     edits = {}
     if drawn.rows and not focus.on_grid:
