@@ -53,6 +53,7 @@ def test_a_repeated_far_value_is_only_suggested(value, count):
     profile = survey(pl.DataFrame({"x": USUAL + [float(value)] * count}))
     (doubt,) = profile.doubts
     assert (profile.sentinels, doubt.value, doubt.count, doubt.first_row) == ({}, value, count, len(USUAL))
+    assert (doubt.level == "unusual") == (value == 5000)
     assert f"--missing 'x={value}'" in doubt.reason
 
 
@@ -110,3 +111,9 @@ def test_the_step_blanks_what_the_profile_shows(values):
     table = pl.DataFrame({"x": values})
     codes = survey(table).sentinels.get("x", [])
     assert Markers().fit_transform(table)["x"].to_list() == [None if value in codes else value for value in values]
+
+
+def test_a_common_zero_close_below_the_rest_is_only_unusual_unless_the_file_uses_it_as_a_code():
+    table = pl.DataFrame({"rate": [0] * 30 + [*range(10, 110)], "a": [*range(100, 227), 0, 0, 0]})
+    assert [doubt.level for doubt in survey(table).doubts] == ["unusual", "suspect"]
+    assert {doubt.level for doubt in survey(table.with_columns(b="a")).doubts} == {"suspect"}

@@ -3,13 +3,14 @@
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from tabwash.core import text
+from tabwash.core.findings import Level
 from tabwash.core.messages import msg
 from tabwash.profile.sentinels import CONVENTIONAL_CODES, Tally, far_codes
 
@@ -29,6 +30,7 @@ class Doubt:
     count: int
     first_row: int
     reason: str
+    level: Level = "suspect"
 
 
 def find_doubts(table: pl.DataFrame, tallies: dict[str, Tally], discrete: list[str]) -> list[Doubt]:
@@ -49,8 +51,23 @@ def find_doubts(table: pl.DataFrame, tallies: dict[str, Tally], discrete: list[s
                 argument=_quoted(f"{name}={shown}"),
             )
             first_row = int((table[name].cast(pl.Float64) == value).arg_true()[0])
-            doubts.append(Doubt(name, value, count, first_row, reason))
-    return doubts
+            # A top rate or a cap repeats too. Codes are negative, or written with runs of one digit.
+            is_cap = (
+                value > 0 and not is_scale and value not in CONVENTIONAL_CODES and not re.search("99|888|777", shown)
+            )
+            doubts.append(Doubt(name, value, count, first_row, reason, "unusual" if is_cap else "suspect"))
+    # Where zero is a code in two columns, it is the file's. Elsewhere a zero that is not far off may just mean none.
+    near = [doubt for doubt in doubts if not doubt.value and not _zero_is_far(table[doubt.column])]
+    if sum(not doubt.value for doubt in doubts) - len(near) > 1:
+        return doubts
+    return [replace(doubt, level="unusual") if doubt in near else doubt for doubt in doubts]
+
+
+def _zero_is_far(column: pl.Series) -> bool:
+    """Whether it lies further below the other values than half their interquartile range."""
+    values = column.cast(pl.Float64).to_numpy()
+    low, first, third = np.quantile(values[values > 0], [0, 0.25, 0.75]) if (values > 0).any() else (0, 0, 0)
+    return bool(low >= (third - first) / 2)
 
 
 def _quoted(argument: str) -> str:

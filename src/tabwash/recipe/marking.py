@@ -41,7 +41,11 @@ class CellMarks:
 
     def note_doubts(self, reading: Reading, findings: Iterable[Finding]) -> None:
         """A doubted code has one finding, which stands for every cell that holds it."""
-        open_ones = {(found.column, found.value) for found in findings if found.verdict != "normal"}
+        open_ones = {
+            (found.column, found.value)
+            for found in findings
+            if found.verdict != "normal" and (found.verdict or found.level != "unusual")
+        }
         for doubt in reading.profile.doubts:
             if (doubt.column, text.number(doubt.value)) in open_ones:
                 rows = (reading.table[doubt.column].cast(pl.Float64) == doubt.value).arg_true()

@@ -9,7 +9,7 @@ import polars as pl
 
 from tabwash.base import Finder, Step
 from tabwash.core import text
-from tabwash.core.findings import Cause, Finding, Key, Kind, problems_of, worst_first
+from tabwash.core.findings import Cause, Finding, Key, Kind, Level, problems_of, worst_first
 from tabwash.core.messages import msg
 from tabwash.io import Reading
 from tabwash.recipe.log import READING
@@ -45,7 +45,9 @@ def _stray(row: int, name: str, old: str, is_time: bool) -> Finding:
 
 def of_doubts(reading: Reading, changes: pl.DataFrame) -> list[Finding]:
     """The repeated far values and odd zeros that no step has made missing."""
-    suspects = [(doubt.column, doubt.value, doubt.first_row, doubt.reason) for doubt in reading.profile.doubts]
+    suspects = [
+        (doubt.column, doubt.value, doubt.first_row, doubt.reason, doubt.level) for doubt in reading.profile.doubts
+    ]
     for name, codes in reading.profile.sentinels.items():
         for code in codes:
             if len(rows := (reading.table[name] == code).arg_true()):
@@ -56,14 +58,14 @@ def of_doubts(reading: Reading, changes: pl.DataFrame) -> list[Finding]:
                     code=text.number(code),
                     rows=text.count(len(rows), "row"),
                 )
-                suspects.append((name, code, rows[0], reason))
-    blanked = changes.filter(pl.col("action") == "missing", pl.col("row").is_in([row for _, _, row, _ in suspects]))
+                suspects.append((name, code, rows[0], reason, "suspect"))
+    blanked = changes.filter(pl.col("action") == "missing", pl.col("row").is_in([row for _, _, row, *_ in suspects]))
     gone = set(blanked.select("row", "column").iter_rows())
     return [_doubt(*suspect) for suspect in suspects if (suspect[2], suspect[0]) not in gone]
 
 
-def _doubt(name: str, value: float, row: int, reason: str) -> Finding:
-    found = Finding(np.array([row]), name, CODE, reason, score=10.0, actionable=False, step=READING)
+def _doubt(name: str, value: float, row: int, reason: str, level: Level) -> Finding:
+    found = Finding(np.array([row]), name, CODE, reason, level, score=10.0, actionable=False, step=READING)
     return replace(found, value=text.number(value), cause=Cause(text.number(value), reason))
 
 
