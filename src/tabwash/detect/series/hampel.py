@@ -42,7 +42,8 @@ class Hampel(TimeStep, CellDetector):
     def _fit_cells(self, table: Table) -> float:
         self.steps_ = {name: robust.resolution(table.values(name)) for name in table.columns}
         # The usual scale of each column. All series are measured in one pass, and a new one gets their median.
-        self.states_, self.group_states_ = {}, {key: {} for key in table.timeline.keys}
+        self.states_: dict[str, float] = {}
+        self.group_states_: dict[str, dict[str, float]] = {key: {} for key in table.timeline.keys}
         for name in table.columns:
             track = track_of(table.timeline, bounded(table.values(name)))
             parts = np.split(self._medians_and_scales(track)[1], track.edges[1:-1])

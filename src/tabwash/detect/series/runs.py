@@ -59,7 +59,7 @@ def threads(table: Table, n_jobs: int | None) -> int:
 
 def sound_values(table: Table, name: str) -> np.ndarray:
     """A copy of the column without the cells that are known to be wrong, unless it is broken as a whole."""
-    values, bad = robust.bounded(table.values(name)), table.marks.bad.get(name, [])
+    values, bad = robust.bounded(table.values(name)), table.marks.bad.get(name, np.empty(0, np.intp))
     values[bad if len(bad) < table.height else []] = np.nan
     return values
 

@@ -27,7 +27,7 @@ class Timestamps(TimeStep, Finder):
     only an exceptionally long silence is reported. Series with a fault at the same time share one finding.
 
     Parameters:
-        most: The findings of each kind to list one by one, largest first. One more, at the next place, sums up the rest.
+        most: The findings of each kind to list one by one, largest first. One more sums up the rest.
 
     >>> log = pl.DataFrame({"minute": [0, 10, 20, 50, 60, 70], "level": [3, 4, 4, 5, 4, 3]})
     >>> Timestamps(time="minute").fit(log).detect(log)["reason"].item()

@@ -1,6 +1,7 @@
 """The checks of readings in time."""
 
 from dataclasses import replace
+from typing import Any
 
 from tabwash.io import Reading
 from tabwash.recipe.spec import StepSpec
@@ -26,7 +27,8 @@ def with_checks_in_time(reading: Reading, cells: StepSpec) -> list[StepSpec]:
 def ranking(reading: Reading, rows: StepSpec) -> StepSpec:
     if not reading.profile.time:
         return rows
-    return replace(rows, params=rows.params | ({"log": True} if reading.profile.is_log else {"time": []}))
+    more: dict[str, Any] = {"log": True} if reading.profile.is_log else {"time": []}
+    return replace(rows, params=rows.params | more)
 
 
 def _is_bare_log(reading: Reading) -> bool:

@@ -67,7 +67,7 @@ class TimeCheck(Record):
 
         def explain(hit: Hit) -> str:
             facts = {"subject": runs.subject(name, runs.key_at(table, hit.row)), "value": hit.value}
-            facts |= {"time": runs.when(table, hit.row), "expected": hit.expected}
+            facts |= {"time": runs.when(table, hit.row), "expected": hit.expected or ""}
             if hit.row in alone:
                 reason = msg(
                     "{subject} is {value} at {time}; about {expected} is expected from the fitted readings", **facts

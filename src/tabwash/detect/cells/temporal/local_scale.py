@@ -20,6 +20,8 @@ LEAST_NOISE, LEAST_SPREAD = 0.05, 0.3
 CHANCE_CALM = 1.3
 # The least scale of a direction, in turns: any wind veers by less than a right angle.
 LEAST_ANGLE = 1 / 16
+# A reading that is this many times as far from its series' median as from its flanks stands on a hill.
+HILL = 2.0
 # The share of the surroundings that may be spikes themselves.
 TRIM = 0.04
 
@@ -64,7 +66,9 @@ def whole_scale(
 ) -> np.ndarray:
     """A peak that carries a reading far beyond its whole series is a spike, however restless the surroundings."""
     fitted = series[track.owner[at]]
-    beyond = np.clip(side * (track.values[at] - habits.level[fitted]), 1e-9 * size, 1.5 * size)
+    beyond = side * (track.values[at] - habits.level[fitted])
+    # The top of a hill was far out before it peaked.
+    beyond = np.clip(np.where(beyond > HILL * size, 0, beyond), 1e-9 * size, 1.5 * size)
     return (habits.tails[(side > 0).astype(int), fitted] + GRAIN * max(habits.step, habits.quantum)) * size / beyond
 
 

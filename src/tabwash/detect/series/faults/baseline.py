@@ -123,10 +123,10 @@ def _fit_history(fitted: Baseline, track: Track, origins: np.ndarray, days: Wind
         kept -= np.repeat(means, days.sizes)
         slots = (owner * 24 + ((track.seconds + (origins % DAY)[owner]) / HOUR).astype(np.int32) % 24)[known]
         sums, counts = (np.bincount(slots, weights, 24 * count).reshape(count, 24) for weights in (kept[known], None))
-        for series in np.flatnonzero(~np.isnan(of.step) & counts.any(axis=1)):
+        for series in np.flatnonzero(~np.isnan(of.step) & counts.any(axis=1)).tolist():
             seen = counts[series] > 0
             fitted.shape[series] = np.interp(HOURS, HOURS[seen], sums[series, seen] / counts[series, seen], period=DAY)
-    for series in np.flatnonzero(~np.isnan(of.step)):
+    for series in np.flatnonzero(~np.isnan(of.step)).tolist():
         start, stop = track.edges[series : series + 2]
         last = start + np.flatnonzero(known[start:stop])[-FLANK:]
         times = track.seconds[last] + origins[series]

@@ -146,7 +146,7 @@ def _has_level(quantity: Quantity) -> bool:
 
 def _is_news(table: Table, found: Finding) -> bool:
     """Not if earlier checks have found nearly all its cells wrong. But a broken column needs a finding to act on."""
-    bad = table.marks.bad.get(found.column or "", [])
+    bad = table.marks.bad.get(found.column or "", np.empty(0, np.intp))
     return found.replacements is not None or len(bad) == table.height or np.isin(found.rows, bad).mean() < 0.9
 
 
@@ -185,13 +185,12 @@ def _held_extremes(track: Track, usual: Usual) -> dict[int, list[float]]:
 def _shared_by_series(table: Table, findings: list[Finding]) -> list[Finding]:
     """A jump that most of a column's series make at one time, to the same side, is likely real."""
     together = defaultdict(list)
-    for found in findings if table.stamps is not None and len(table.series) > 1 else ():
-        if found.kind == "shift" and found.level == "suspect" and len(found.rows) == 1:
-            together[table.stamps[int(found.rows[0])], float(found.value or 0) > float(found.expected or 0)].append(
-                found
-            )
+    for found in findings:
+        if table.stamps is not None and (found.kind, found.level, len(found.rows)) == ("shift", "suspect", 1):
+            rises = float(found.value or 0) > float(found.expected or 0)
+            together[table.stamps[int(found.rows[0])], rises].append(found)
     for alike in together.values():
-        for found in alike if 2 * len(alike) > len(table.series) else ():
+        for found in alike if 2 * len(alike) > max(len(table.series), 2) else ():
             as_real(found, [text.count(len(alike) - 1, "other series", "other series")])
     return findings
 

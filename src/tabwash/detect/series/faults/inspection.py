@@ -257,7 +257,8 @@ class Inspection:
                 found = self._finding(start, stop, "fault", reason, 3, value, before)
                 found.cause = Cause("off", msg("{column} leaves its running total and comes back", column=self.name))
                 if stop - start < FLANK:
-                    line = np.interp(self.times[start:stop], *(a[[start - 1, stop]] for a in (self.times, self.values)))
+                    ends = [start - 1, stop]
+                    line = np.interp(self.times[start:stop], self.times[ends], self.values[ends])
                     found.replacements = found.bounds = robust.to_decimals(line, self.decimals)
             found.value, found.expected = text.number(value), text.number(before)
             yield found
