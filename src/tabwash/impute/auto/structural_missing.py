@@ -139,7 +139,7 @@ def _beyond_chance(hits: int, tries: int, chance: float, tests: int) -> bool:
 
 def stated_once(frame: pl.DataFrame, gappy: Sequence[str], keys: Sequence[str]) -> dict[str, str]:
     """The columns that have a value on just one of each key's rows, as a total has on an order's first line."""
-    frame, found = frame.head(ONCE_ROWS), {}
+    frame, found = frame.head(ONCE_ROWS), dict[str, str]()
     for key in keys if gappy else ():
         most = 2 * frame[key].n_unique()
         if not (names := [name for name in gappy if name != key and frame[name].count() <= most]):
