@@ -76,6 +76,13 @@ def test_a_rate_that_few_rows_have_is_not_given_to_the_rest(fill):
     assert_frame_equal(run(frame, fill)[0], frame)
 
 
+def test_a_tax_that_exports_lack_is_not_computed_for_a_rare_country():
+    country = np.select([every(12), ROW == 7], ["US", "CN"], "DE")
+    frame = sales().select("total", tax=(pl.col("total") * 0.19).round(3), country=pl.Series(country))
+    filled, _ = run(blank(frame, tax=(country != "DE") | (ROW == 5)))
+    assert_frame_equal(filled, blank(frame, tax=country != "DE"))
+
+
 def test_some_formula_goes_through_any_few_repeated_rows():
     kinds = np.random.default_rng(0).integers(10, 500, (4, 4))
     frame = blank(pl.DataFrame(kinds[ROW % 4], schema=list("abcd")), d=every(7))

@@ -23,6 +23,8 @@ BLOCK_WIDTH, OWN_WIDTH = 80, 40
 LINK_ROWS = 1_000
 # A column is a relative if it tells at least this share of what the best one does.
 RELATED = 0.25
+# A series has its own readings to go on, so a sensor that explains less of its variance is no relative.
+FAINT = 0.02
 
 
 class ColumnModel(Record):
@@ -129,4 +131,5 @@ def _relatives(sheet: EncodedTable, name: str, gaussian: Gaussian, credits: np.n
     always = [sheet.timeline is not None and other not in sheet.sensors for other in sheet.names]
     strengths[always] = strengths[sheet.names.index(name)] = 0
     order = np.argsort(-strengths, kind="stable")
-    return [sheet.names[place] for place in order if strengths[place] > RELATED * strengths.max()]
+    least = max(RELATED * strengths.max(), FAINT if sheet.timeline else 0)
+    return [sheet.names[place] for place in order if strengths[place] > least]

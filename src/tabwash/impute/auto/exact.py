@@ -35,8 +35,11 @@ def find_exact(
 ) -> dict[str, list[Exact]]:
     """Relations among the table's `own` columns, and code lists for those to be `looked_up`, also by the `ids`."""
     found: dict[str, list[Exact]] = {}
-    for start in range(0, max(len(own) - OVERLAP, 1), WINDOW - OVERLAP):
-        part = sheet.select(own[start : start + WINDOW])
+    # Among more columns than half the rows, each seems to follow from the others and would get a close look.
+    window = WINDOW if len(own) <= WINDOW else int(np.clip(sheet.height // 2, OVERLAP, WINDOW))
+    overlap = window * OVERLAP // WINDOW
+    for start in range(0, max(len(own) - overlap, 1), window - overlap):
+        part = sheet.select(own[start : start + window])
         rows = part.select(part.sensors).rows(pool[:SEARCH_ROWS])
         for name, formula in find_formulas(part.sensors, rows).items():
             if _has_spare_rows(part, formula, pool):

@@ -141,9 +141,13 @@ class Decision:
         for found in blanks.conditions:
             why = msg("it does not apply: it is blank where {holds}", holds=found.wording(sheet.codings[found.column]))
             objections.append((found.holds(sheet.values[found.column][gaps.cells]), why))
+        for key in dict.fromkeys(found.column for found in blanks.conditions) if self.within_table else ():
+            # Labels that are too rare to prove it mean the same as those that did.
+            if isinstance(sheet.codings[key], LabelCoding):
+                why = msg("it may not apply: no row with this {key} has a value", key=key)
+                objections.append((~self._seen_with(sheet, name, key, gaps.cells), why))
         if blanks.once_per:
-            keys = sheet.values[blanks.once_per]
-            stated = np.isin(keys[gaps.cells], keys[~np.isnan(sheet.values[name])])
+            stated = self._seen_with(sheet, name, blanks.once_per, gaps.cells)
             objections.append((stated, msg("it is stated once for each {key}", key=blanks.once_per)))
         if blanks.censored:
             objections.append((True, _CENSORED[blanks.censored]))
@@ -278,7 +282,12 @@ class Decision:
             return ~np.isnan(values)
         if coding.levels:
             return values < len(coding.levels)
-        return np.isin(values, sheet.values[predictor][~np.isnan(self.sound.values[name])])
+        return self._seen_with(self.sound, name, predictor, cells)
+
+    @staticmethod
+    def _seen_with(sheet: EncodedTable, name: str, key: str, cells: np.ndarray) -> np.ndarray:
+        """Whether each cell's key also stands in a row that has a value."""
+        return np.isin(sheet.values[key][cells], sheet.values[key][~np.isnan(sheet.values[name])])
 
     def _formulas_with(self, name: str) -> list[tuple[str, Formula]]:
         """The column's own formula first, then those that it is a term of."""
