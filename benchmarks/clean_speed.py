@@ -28,10 +28,10 @@ table.to_csv({out!r}, index=False)
 """
 OURS = """
 import sys
-from tabwash.cli import main
+from tabwash.cli import run
 sys.argv[1:] = ["clean", {path!r}, "--out", {out!r}, "--force"]
 try:
-    main()
+    run()
 except SystemExit as stop:
     assert not stop.code
 """

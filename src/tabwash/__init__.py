@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from tabwash import sensors as sensors
     from tabwash import series as series
     from tabwash import text as text
-    from tabwash.api import Features, Recipe, Result, clean, load, redo, review, undo
+    from tabwash.api import Recipe, Result, clean, load, redo, review, undo
+    from tabwash.api.features import Features
 else:
 
     def __getattr__(name: str) -> Any:
@@ -30,7 +31,9 @@ else:
         if name in PACKAGES:
             return importlib.import_module(f"tabwash.{name}")
         if name in __all__:
-            return getattr(importlib.import_module("tabwash.api"), name)
+            return getattr(
+                importlib.import_module("tabwash.api.features" if name == "Features" else "tabwash.api"), name
+            )
         raise AttributeError(f"module 'tabwash' has no attribute {name!r}")
 
 

@@ -1,4 +1,4 @@
-from tabwash.cli import main
+from tabwash.cli import run
 
 if __name__ == "__main__":
-    main()
+    run()

@@ -10,7 +10,7 @@ from polars.testing import assert_frame_equal
 
 from tabwash.base import Detector, Finder, Imputer, RowStep, Transformer
 from tabwash.core.errors import InputError, MissingExtraError
-from tabwash.core.findings import findings_frame, worst_first
+from tabwash.core.findings import findings_frame, problems_of, worst_first
 from tabwash.recipe.storage.codec import Decoder, pack
 
 ROWS = 60
@@ -35,7 +35,7 @@ def output(step, X):
 
 def assert_same_effect(one, other):
     assert_frame_equal(one.frame, other.frame)
-    assert_frame_equal(*(findings_frame(worst_first(effect.findings)) for effect in (one, other)))
+    assert_frame_equal(*(findings_frame(problems_of(worst_first(effect.findings))) for effect in (one, other)))
     if one.scores is not None:
         np.testing.assert_allclose(one.scores, other.scores, rtol=1e-6, atol=1e-9)
 

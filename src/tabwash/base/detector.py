@@ -4,8 +4,8 @@ from dataclasses import KW_ONLY, replace
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
-from sklearn.base import OutlierMixin
 
+from tabwash.base.estimator import OutlierMixin
 from tabwash.base.step import Step
 from tabwash.core.effect import Effect
 from tabwash.core.findings import Finding, findings_frame, problems_of, worst_first

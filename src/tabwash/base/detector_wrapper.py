@@ -2,10 +2,9 @@
 
 from typing import Any, ClassVar
 
-from sklearn.base import clone
-
 from tabwash.base.actions import to_act_on
 from tabwash.base.detector import Finder
+from tabwash.base.estimator import clone
 from tabwash.base.step import Scope, Step
 from tabwash.core import catalogue
 from tabwash.core.findings import Finding

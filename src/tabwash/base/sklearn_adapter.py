@@ -3,8 +3,8 @@
 from typing import Any
 
 import polars as pl
-from sklearn.base import clone
 
+from tabwash.base.estimator import clone
 from tabwash.base.transformer import Transformer
 from tabwash.core.frames import adapt
 from tabwash.core.table import Table

@@ -8,10 +8,8 @@ from typing import Any, ClassVar, Literal, Self, dataclass_transform
 
 import numpy as np
 import polars as pl
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
+from tabwash.base.estimator import BaseEstimator, check_is_fitted
 from tabwash.core import parameters, text
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError, suggest
@@ -267,7 +265,7 @@ class Step(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "kinds_")
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.target_tags.required = self.needs_target

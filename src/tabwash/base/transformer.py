@@ -4,12 +4,10 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from sklearn import get_config
-from sklearn.base import TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
+from tabwash.base.estimator import TransformerMixin, check_is_fitted
 from tabwash.base.step import Step
-from tabwash.core import text
+from tabwash.core import process, text
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
 from tabwash.core.messages import msg
@@ -32,6 +30,10 @@ class Transformer(TransformerMixin, Step):
     @property
     def _is_relabelled(self) -> bool:
         """After `set_output`, scikit-learn names the output's columns by position."""
+        if process.is_command:
+            return False
+        from sklearn import get_config
+
         own = getattr(self, "_sklearn_output_config", {})
         return bool(own.get("transform", get_config()["transform_output"]) != "default")
 

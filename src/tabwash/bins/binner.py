@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 import polars as pl
-from sklearn.utils import Tags
 
 from tabwash.base import PerColumn, Transformer
 from tabwash.base.supervised import Supervised, read_target
@@ -168,7 +167,7 @@ class Binner(PerColumn, Transformer):
             exhibits.append(TableExhibit(msg("Bins of {column}", column=name), rows.drop("column"), caption=caption))
         return exhibits
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = []
         return tags

@@ -1,14 +1,26 @@
 """The command line: parse, call, print."""
 
+import gc
 import os
 import signal
 import sys
 import warnings
 
+from tabwash.core import process
 from tabwash.core.errors import InputError, KeptFileWarning
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+
+
+def run() -> None:
+    """The entry point of a process that does nothing else."""
+    process.claim_for_command()
+    try:
+        main()
+    finally:
+        # Spares the interpreter a last collection of everything.
+        gc.freeze()
 
 
 def main() -> None:

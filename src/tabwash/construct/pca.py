@@ -2,9 +2,9 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from sklearn.utils.validation import check_is_fitted
 
 from tabwash.base import Transformer
+from tabwash.base.estimator import check_is_fitted
 from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.exhibits import BarsExhibit, Exhibit, TableExhibit

@@ -1,11 +1,10 @@
 """What the encoders share: which labels have a place of their own, and the count of those that have none."""
 
 from dataclasses import KW_ONLY
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
-from sklearn.utils import Tags
 
 from tabwash.base.expanding_transformer import ExpandingTransformer
 from tabwash.base.levels import in_order, may_be_stored, stranger_notes
@@ -45,7 +44,7 @@ class Encoder(ExpandingTransformer):
     def _notes(self, table: Table) -> list[str]:
         return [*super()._notes(table), *stranger_notes(table, self.levels_, self.reserved_place)]
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = True
         return tags

@@ -4,7 +4,6 @@ from typing import Annotated, Any
 import numpy as np
 import polars as pl
 from scipy import sparse
-from sklearn.utils import Tags
 
 from tabwash.base.expanding_transformer import ExpandingTransformer
 from tabwash.base.levels import STORED_ROWS
@@ -135,7 +134,7 @@ class NGrams(ExpandingTransformer, Supervised):
         predicted = msg("what the text in {column} predicts for the target", column=source)
         return [msg("kept as it is")] * self.keep + topics + [predicted] * (len(projection.offsets) - projection.topics)
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = True
         return tags

@@ -1,12 +1,13 @@
 """Between a step's specification, which holds plain values, and the estimator itself."""
 
+import dataclasses
 import typing
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
+from tabwash.base.estimator import clone
 from tabwash.base.sklearn_adapter import SklearnAdapter
 from tabwash.base.step import Step, annotations_of
 from tabwash.core import catalogue, parameters, text
@@ -21,7 +22,7 @@ VARIANT = "variant"
 def build(spec: StepSpec) -> Step:
     """The unfitted estimator, its parameters checked."""
     cls: Any = spec.cls or catalogue.method_class(spec.method)
-    known = cls._get_param_names()
+    known = sorted(field.name for field in dataclasses.fields(cls))
     for name in spec.params:
         if name not in known:
             raise InputError(f"{spec.method} has no parameter {name!r}. {suggest(name, known)}")

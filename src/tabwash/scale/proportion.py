@@ -1,5 +1,6 @@
+from typing import Any
+
 import numpy as np
-from sklearn.utils import Tags
 
 from tabwash.base import InvertibleMap
 from tabwash.core.table import Table
@@ -27,7 +28,7 @@ class Proportion(InvertibleMap):
     def _describe(self, state: float) -> list[dict[str, float]]:
         return [{"sum": state}]
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.positive_only = True
         return tags

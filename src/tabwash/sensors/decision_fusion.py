@@ -3,9 +3,9 @@ from typing import Any, Literal
 
 import numpy as np
 import polars as pl
-from sklearn.base import clone
 
 from tabwash.base import Detector, TimeStep
+from tabwash.base.estimator import clone
 from tabwash.core import catalogue, text
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError

@@ -75,11 +75,10 @@ class Batch(WholeTableFinder):
 
     def _sketch(self, table: Table, rows: np.ndarray) -> Sketch:
         places = _spread(rows)
-        names = [name for name in self.stats_ if name in table.kinds]
-        sample = table.frame[places].select(
-            *(pl.col(name).alias(f"c{at}") for at, name in enumerate(self.stats_) if name in names)
-        )
-        sketch = {"sample": sample.with_columns(pl.Series("row", rows[places])), "rows": self._hashes(table)}
+        columns = [
+            table.frame[name][places].alias(f"c{at}") for at, name in enumerate(self.stats_) if name in table.kinds
+        ]
+        sketch = {"sample": pl.DataFrame([pl.Series("row", rows[places]), *columns]), "rows": self._hashes(table)}
         summary = coverage.series_summary(table, self.log, self.measures_, self.coverage_) if self.coverage_ else None
         return sketch if summary is None else {**sketch, "series": summary}
 

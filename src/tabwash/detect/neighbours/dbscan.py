@@ -2,8 +2,8 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from sklearn.utils.validation import check_is_fitted
 
+from tabwash.base.estimator import check_is_fitted
 from tabwash.core.exhibits import Exhibit, LinesExhibit, TableExhibit
 from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, Positive

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from sklearn.utils import Tags
 
 from tabwash.core import text
 from tabwash.core.errors import InputError
@@ -251,7 +250,7 @@ class Reviewed(LabelLearner):
     def _exhibits(self, table: Table) -> list[Exhibit]:
         return [Exhibit(msg("What the verdicts teach"), caption=text.sentences(*self.explanation_))]
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
