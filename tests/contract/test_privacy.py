@@ -52,6 +52,9 @@ def numbers_in(packed):
 def telltale_lines(matrix):
     """How many of its lines have one pair of equal, untidy numbers, and otherwise different ones."""
     count = 0
+    # The mean of a label's indicator takes only a few values, which are equal by chance.
+    values, times = np.unique(matrix, return_counts=True)
+    matrix = np.where(np.isin(matrix, values[times > 4 * WIDTH]), np.nan, matrix)
     for line in matrix if WIDTH // 2 < matrix.shape[1] <= 20 * WIDTH else ():
         _, times = np.unique(line[np.isfinite(line) & (np.abs(line - line.round(3)) > 1e-6)], return_counts=True)
         count += len(times) >= 3 and sorted(times)[-2:] == [1, 2]

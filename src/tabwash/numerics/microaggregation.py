@@ -25,10 +25,23 @@ def group_means(points: np.ndarray, order: np.ndarray, starts: np.ndarray) -> np
     return np.add.reduceat(points[order], starts) / np.diff(starts, append=len(order))[:, None]
 
 
-def averaged(points: np.ndarray) -> np.ndarray:
-    """Each point replaced by the mean of its group."""
-    order, starts = partition(points)
-    return _spread_back(group_means(points, order, starts), order, starts)
+def stand_ins(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """For each of these rows, the mean of five near points. The groups are disjoint, so none can be solved for.
+
+    A row gathers its nearest free points, as in MDAV, unless an earlier group's mean is nearer than theirs.
+    """
+    if len(points) < GROUP_ROWS:
+        return np.tile(points.mean(axis=0), (len(rows), 1))
+    points, taken = np.clip(points, -1e15, 1e15), np.zeros(len(points))
+    squares = (points * points).sum(axis=1) - 2 * points[rows] @ points.T
+    means, count, chosen = np.empty((len(rows), points.shape[1])), 0, []
+    for row, apart in zip(rows, squares, strict=True):
+        group = np.argpartition(apart + taken, GROUP_ROWS - 1)[:GROUP_ROWS]
+        means[count] = np.inf if taken[group].any() else points[group].sum(axis=0) / GROUP_ROWS
+        chosen.append(int(((means[: count + 1] - points[row]) ** 2).sum(axis=1).argmin()))
+        if chosen[-1] == count:
+            taken[group], count = np.inf, count + 1
+    return means[chosen]
 
 
 def averaged_by_rank(values: np.ndarray) -> np.ndarray:
@@ -39,10 +52,6 @@ def averaged_by_rank(values: np.ndarray) -> np.ndarray:
     edges, ordered = np.arange(count + 1) * len(values) // count, values[order]
     inner = np.ones(len(values), dtype=bool)
     inner[edges[:-1]] = inner[edges[1:] - 1] = False
-    return _spread_back(np.add.reduceat(ordered * inner, edges[:-1]) / (np.diff(edges) - 2), order, edges[:-1])
-
-
-def _spread_back(means: np.ndarray, order: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    result = np.empty((len(order), *means.shape[1:]))
-    result[order] = np.repeat(means, np.diff(starts, append=len(order)), axis=0)
+    means, result = np.add.reduceat(ordered * inner, edges[:-1]) / (np.diff(edges) - 2), np.empty(len(values))
+    result[order] = np.repeat(means, np.diff(edges))
     return result

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
@@ -8,11 +9,12 @@ from tabwash.core import time_text
 from tabwash.core.parameters import Positive
 from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import CellDetector, Cells
+from tabwash.detect.bases.drift import FollowsDrift
 from tabwash.detect.cells.in_row import fit_row_check
 from tabwash.detect.cells.temporal.in_time import TimeCheck, fit_time_check
 
 
-class AutoCells(CellDetector):
+class AutoCells(CellDetector, FollowsDrift):
     """Flag values that the rest of their row, or their neighbours in time, do not predict.
 
     In a table, each number is predicted from its row by a Gaussian model of the unskewed columns. The worst cell
@@ -48,10 +50,16 @@ class AutoCells(CellDetector):
         self.in_time_ = fit_time_check(without_bad(table), table.numbers, rng) if table.time else TimeCheck([], {}, {})
         others = [name for name in table.numbers if name not in self.in_time_.habits]
         self.in_row_ = fit_row_check(without_bad(table), others, rng)
+        self._fit_ranges(table, self.in_row_.judged)
         return self.k
 
     def _judge(self, table: Table) -> Iterator[Cells]:
-        yield from self.in_row_.judge(without_bad(table), self.threshold_, self.k, self.n_jobs)
+        sound, moved = self._sound(table)
+        yield from self.in_row_.judge(sound, self.threshold_, self.k, self.n_jobs)
+        if moved:
+            # These are judged at their new level, by what this table shows of them.
+            own = replace(without_bad(table), kinds=dict.fromkeys(moved, "number"))
+            yield from fit_row_check(own, moved, self._rng()).judge(own, self.threshold_, self.k, self.n_jobs)
         if self.in_time_.habits:
             yield from self.in_time_.judge(without_bad(table), self.threshold_, self.n_jobs)
 

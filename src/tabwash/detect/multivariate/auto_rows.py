@@ -6,6 +6,7 @@ import polars as pl
 from tabwash.base.detector import without_bad
 from tabwash.core.effect import Effect
 from tabwash.core.table import Table
+from tabwash.detect.bases.drift import FollowsDrift
 from tabwash.detect.bases.peers import fit_peers, key_columns
 from tabwash.detect.bases.row_detector import RowDetector
 from tabwash.detect.bases.row_scorer import EPISODE_STEPS
@@ -19,7 +20,7 @@ SCREENED_FROM, FULL_LOOKS, LEAST_FULL_SHARE = 10_000, 3_000, 0.025
 EPISODES_FROM = 1_000
 
 
-class AutoRows(RowDetector):
+class AutoRows(RowDetector, FollowsDrift):
     """Rank odd rows by several unlike views, and flag those that a gap parts from the rest.
 
     The ranking pools an isolation forest, three Mahalanobis distances refitted on ordinary rows, and
@@ -49,6 +50,7 @@ class AutoRows(RowDetector):
         self.episodes_ = table.height >= EPISODES_FROM
         self.peers_ = [] if self.log else fit_peers(table, table.numbers, key_columns(table), self._rng())
         super()._fit(without_bad(table))
+        self._fit_ranges(table, self.embedding_.numbers)
 
     def _fit_table(self, table: Table) -> np.ndarray | None:
         rng, embedding = self._rng(), self.embedding_
@@ -59,7 +61,7 @@ class AutoRows(RowDetector):
         return scores if self.contamination is None or len(scores) == table.height else None
 
     def _run(self, table: Table) -> Effect:
-        return replace(super()._run(without_bad(table)), frame=table.frame)
+        return replace(super()._run(self._sound(table)[0]), frame=table.frame)
 
     def _natural(self, table: Table, flagged: np.ndarray) -> np.ndarray:
         """Where most rows of one key are flagged, as those of a dear product may be, they are a kind of their own."""

@@ -11,7 +11,7 @@ from tabwash.detect.multivariate.row_scaler import CoreGaussians, RowScaler, fit
 from tabwash.detect.multivariate.screening import Screen, fit_screen
 from tabwash.detect.multivariate.subsample_distance import kth_nearest, mean_nearest
 from tabwash.numerics import robust
-from tabwash.numerics.microaggregation import averaged
+from tabwash.numerics.microaggregation import stand_ins
 
 # Anchors in a draw, each the mean of five like rows. More see finer structure, and hide groups of outliers.
 DRAWS, DRAWN = 32, 8
@@ -146,7 +146,7 @@ def fit_ensemble(
     distances, filled = core.judge(shaped)
     views, measures = _fit_views(_completed(rows, filled, shape), distances, rng)
     middles, spreads = _standards(measures)
-    companions = averaged(filled)[rng.permutation(height)[:COMPANIONS]]
+    companions = stand_ins(filled, rng.permutation(height)[:COMPANIONS])
     evidence = _evidence(shaped, distances, companions)
     # The spreads of a few rows are uncertain, so a gap among them must be wider.
     leasts = LEAST_EXCESS * (1 + FEW_ROWS / height)
@@ -191,7 +191,7 @@ def _fit_views(rows: Rows, distances: np.ndarray, rng: np.random.Generator) -> t
     twice = scales.forward(rows.numbers)
     forest = IsolationTrees.fit(np.hstack([twice, rows.rarities]), rng)
     points = np.hstack([twice, scales.states(rows)])
-    draws = averaged(points)[rng.integers(len(points), size=(DRAWS, DRAWN))]
+    draws = stand_ins(points, rng.integers(len(points), size=DRAWS * DRAWN)).reshape(DRAWS, DRAWN, -1)
     compressed = scales.compressed(rows.numbers)
     mild = fit_core(compressed, _floors(compressed))
     unweighted = Views(scales, forest, np.ones(points.shape[1]), draws, CoreGaussians([]), mild)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from tabwash.core.records import Record, insist
-from tabwash.numerics.microaggregation import GROUP_ROWS, averaged_by_rank
+from tabwash.numerics.microaggregation import averaged_by_rank, stand_ins
 
 # The weights of the two parts, and the distances in standard deviations over which each fades by 1/e.
 WHOLE_ROW, ROW_REACH = 1.5, 1.5
@@ -78,7 +78,9 @@ def fit_gaussian_process(
     """Learn how the verdicts depart from the priors. `sample` holds ordinary rows, which set the scale."""
     weights = _relevance(points, verdicts, noises)
     weights /= np.abs(sample - np.roll(sample, 1, axis=0)).mean(axis=0) @ weights or weights.sum()
-    anchors = neighbourhood_means(points, sample, weights)
+    # A judged row may be in the sample too, and must not count twice in its group.
+    distinct, places = np.unique(np.vstack([points, sample]), axis=0, return_inverse=True)
+    anchors = stand_ins(distinct * weights, places.ravel()[: len(points)]) / weights
     # For the second part each column is averaged by itself, which keeps a telling value sharp.
     columns = np.array([averaged_by_rank(values)[: len(points)] for values in np.vstack([points, sample]).T])
     shares = ONE_COLUMN * weights / weights.sum()
@@ -91,16 +93,6 @@ def fit_gaussian_process(
     knots = np.sort(np.vstack([columns.T, grid]).T)
     parts = [_agreement(at, values, COLUMN_REACH) @ dual_coef for at, values in zip(knots, columns, strict=True)]
     return GaussianProcess(weights, anchors, dual_coef, knots, shares[:, None] * np.array(parts))
-
-
-def neighbourhood_means(points: np.ndarray, sample: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The mean of each point and the four others nearest to it, so that no row is stored."""
-    distances = cdist(points * weights, sample * weights, "cityblock")
-    # A point that was sampled is its own nearest.
-    own = distances.min(axis=1) == 0
-    distances[own, distances.argmin(axis=1)[own]] = np.inf
-    count = min(GROUP_ROWS, len(sample)) - 1
-    return (points + sample[np.argpartition(distances, count - 1, axis=1)[:, :count]].sum(axis=1)) / (count + 1)
 
 
 def varied_queue(

@@ -1,16 +1,18 @@
 import zlib
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tabwash.core import text
+from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
 from tabwash.core.exhibits import Exhibit
 from tabwash.core.marks import MarkedFrame, Marks
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
+from tabwash.detect.bases.drift import FollowsDrift
 from tabwash.detect.bases.row_scorer import highest
 from tabwash.detect.multivariate.auto_rows import AutoRows
 from tabwash.detect.supervised import fisher_text
@@ -47,14 +49,14 @@ UNDECIDED = 0.2
 MOST_EXPLAINED = 300
 
 
-class Reviewed(LabelLearner):
+class Reviewed(LabelLearner, FollowsDrift):
     """Rank rows again by what the verdicts so far teach, starting from AutoRows.
 
     A Gaussian process learns how the verdicts depart from AutoRows' ranking: rows like the confirmed ones
     rise, and rows like those judged normal sink. Until an outlier is confirmed, the next rows are chosen to
     differ from each other. A row judged normal is never flagged and a confirmed one always is; both are known
     by their content. With no verdicts the flags are those of AutoRows. Scores above 1 are flagged. Each
-    judged row is stored as a hash and as the mean of its five nearest rows.
+    judged row is stored as a hash and within a mean of five near rows.
 
     Parameters:
         log: As for AutoRows, whose own flags then count for nothing.
@@ -82,6 +84,7 @@ class Reviewed(LabelLearner):
         self.rows_.fit(MarkedFrame(table.frame, Marks(table.quantities)))
         self.embedding_, self.threshold_ = self.rows_.embedding_, self.rows_.threshold_
         self.typical_score_ = self.rows_.typical_score_
+        self._fit_ranges(table, self.embedding_.numbers)
         self.normal_rows_, self.confirmed_rows_ = (
             np.unique(_contents(table.take(np.flatnonzero(groups == group)))) for group in (NORMAL, OUTLIER)
         )
@@ -91,6 +94,10 @@ class Reviewed(LabelLearner):
         if self.rows_.judges_:
             self._learn(table, groups)
         self.explanation_ = self._explain(table, groups)
+
+    def _run(self, table: Table) -> Effect:
+        # A judged row is known by all its cells, the wrong ones too.
+        return replace(super()._run(self._sound(replace(table, marks=Marks()))[0]), frame=table.frame)
 
     def _read_verdicts(self, table: Table) -> np.ndarray:
         y = pl.Series("y", [UNKNOWN] * table.height) if table.y is None else table.y

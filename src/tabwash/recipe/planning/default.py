@@ -15,8 +15,10 @@ from tabwash.recipe.planning.series import ranking, with_checks_in_time
 from tabwash.recipe.spec import Plan, StepSpec
 from tabwash.recipe.storage.plan_file import read_plan
 
-_CELLS = StepSpec("detect.auto_cells", why=msg("Compare each value with what the rest of the data predicts for it."))
-_ROWS = StepSpec("detect.auto_rows", why=msg("Rank the rows that are odd as a whole."))
+_CELLS = StepSpec(
+    "detect.auto_cells", {"drift": True}, msg("Compare each value with what the rest of the data predicts for it.")
+)
+_ROWS = StepSpec("detect.auto_rows", {"drift": True}, msg("Rank the rows that are odd as a whole."))
 
 
 def recipe_of(options: Options) -> Plan | None:

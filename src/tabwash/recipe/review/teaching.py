@@ -147,7 +147,9 @@ def with_learner(specs: list[StepSpec]) -> list[StepSpec]:
     if _RANKER in methods:
         at = methods.index(_RANKER)
         shared = {
-            name: value for name, value in specs[at].params.items() if name in (*Step.__dataclass_fields__, "log")
+            name: value
+            for name, value in specs[at].params.items()
+            if name in (*Step.__dataclass_fields__, "log", "drift")
         }
         return [*specs[:at], StepSpec(LEARNER, shared), *specs[at + 1 :]]
     looks = [step.declares_gaps or isinstance(step, Finder) for step in map(build, specs)]

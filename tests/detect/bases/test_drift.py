@@ -1,0 +1,29 @@
+import numpy as np
+import polars as pl
+
+import tabwash
+from tabwash import detect
+
+
+def month(number, rows=300):
+    rng = np.random.default_rng(number)
+    sizes = rng.uniform(40, 60, rows).round(1)
+    level = 100 * number + rng.uniform(0, 10, rows).round(1)
+    return pl.DataFrame({"period": [2000 + number] * rows, "level": level, "size": sizes})
+
+
+def test_columns_that_moved_are_judged_at_their_new_level_and_the_rest_as_before():
+    later = month(6)
+    later[3, "level"], later[8, "size"] = 6050, 500
+    findings = tabwash.clean(month(1)).recipe.apply(later).findings
+    flagged = findings.filter(pl.col("kind") != "batch", pl.col("level") != "unusual")
+    assert sorted(flagged.select("row", "column").rows()) == [(3, "level"), (8, "size")]
+
+
+def test_a_minority_in_another_unit_is_no_drift():
+    later = month(1).with_columns(pl.col("size") * np.where(np.arange(300) % 4, 1, 1000))
+    assert detect.AutoCells(drift=True).fit(month(1)).detect(later)["row"].sort().to_list() == list(range(0, 300, 4))
+
+
+def test_by_itself_a_detector_holds_every_row_against_the_fitted_ones():
+    assert detect.AutoRows().fit(month(1)).detect(month(6)).height == 300
