@@ -37,7 +37,7 @@ ODDEST_SHARE = 0.03
 # A row is isolated when its third nearest of 256 anchors is far: a group of over 1% or so is company enough.
 COMPANIONS, COMPANY = 256, 3
 # For each kind of evidence, the spreads past the usual at which a flag can start. All exceed one step of a resolution.
-LEAST_EXCESS, FEW_ROWS = np.array([1.5, 3.0, 3.5]), 15
+LEAST_EXCESS, FEW_ROWS, SHRUNK = np.array([1.5, 3.0, 3.5]), 15, 4.0
 # And the largest share of rows that it flags. Scattered rows may be many; a far group over 5% is a population.
 LARGEST_SHARES = (1.0, 0.05, 0.05)
 # The least spread of a view. Where nearly all rows score alike, a small difference stays small.
@@ -150,6 +150,8 @@ def fit_ensemble(
     evidence = _evidence(shaped, distances, companions)
     # The spreads of a few rows are uncertain, so a gap among them must be wider.
     leasts = LEAST_EXCESS * (1 + FEW_ROWS / height)
+    # The means that stand for a few rows lie well inside their cloud, and further from its edge.
+    leasts[0] += SHRUNK / height**0.5
     # Where many columns move as one, an ordinary step along them is a long way in all.
     bulk = np.clip(companions, -3, 3)
     leasts[0] *= max(1, np.linalg.norm(bulk - bulk.mean(axis=0), 2) / len(bulk) ** 0.5 / 2) if bulk.size else 1
