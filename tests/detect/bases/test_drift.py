@@ -15,9 +15,10 @@ def month(number, rows=300):
 def test_columns_that_moved_are_judged_at_their_new_level_and_the_rest_as_before():
     later = month(6)
     later[3, "level"], later[8, "size"] = 6050, 500
-    findings = tabwash.clean(month(1)).recipe.apply(later).findings
-    flagged = findings.filter(pl.col("kind") != "batch", pl.col("level") != "unusual")
-    assert sorted(flagged.select("row", "column").rows()) == [(3, "level"), (8, "size")]
+    steps = tabwash.clean(month(1)).recipe.steps
+    cells = steps["detect.auto_cells"].detect(later)
+    assert sorted(cells.select("row", "column").rows()) == [(3, "level"), (8, "size")]
+    assert steps["detect.auto_rows"].detect(later)["row"].to_list() == [8]
 
 
 def test_a_minority_in_another_unit_is_no_drift():

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tabwash.detect import AutoCells
+from tabwash.detect import AutoCells, AutoRows
 from tabwash.io import read
 
 
@@ -31,10 +31,13 @@ def test_seniors_and_service_labels_are_no_outliers(findings):
     assert set(found["column"]) <= {"tenure", "MonthlyCharges", "TotalCharges"}
 
 
-def test_the_cheap_huge_houses_are_found_and_no_code_is_a_typo(findings):
+def test_the_cheap_huge_houses_are_found(data_dir, findings):
     found = findings("ames_train.csv")
-    assert {523, 1298} <= set(found["row"])
+    assert (1298, "SalePrice") in found.select("row", "column").rows()
     assert found.height < 50
+    # Four of the other's cells are odd, which makes it an odd row.
+    rows = AutoRows().fit_run(read(data_dir / "files" / "ames_train.csv")[0].table).findings
+    assert {523, 1298} <= {int(one.rows[0]) for one in rows}
 
 
 @pytest.mark.parametrize(

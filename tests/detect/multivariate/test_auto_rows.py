@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 
 from benchmarks.rows import clustered, gaussian, lognormal
 from tabwash import detect
+from tabwash.core.findings import worst_first
 from tabwash.detect.multivariate import subsample_distance
 
 
@@ -121,4 +122,4 @@ def test_a_long_table_is_screened_and_keeps_its_flags_and_their_scores():
 def test_in_a_log_an_odd_row_is_only_unusual():
     X = np.append(np.random.default_rng(0).normal(size=(200, 2)), [[30, 30]], axis=0)
     findings = detect.AutoRows(log=True).fit_run(X).findings
-    assert findings[0].rows.tolist() == [200] and {found.level for found in findings} == {"unusual"}
+    assert worst_first(findings)[0].rows.tolist() == [200] and {found.level for found in findings} == {"unusual"}
