@@ -87,3 +87,8 @@ def test_sound_tables_get_no_flood(name):
         pytest.skip("needs TABWASH_DATA")
     table = pl.read_csv(path, infer_schema_length=None)
     assert sum(len(check().fit(table).run(table).findings) for check in CHECKS) <= 10
+
+
+def test_error_is_a_label_beside_other_outcomes():
+    table = pl.DataFrame({"level": ["INFO", "WARN", "ERROR"] * 20 + ["N/A"]})
+    assert detect.Placeholder().fit(table).detect(table)["value"].to_list() == ["N/A"]

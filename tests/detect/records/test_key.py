@@ -34,6 +34,7 @@ def test_repeats_that_are_to_be_expected_are_not_reported():
         {
             "row_id": range(3000),
             "order_id": np.cumsum(rng.random(3000) < 0.85),
+            "customer_id": np.where(returns := rng.random(3000) < 0.15, rng.integers(1, 9, 3000), np.cumsum(~returns)),
             "code": [f"C{number:06}" for number in rng.integers(0, 10**6, 3000)],
         }
     )

@@ -48,3 +48,10 @@ def test_one_unit_in_several_spellings_proposes_the_number():
         "16 OZ": "16",
         "19.2 ounces": "19.2",
     }
+
+
+def test_an_id_in_another_case_or_width():
+    assert found_in([f"AB{row:03}" for row in range(99)] + ["ab100", "ＡB１01"]) == {
+        "ab100": "AB100",
+        "ＡB１01": "AB101",
+    }

@@ -77,6 +77,7 @@ def test_where_typos_abound_short_words_count_but_codes_do_not():
     answers = pl.DataFrame({"met": ["Yes"] * 60 + ["No"] * 60 + ["Ys", "Yes", "eYs", "Yegs", "Noo", "o"]})
     assert set(Spelling().fit(answers).detect(answers)["value"]) == {"Ys", "eYs", "Yegs", "Noo", "o"}
     states = pl.DataFrame({"state": ["CA", "TX", "NY", "FL", "MI"] * 50 + ["VA", "NV", "AL", "MO", "TN"]})
+    states = states.with_columns(size=pl.Series(["S", "M", "L", "XL", "XXL"] * 50 + ["XS", "XXS", "3XL", "XXXL", "S"]))
     assert Spelling().fit(states).detect(states).is_empty()
 
 
@@ -86,3 +87,12 @@ def test_a_typo_is_found_among_more_labels_than_can_all_be_compared():
     typos = {words[0][1:]: words[0], words[1][:-1]: words[1]}
     frame = pl.DataFrame({"town": words * 10 + list(typos)})
     assert dict(Spelling().fit(frame).detect(frame).select("value", "expected").rows()) == typos
+
+
+@pytest.mark.parametrize("rows", [2000, 30_000])
+def test_names_that_are_close_by_chance_are_no_typos(rows):
+    rng = np.random.default_rng(0)
+    syllables = [first + second for first in "bdklmnrst" for second in "aeio"]
+    names = np.array(["".join(parts).title() for parts in rng.choice(syllables, (5000, 3))])
+    frame = pl.DataFrame({"name": names[(5000 ** rng.random(rows)).astype(int)]})
+    assert Spelling().fit(frame).detect(frame).is_empty()

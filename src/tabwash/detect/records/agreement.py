@@ -12,7 +12,7 @@ from tabwash.detect.records.record_check import plain_columns
 # From this kappa on a dependency is firm, and any value against it is in doubt.
 FIRM = 0.93
 # A looser one counts for text that two rows would hardly share by chance, under keys that have many rows each.
-LOOSE, RARELY_SHARED, LARGE_GROUP = 0.4, 0.1, 8
+LOOSE, RARELY_SHARED, LARGE_GROUP = 0.35, 0.1, 8
 # Below this kappa the sources of a value disagree as a rule, so that a large minority is no sign of a second truth.
 SETTLED = 0.8
 # Pairs of rows that chance would have made disagree, for kappa to mean anything.

@@ -7,6 +7,7 @@ import polars as pl
 
 from tabwash.core.records import Record
 from tabwash.core.table import Table
+from tabwash.detect.records.record_check import plain_columns
 from tabwash.detect.records.rule_text import quoted_name
 from tabwash.detect.records.rule_values import column_value
 
@@ -51,7 +52,7 @@ def find_orders(table: Table, rng: np.random.Generator) -> list[Order]:
     """Of dates, any that nearly all rows keep. Of numbers, one at which the differences stop as at a wall."""
     frame = table.sample(ORDER_ROWS, rng).frame
     dates = [name for name in table.columns if is_dated(frame[name])]
-    numbers = [name for name in table.numbers if frame[name].n_unique() > FEWEST_ROWS]
+    numbers = [name for name in table.numbers[: 5 * MOST_COLUMNS] if frame[name].n_unique() > FEWEST_ROWS]
     orders = []
     for names in (dates[:MOST_COLUMNS], numbers[:MOST_COLUMNS]):
         values = {name: column_value(frame[name]).numbers for name in names}
@@ -70,9 +71,7 @@ def find_orders(table: Table, rng: np.random.Generator) -> list[Order]:
     pairs = {(order.earlier, order.later) for order in orders}
     # Where a <= b <= c, a <= c would report the same row again.
     direct = [
-        one
-        for one in orders
-        if not any((one.earlier, via) in pairs and (via, one.later) in pairs for via in table.columns)
+        one for one in orders if not any((one.earlier, via) in pairs and (via, one.later) in pairs for _, via in pairs)
     ]
     return direct[:MOST_ORDERS]
 
@@ -95,7 +94,7 @@ def years_of(cells: pl.Series) -> pl.Series:
 
 def find_year_spans(table: Table) -> dict[str, YearSpan]:
     spans = {}
-    for name in table.columns:
+    for name in plain_columns(table):
         cells = table.frame[name]
         if not (is_dated(cells) or table.kinds[name] == "number") or cells.count() < FEWEST_ROWS:
             continue
@@ -123,5 +122,6 @@ def year_meant(year: int, span: YearSpan) -> int | None:
 
 def find_unsigned(table: Table) -> list[str]:
     """The number columns that are hardly ever negative."""
-    columns = (table.frame[name] for name in table.numbers if table.frame[name].dtype.is_numeric())
+    columns = (table.frame[name] for name in plain_columns(table) if table.kinds[name] == "number")
+    columns = (one for one in columns if one.dtype.is_numeric())
     return [one.name for one in columns if one.count() >= FEWEST_ROWS and is_rare(int((one < 0).sum()), one.count())]

@@ -172,11 +172,18 @@ def _counts_rows(table: Table, name: str) -> bool:
     cells = table.frame[name]
     if table.kinds[name] not in ("id", "number") or cells.count() < FEWEST_ROWS:
         return False
-    steps = (cells.cast(pl.Float64) if table.kinds[name] == "number" else _numbers(table.labels(name))).diff()
+    numbers = cells.cast(pl.Float64) if table.kinds[name] == "number" else _numbers(table.labels(name))
+    steps = numbers.diff()
     if (steps == 1).sum() < COUNTING * len(steps):
         return False
-    # The lines of one order share its number, and stand together.
-    return is_rare(int((steps == 0).sum()), len(steps)) and cells.n_unique() >= DISTINCT * len(cells)
+    repeats, absent = (
+        cells.count() - cells.drop_nulls().n_unique(),
+        numbers.max() - numbers.min() + 1 - numbers.n_unique(),
+    )  # type: ignore[operator]
+    # An order's lines and a returning customer repeat a number too, but not in the place of another.
+    return is_rare(repeats, len(cells)) or (
+        repeats <= min(2 * absent, (1 - DISTINCT) * len(cells)) and is_rare(int((steps == 0).sum()), len(steps))
+    )
 
 
 def _is_nearly_unique(table: Table, name: str) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class Litter(NamedTuple):
-    # For Polars, which finds the few labels that are worth the trouble of `removed`.
+    # In the syntax that Python and Polars share.
     pattern: str
     removed: Callable[[str], str]
 
@@ -30,7 +30,7 @@ def _unescaped(label: str) -> str:
 
 # In the order in which they are removed.
 LITTER = {
-    "escape": Litter(rf"\p{{L}}(''|\\')\p{{L}}|&(amp|nbsp|quot|lt|gt|apos|#\d+);|{_MOJIBAKE}", _unescaped),
+    "escape": Litter(rf"[^\W\d](''|\\')[^\W\d]|&(amp|nbsp|quot|lt|gt|apos|#\d+);|{_MOJIBAKE}", _unescaped),
     "padding": Litter(rf"^\s|\s$|[{_INVISIBLE}]", lambda label: re.sub(f"[{_INVISIBLE}]", "", label).strip()),
     "junk": Litter(_JUNK, lambda label: re.sub(_JUNK, r"\1", label)),
 }

@@ -1,6 +1,7 @@
 """What the checks of records share: every column is in view, and a wrong cell is a finding of its own."""
 
 import math
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -9,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.base.step import ALL_KINDS
-from tabwash.base.whole_table import HASH, Sketch, WholeTableFinder, hashed
+from tabwash.base.whole_table import HASH, Sketch, WholeTableFinder
 from tabwash.core.findings import Finding
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
@@ -17,6 +18,8 @@ from tabwash.core.table import Table
 # Rows from which a check learns. More would hardly move a share.
 SAMPLE_ROWS = 20_000
 EVIDENCE_ROWS = 3
+# A wider table is a matrix, whose further columns are like the first.
+MOST_COLUMNS = 500
 # One wrong value in more cells than this is a single finding, since nobody would settle them one by one.
 MOST_CELLS = 1000
 
@@ -61,7 +64,11 @@ def plain_columns(table: Table) -> list[str]:
     """The chosen columns whose cells can be written as labels."""
     schema = table.frame.schema
     opaque = (pl.Object, pl.Binary, pl.Null, pl.Duration)
-    return [name for name in table.columns if not (schema[name].is_nested() or schema[name] in opaque)]
+    return [name for name in table.columns if not (schema[name].is_nested() or schema[name] in opaque)][:MOST_COLUMNS]
+
+
+def text_columns(table: Table) -> list[str]:
+    return [name for name in plain_columns(table) if not table.frame[name].dtype.is_numeric()]
 
 
 class LabelCheck(RecordCheck):
@@ -96,6 +103,8 @@ class LabelCheck(RecordCheck):
             labels = table.labels(name)
             watched = self._watched(labels).fill_null(False)
             cells = pl.DataFrame({"label": labels, "row": rows}).filter(watched)
+            if cells.is_empty() and not self.shows_sound_rows:
+                continue
             counts = cells.group_by("label").agg(count=pl.len().cast(pl.Int64), rows="row")
             if sound := self._sound(name):
                 few = pl.col("rows").list.head(EVIDENCE_ROWS)
@@ -106,7 +115,7 @@ class LabelCheck(RecordCheck):
                     counts.clear(1).with_columns(rows=pl.Series([sound_rows.tolist()], dtype=counts["rows"].dtype))
                 )
             # Labels are compared with each other, so one share gets the whole column.
-            sketch[name] = counts.with_columns(pl.lit(hashed(pl.DataFrame([[name]]))[0], pl.UInt64).alias(HASH))
+            sketch[name] = counts.with_columns(pl.lit(zlib.crc32(name.encode()), pl.UInt64).alias(HASH))
         return sketch
 
     def _reduce(self, sketch: Sketch) -> Sketch:

@@ -84,7 +84,7 @@ class Rule(RecordCheck):
             if {order.earlier, order.later} <= table.kinds.keys() and _alike(frame[order.earlier], frame[order.later]):
                 sketch |= self._breaches(f"order {order.rule}", parse_rule(order.rule, frame.columns), frame, rows)
         for name, span in self.years_.items():
-            if name in table.kinds:
+            if name in table.kinds and conventions.is_dated(frame[name]) == (self.kinds_[name] == "time"):
                 years = conventions.years_of(frame[name])
                 far = (~years.is_between(span.low, span.high)).arg_true()
                 cells = {"row": rows[far], "value": clock.label_text(frame[name][far]), "year": years[far]}

@@ -1,6 +1,7 @@
 """Pattern inference: the regular expression that nearly all of a column's codes match, and repairs."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 import polars as pl
@@ -15,27 +16,28 @@ IN_USE = 0.04
 LONGEST = 40
 
 _RUNS = r"[0-9]+|\p{L}+|(?s:.)"
+_LETTERS = ("[A-Z]", "[a-z]", r"\p{L}")
 _LOOKALIKES = str.maketrans("OoIl", "0011")
 
 
 class Shape(Record):
     # For Polars.
     regex: str
-    # For people: 9 for a digit and A for a letter, as in AA-9999.
+    # For people: 9 for a digit and A or a for a letter, as in AA-9999.
     example: str
     # The share of the fitted cells that match.
     share: float
 
 
 def shapes_of(labels: pl.Series) -> pl.Series:
-    return labels.str.replace_all(r"\p{L}", "A").str.replace_all("[0-9]", "9")
+    return labels.str.replace_all(r"\p{Ll}", "a").str.replace_all(r"[\p{L}--a]", "A").str.replace_all("[0-9]", "9")
 
 
 def fit_shape(labels: pl.Series) -> Shape | None:
     """None unless the cells are codes: digits, signs, and letters in runs of a fixed length."""
     if labels.n_unique() < FEWEST_CELLS or labels.str.contains("[0-9]").mean() < STRONG:  # type: ignore[operator]
         return None
-    outlines = shapes_of(labels).str.replace_all("A+", "A").str.replace_all("9+", "9").alias("outline")
+    outlines = shapes_of(labels).str.replace_all("[Aa]+", "A").str.replace_all("9+", "9").alias("outline")
     counts = outlines.value_counts().sort("count", "outline", descending=[True, False])
     if counts["count"][0] < STRONG * len(labels) or len(counts["outline"][0]) > LONGEST:
         return None
@@ -70,7 +72,8 @@ def _expression(labels: pl.Series, outline: str) -> str | None:
         elif len(used) > (1 if " " in outline else 2):
             return None
         else:
-            parts.append(r"\p{L}" + (f"{{{min(used)},{max(used)}}}" if len(used) > 1 else f"{{{used[0]}}}"))
+            letters = next(one for one in _LETTERS if run.str.contains(f"^{one}+$").sum() >= (1 - IN_USE) * len(run))
+            parts.append(letters + (f"{{{min(used)},{max(used)}}}" if len(used) > 1 else f"{{{used[0]}}}"))
     return "".join(parts)
 
 
@@ -110,6 +113,8 @@ def _whole(label: str, parts: list[str]) -> list[str]:
 
 def _edits(label: str) -> Iterator[tuple[int, str]]:
     """The label after one small edit, those that lose least first."""
+    plain = unicodedata.normalize("NFKC", label)
+    yield from ((0, plain), (0, plain.upper()), (0, plain.lower()))
     for at in range(len(label)):
         yield 0, label[:at] + label[at].translate(_LOOKALIKES) + label[at + 1 :]
         yield 0, label[:at] + label[at + 1 : at + 2] + label[at] + label[at + 2 :]

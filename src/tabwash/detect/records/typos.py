@@ -1,189 +1,120 @@
 """Typos by edit distance: rare labels beside a much commoner one."""
 
-import re
-import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
+
+from tabwash.detect.records.edits import Edit, is_no_word, is_slip_in_word, is_wordy, sort_of_edit
 
 # A label needs this many rows, and this many times the rows of another, to be what that one was meant as.
 FEWEST_COMMON = 3
 # One edit is allowed for so many characters.
 CHARACTERS_PER_EDIT = 5
 # The pairs compared in a column, and the longest label, which bound the cost.
-MOST_PAIRS, LONGEST_LABEL = 400_000, 300
-# Where this share of the stray labels have a common neighbour, beyond what the common ones have, typos abound.
-SLOPPY = 0.15
-# From this share on the vocabulary is closed, and a label with one neighbour is surely a typo of it.
+MOST_PAIRS, LONGEST_LABEL = 200_000, 300
+# Typos abound where this share of the rare labels are slips of a common one, beyond those of chance.
+SLOPPY = 0.1
+# Where this share of them have a common neighbour, the vocabulary is closed and a typo is sure.
 CLOSED = 0.8
 # A lone typo has at most this share of the rows of its label.
 TYPO_SHARE = 0.05
+# Even among names, a label longer than this does not have several rare neighbours by chance.
 LONG_LABEL = 8
-
-_WORDS = re.compile(r"[^\W\d_]+|\d+")
-# Province, city and county, which are as often left off as not.
-_PLACE_SUFFIXES = "省市县"
+# Fewer labels do not tell how close they lie by chance.
+FEWEST_CROWD = 30
 
 
-def find_typos(labels: list[str], counts: np.ndarray) -> dict[int, tuple[int, str, bool]]:
-    """By position among labels that come commonest first: the label meant, how they differ, and whether it is sure."""
-    common = int((counts >= FEWEST_COMMON).sum())
-    if not common:
+class Meant(NamedTuple):
+    label: str
+    # How the two differ.
+    why: str
+    # Whether it may be written unasked.
+    sure: bool
+
+
+class _Neighbour(NamedTuple):
+    distance: int
+    label: str
+    edit: Edit
+
+
+def find_typos(counts: dict[str, int]) -> dict[str, Meant]:
+    """The labels come commonest first."""
+    labels, times = list(counts), np.array(list(counts.values()))
+    if not labels or times[0] < FEWEST_COMMON * times[-1]:
         return {}
-    near = _neighbours(labels, common)
     # The count of the label at which nine tenths of the rows are covered. Among rare labels one more is no surprise.
-    typical = counts[np.searchsorted(np.cumsum(counts), 0.9 * counts.sum())]
+    typical = times[np.searchsorted(np.cumsum(times), 0.9 * times.sum())]
+    lengths = [len(label) for label in labels[: (times >= typical).sum()]]
     # Among codes of one length, such as VA and CA, a changed letter is another code.
-    lengths = [len(label) for label in labels[: (counts >= typical).sum()]]
-    is_coded = np.bincount(lengths)[:5].max() >= max(4, 0.7 * len(lengths))
-    near = near.filter(counts[near["other"]] >= FEWEST_COMMON * counts[near["one"]])
-    sorts = [_sort_of_edit(labels[one], labels[other], distance, is_coded) for one, other, distance in near.iter_rows()]
-    near = near.with_columns(sort=pl.Series(sorts, dtype=pl.String)).drop_nulls().sort("distance", "other")
-    candidates = near.group_by("one", maintain_order=True).agg("other", "distance", pl.col("sort").first())
-    established = (counts >= FEWEST_COMMON) & ~np.isin(np.arange(len(labels)), candidates["one"])
-    strays = int((~established).sum())
-    slips = candidates.filter(sort="slip")
-    explained = candidates.height / max(1, strays)
-    is_sloppy = slips.height >= max(FEWEST_COMMON, SLOPPY * strays)
-    # Among names, too, a long one does not have several near neighbours by chance.
-    targets = Counter(others[0] for others in slips["other"].to_list() if len(labels[others[0]]) > LONG_LABEL)
-    few_labels = len(lengths) <= 6
+    among_codes = np.bincount(lengths)[:5].max() >= max(4, 0.7 * len(lengths))
+    near = defaultdict(list)
+    for label, common, distance in _near_pairs(labels, times, FEWEST_COMMON):
+        if edit := sort_of_edit(label, common, distance, among_codes):
+            near[label].append(_Neighbour(distance, common, edit))
+    strays = sum(count < FEWEST_COMMON or label in near for label, count in counts.items())
+    slips = Counter(best.label for best, *_ in near.values() if best.edit == "slip")
+    sound = [label for label in labels if counts[label] >= FEWEST_COMMON and label not in near]
+    by_chance = _crowding(sound, among_codes) if slips.total() >= FEWEST_COMMON else 0.0
+    is_sloppy = slips.total() >= max(FEWEST_COMMON, (SLOPPY + 2 * by_chance) * strays)
+    is_closed = len(near) >= CLOSED * strays
 
-    def stands_out(rare: int, meant: int) -> bool:
-        is_lone = counts[rare] <= max(1, 0.1 * typical) and counts[rare] - 1 <= TYPO_SHARE * counts[meant]
-        return bool(is_lone and min(typical, counts[meant]) >= 2 * FEWEST_COMMON)
+    def stands_out(label: str, common: str) -> bool:
+        is_lone = counts[label] <= max(1, 0.1 * typical) and counts[label] - 1 <= TYPO_SHARE * counts[common]
+        return bool(is_lone and min(typical, counts[common]) >= 2 * FEWEST_COMMON)
 
     typos = {}
-    for rare, others, distances, sort in candidates.iter_rows():
-        meant, label = others[0], labels[rare]
-        is_alone = distances[1:2] != distances[:1]
-        is_plain = stands_out(rare, meant) and is_alone
-        if is_plain and _is_slip_in_word(label, labels[meant], few_labels):
-            typos[rare] = meant, "typo", _is_no_word(label, labels[meant], 5)
-        elif (is_sloppy or targets[meant] >= FEWEST_COMMON) and counts[rare] <= 1 + (
-            1 if sort == "slip" else 2 * TYPO_SHARE
-        ) * counts[meant]:
-            is_sure = (
-                explained >= CLOSED
-                and distances[0] == 1
-                and is_alone
-                and _is_wordy(labels[meant])
-                and _is_no_word(label, labels[meant], 4)
-            )
-            typos[rare] = meant, "typo", is_sure
-    if typical >= 2 * FEWEST_COMMON and strays <= established.sum() + len(typos):
-        position = {labels[at]: at for at in range(common)}
-        for rare in np.flatnonzero(counts <= max(1, 0.1 * typical)).tolist():
-            stem = position.get(labels[rare].rpartition(" ")[0])
-            if stem is not None and rare not in typos and counts[rare] <= TYPO_SHARE * counts[stem]:
-                typos[rare] = stem, "suffix", False
+    for label, ((distance, common, edit), *others) in near.items():
+        is_alone = not others or others[0].distance > distance
+        attracts_typos = is_sloppy or (
+            slips[common] >= FEWEST_COMMON and by_chance < TYPO_SHARE and len(common) > LONG_LABEL
+        )
+        if is_alone and stands_out(label, common) and is_slip_in_word(label, common, len(lengths) <= 6):
+            typos[label] = Meant(common, "typo", is_no_word(label, common, 5))
+        elif attracts_typos and (edit == "slip" or counts[label] - 1 <= 2 * TYPO_SHARE * counts[common]):
+            is_clear = is_closed and is_alone and distance == 1
+            typos[label] = Meant(common, "typo", is_clear and is_wordy(common) and is_no_word(label, common, 4))
+    if 2 * strays <= len(labels) + len(typos):
+        for label in labels:
+            if (stem := label.rpartition(" ")[0]) in counts and label not in typos and stands_out(label, stem):
+                typos[label] = Meant(stem, "suffix", False)
     return typos
 
 
-def _neighbours(labels: list[str], common: int) -> pl.DataFrame:
-    """Pairs of `one` label and an`other`, common one within the allowed `distance`.
+def _crowding(sound: list[str], among_codes: bool) -> float:
+    """The share of right labels that are a slip away from another, as names are: Jan and Jon."""
+    if len(sound) < FEWEST_CROWD:
+        return 0.0
+    pairs = _near_pairs(sound, np.full(len(sound), FEWEST_COMMON), 1)
+    return len({pair[0] for pair in pairs if sort_of_edit(*pair, among_codes) == "slip"}) / len(sound)
+
+
+def _near_pairs(labels: list[str], times: np.ndarray, ratio: float) -> Iterator[tuple[str, str, int]]:
+    """A label, a near one with `ratio` times its rows, and their distance; the nearest first.
 
     By sorted neighbourhood (Hernández and Stolfo, 1995), forwards and backwards, since a typo spares one end. With
     few labels the window holds them all.
     """
-    written = pl.Series(labels, dtype=pl.String).str.to_lowercase()
-    lengths = written.str.len_chars().to_numpy().astype(np.int64)
-    window = int(np.clip(MOST_PAIRS // (2 * len(labels)), 2, common)) if common > 1 else 1
+    common, rare = int((times >= FEWEST_COMMON).sum()), np.flatnonzero(ratio * times <= times[0])
+    written = np.array([label[: LONGEST_LABEL + 1].lower() for label in labels], dtype=object)
+    lengths = np.array([len(label) for label in written])
+    window = min(common, max(2, MOST_PAIRS // (2 * len(rare))))
     pairs = []
-    for order in (written, written.str.reverse())[: 1 + (window < common)]:
-        ranked = order.head(common).arg_sort()
-        places = order[ranked].search_sorted(order).to_numpy().astype(np.int64)
-        starts = np.clip(places - window // 2, 0, common - window)
-        pairs.append(np.arange(len(labels))[:, None] * common + ranked.to_numpy()[starts[:, None] + np.arange(window)])
-    one, other = np.divmod(pl.Series(np.concatenate(pairs).ravel()).unique().sort().to_numpy(), common)
+    for order in [written, *([np.array([label[::-1] for label in written], dtype=object)] if window < common else [])]:
+        ranked = np.argsort(order[:common])
+        starts = np.clip(np.searchsorted(order[ranked], order[rare]) - window // 2, 0, common - window)
+        pairs.append(rare[:, None] * common + ranked[starts[:, None] + np.arange(window)])
+    one, other = np.divmod(np.concatenate(pairs).ravel(), common)
     allowed = np.maximum(1, lengths[other] // CHARACTERS_PER_EDIT)
-    worth = (one != other) & (abs(lengths[one] - lengths[other]) <= allowed) & (lengths[other] <= LONGEST_LABEL)
+    longer = np.maximum(lengths[one], lengths[other])
     # A single sign is one edit from any other.
-    worth &= np.maximum(lengths[one], lengths[other]) > 1
-    one, other, allowed, texts = one[worth], other[worth], allowed[worth], written.to_numpy()
-    distance = cpdist(texts[one], texts[other], scorer=OSA.distance, dtype=np.int32) if len(one) else one
-    return pl.DataFrame({"one": one, "other": other, "distance": distance}).filter(distance <= allowed)
-
-
-def _sort_of_edit(label: str, common: str, distance: int, is_coded: bool) -> str | None:
-    """A "slip" is a sign of typos in the column, and a "guess" is a typo only where there are such signs.
-
-    None if the edit makes another number, code or word.
-    """
-    if _is_slip_in_word(label, common, False):
-        return "slip"
-    ours, theirs = _WORDS.findall(label.casefold()), _WORDS.findall(common.casefold())
-    differing = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
-    if any(_is_wide(word) for pair in differing for word in pair):
-        return None
-    if distance > 1:
-        slips = (
-            b.isalpha() and OSA.distance(a, b) <= len(b) // 3 - (len(a) != len(b) and len(b) > 5) for a, b in differing
-        )
-        if len(ours) == len(theirs):
-            return "guess" if all(slips) else None
-        return "guess" if len(label) == len(common) and not any(map(str.isdigit, common)) else None
-    is_changed = len(label) == len(common) and sorted(label) != sorted(common)
-    if len(ours) != len(theirs) or not differing:
-        return "slip" if len(common) > 2 else "guess"
-    typed, word = differing[0]
-    if typed.isdigit() and word.isdigit():
-        return None if is_changed else "guess"
-    if is_changed and (is_coded or len(word) < 3 or not _is_wordlike(word)):
-        return None if is_coded or len(ours) > 1 else "guess"
-    # Type A and Type AB.
-    return "slip" if len(word) > 2 or len(ours) == 1 else "guess"
-
-
-def _is_slip_in_word(label: str, common: str, few_labels: bool) -> bool:
-    """One letter wrong, missing, added or swapped, in a word rather than a code."""
-    ours, theirs = (_WORDS.findall(unicodedata.normalize("NFKC", one)) for one in (label, common))
-    differing = [pair for pair in zip(ours, theirs, strict=False) if pair[0].casefold() != pair[1].casefold()]
-    if len(ours) != len(theirs) or len(differing) != 1:
-        return False
-    typed, word = differing[0]
-    if OSA.distance(typed.casefold(), word.casefold()) != 1 or typed.isdigit() or word.isdigit():
-        return False
-    # A swap or a doubling brings in no new letter, and seldom makes another word.
-    is_stutter = set(typed.casefold()) == set(word.casefold()) and (
-        sorted(typed.casefold()) == sorted(word.casefold()) or _undoubled(typed) == _undoubled(word)
-    )
-    if _is_wide(word):
-        short, long = sorted((typed, word), key=len)
-        return (is_stutter and len(typed) > 2) or (
-            len(short) > 1 and long[:-1] == short and long[-1] in _PLACE_SUFFIXES
-        )
-    if not (_is_wordlike(word) and (_is_wordlike(typed) or typed[1:].islower() or len(typed) > 7)):
-        return False
-    return len(word) >= (3 if is_stutter else 6 - 2 * few_labels if len(typed) == len(word) else 5 - few_labels)
-
-
-def _is_no_word(label: str, common: str, shortest: int) -> bool:
-    """Whether the label is unlikely to be a word in its own right, as ISLAND is beside INLAND, and Mal beside Mali."""
-    is_stutter = sorted(label) == sorted(common) or _undoubled(label) == _undoubled(common)
-    return is_stutter or len(common) > (2 * shortest if len(label) == len(common) else shortest)
-
-
-def _undoubled(word: str) -> str:
-    return re.sub(r"(.)\1", r"\1", word.casefold())
-
-
-def _is_wide(word: str) -> bool:
-    """In Chinese one character makes another word: 湖南, 湖北."""
-    return unicodedata.east_asian_width(word[0]) == "W"
-
-
-def _is_wordy(label: str) -> bool:
-    return any(len(word) > 3 and _is_wordlike(word) for word in _WORDS.findall(label) if not word.isdigit())
-
-
-def _is_wordlike(word: str) -> bool:
-    """Written as words are, unlike GLQ, RRAn and Sdng."""
-    if word.isupper():
-        return len(word) >= 6 and not set(word) <= set("IVXL")
-    humps = re.findall(r"[A-Z][^A-Z]*", word[1:])
-    has_vowel = not word.isascii() or bool(set(word.lower()) & set("aeiouy"))
-    return has_vowel and all(len(hump) >= 4 for hump in humps)
+    worth = (abs(lengths[one] - lengths[other]) <= allowed) & (longer > 1) & (longer <= LONGEST_LABEL)
+    worth &= (times[other] >= ratio * times[one]) & (one != other)
+    one, other, allowed = one[worth], other[worth], allowed[worth]
+    distance = cpdist(written[one], written[other], scorer=OSA.distance) if len(one) else one
+    for edits, meant, typed in sorted(set(map(tuple, np.c_[distance, other, one][distance <= allowed].tolist()))):
+        yield labels[typed], labels[meant], edits

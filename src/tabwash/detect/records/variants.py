@@ -1,40 +1,48 @@
 """Labels that are one label written in several ways, by key collision."""
 
-import numpy as np
-import polars as pl
+import re
+import unicodedata
 
-from tabwash.detect.records.typos import FEWEST_COMMON, TYPO_SHARE
+from tabwash.detect.records.typos import FEWEST_COMMON, TYPO_SHARE, Meant
 
 # Unless both are cased as words are, a variant has at most this share of the rows of its label.
 VARIANT_SHARE = 0.34
 # With a case-sensitive letter or two (Aa, mW), a variant must be as rare as a typo.
 SHORT_CODE = 2
+# A column is one of names if this share of its rows have a rare label.
+OPEN = 0.2
 # The two sides of an answer, each in its usual spellings. They count where both sides are most of a column.
 _ANSWERS = (
     ("m male man 男 男性 男士 男生", "f female woman 女 女性 女士 女生"),
     ("y yes true t 1 是", "n no false f 0 否"),
 )
+# A closing stop, and spacing. Between digits, a space or hyphen may be a sign or a range.
+_IGNORED = re.compile(r"(?<=\w\w)[.:!。]+$|(?<=[^\W\d_])[\s_-]+(?=\w)|(?<=[^\w\s])\s+|\s(?=[^\w\s])")
 
 
-def fingerprints(labels: pl.Series) -> pl.Series:
-    """Without case, width, spacing and a closing stop. Beside a digit, a space or hyphen may be a sign or a range."""
-    plain = labels.str.normalize("NFKC").str.to_lowercase().str.replace(r"(\w\w)[.:!。]+$", "$1")
-    return plain.str.replace_all(r"(\p{L})[\s_-]+(\w)", "$1$2").str.replace_all(r"\s*([^\w\s])\s*", "$1")
+def fingerprint(label: str) -> str:
+    plain = unicodedata.normalize("NFKC", label).casefold()
+    return plain if plain.isalnum() else _IGNORED.sub("", plain)
 
 
-def find_variants(labels: list[str], counts: np.ndarray) -> dict[int, tuple[int, str, bool]]:
-    """By position among labels that come commonest first: the label meant, how they differ, and whether it is sure."""
-    keys = fingerprints(pl.Series(labels, dtype=pl.String))
-    heads = pl.DataFrame({"key": keys}).with_row_index().select(pl.col("index").min().over("key"))["index"].to_numpy()
-    variants, is_open = {}, (counts < FEWEST_COMMON).sum() > 0.2 * counts.sum()
-    for at in np.flatnonzero((heads != np.arange(len(labels))) & (counts[heads] >= FEWEST_COMMON)).tolist():
-        label, common = labels[at], labels[head := int(heads[at])]
+def find_variants(counts: dict[str, int]) -> dict[str, Meant]:
+    """The labels come commonest first."""
+    keys = {label: fingerprint(label) for label in counts}
+    heads = {key: label for label, key in reversed(keys.items())}
+    is_open = sum(count for count in counts.values() if count < FEWEST_COMMON) > OPEN * sum(counts.values())
+    variants = {}
+    for label, key in keys.items():
+        if (common := heads[key]) == label or counts[common] < FEWEST_COMMON:
+            continue
         why = "case" if label.casefold() == common.casefold() else "form"
         share = _case_share(label, common) if why == "case" else 1.0
         # Among names, New Castle and Newcastle are two towns.
-        if counts[at] <= max(1, (min(share, VARIANT_SHARE) if is_open else share) * counts[head]):
-            variants[at] = head, why, not is_open or why == "case"
-    return variants | _synonyms(keys, counts, variants)
+        if counts[label] <= max(1, (min(share, VARIANT_SHARE) if is_open else share) * counts[common]):
+            variants[label] = Meant(common, why, not is_open or why == "case")
+    for label, common in _synonyms(keys, counts).items():
+        if label not in variants or variants[label].label != common:
+            variants[label] = Meant(common, "synonym", True)
+    return variants
 
 
 def _case_share(label: str, common: str) -> float:
@@ -44,15 +52,9 @@ def _case_share(label: str, common: str) -> float:
     return 1.0 if as_words else VARIANT_SHARE
 
 
-def _synonyms(
-    keys: pl.Series, counts: np.ndarray, known: dict[int, tuple[int, str, bool]]
-) -> dict[int, tuple[int, str, bool]]:
+def _synonyms(keys: dict[str, str], counts: dict[str, int]) -> dict[str, str]:
     for answer in _ANSWERS:
-        sides = [keys.is_in(side.split()).arg_true().to_list() for side in answer]
-        if all(sides) and counts[[*sides[0], *sides[1]]].sum() > 0.8 * counts.sum():
-            return {
-                at: known[at] if at in known and known[at][0] == head else (head, "synonym", True)
-                for head, *others in sides
-                for at in others
-            }
+        sides = [[label for label, key in keys.items() if key in words] for words in map(str.split, answer)]
+        if all(sides) and sum(counts[label] for side in sides for label in side) > (1 - OPEN) * sum(counts.values()):
+            return {label: head for head, *others in sides for label in others}
     return {}

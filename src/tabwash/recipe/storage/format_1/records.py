@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import polars as pl
-
 from tabwash.base import Step
 from tabwash.core.catalogue import method_class
 from tabwash.recipe.storage.format_1.registry import Fields, record, step
@@ -63,5 +61,5 @@ def _spelling(host: Step, counts: dict[str, dict[str, int]]) -> Step:
         vocabularies_={},
     )
     for name, known in counts.items():
-        spelling.remember(name, pl.DataFrame({"label": list(known), "count": list(known.values())}), list(known))
+        spelling.remember(name, known, list(known))
     return spelling
