@@ -8,9 +8,13 @@ from pathlib import Path
 import openpyxl
 import polars as pl
 import pytest
+from hypothesis import given, reject
+from hypothesis import strategies as st
 
 import tabwash
 from tabwash import InputError
+from tabwash.api.source import Source
+from tabwash.io import ReadOptions
 from tabwash.partitioned import parts
 
 
@@ -57,6 +61,37 @@ def test_every_format_is_stacked_by_column_name(tmp_path, either):
     for entries in (result.changes.filter(action="missing"), result.findings):
         assert entries.select("row", "line", entries.columns[-1]).rows() == [(5, 3, "3.xlsx")]
     assert result.recipe.apply(tmp_path).table.equals(result.table)
+
+
+COLUMNS = [
+    ["1.100,10", "2,5", "1.234", "12", "", "NA"],
+    ["01/03/2024", "13/03/2024", "02/04/2024", ""],
+    ["007", "17", "250", ""],
+    ["70 kg", "81.5 kg", ""],
+    ["a", "b", "3", "4.50", ""],
+]
+
+
+@given(
+    st.sampled_from(COLUMNS).flatmap(lambda cells: st.lists(st.sampled_from(cells), min_size=2, max_size=8)), st.data()
+)
+def test_where_a_file_is_cut_does_not_change_its_cells(tmp_path_factory, cells, data):
+    cut = data.draw(st.integers(1, len(cells) - 1))
+    lines = [f"row {chr(97 + row)};{cell}\n" for row, cell in enumerate(cells)]
+    files = {"whole.csv": lines, "in/a.csv": lines[:cut], "in/b.csv": lines[cut:]}
+    place = folder_of(
+        tmp_path_factory.mktemp("cut"), {name: "name;x\n" + "".join(some) for name, some in files.items()}
+    )
+    try:
+        whole = Source.of(place / "whole.csv").read(ReadOptions(header=1))[0].table
+    except InputError:
+        reject()
+    assert Source.of(place / "in").read(ReadOptions(header=1))[0].table["x"].to_list() == whole["x"].to_list()
+
+
+def test_a_guess_in_one_part_does_not_settle_what_another_must_ask(tmp_path):
+    with pytest.raises(InputError, match=r"a\.csv.*--decimal"):
+        stacked(tmp_path, {"a.csv": "name;x\na;12\nb;12\nc;12\nd;1.234\n", "b.csv": "name;x\ne;1.234\nf;2.345\n"})
 
 
 def test_no_file_is_passed_over_in_silence(tmp_path, either):
@@ -184,15 +219,15 @@ def test_a_workbook_with_several_sheets_needs_the_sheet(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("given", "tables"),
+    ("files", "tables"),
     [(["in/b.csv", "in/a.csv"], ["clean.csv"]), (["in"], ["clean/part-00000.csv", "clean/part-00001.csv"])],
 )
-def test_the_command_stacks_and_the_result_is_reviewed_and_undone(command, people, given, tables):
+def test_the_command_stacks_and_the_result_is_reviewed_and_undone(command, people, files, tables):
     Path("in").mkdir()
-    people[:100].write_csv("in/b.csv" if len(given) > 1 else "in/a.csv")
-    people[100:].write_csv("in/a.csv" if len(given) > 1 else "in/b.csv")
-    last = "a.csv" if len(given) > 1 else "b.csv"
-    status, printed = command("clean", *given, "--out", "out", "--step", "detect.auto_cells")
+    people[:100].write_csv("in/b.csv" if len(files) > 1 else "in/a.csv")
+    people[100:].write_csv("in/a.csv" if len(files) > 1 else "in/b.csv")
+    last = "a.csv" if len(files) > 1 else "b.csv"
+    status, printed = command("clean", *files, "--out", "out", "--step", "detect.auto_cells")
     assert (status, f"{last}, line 102" in printed) == (0, True), printed
     findings = pl.read_csv("out/findings.csv", infer_schema=False)
     findings.with_columns(action=pl.when(row="200").then(pl.lit("drop"))).write_csv("out/findings.csv")
@@ -202,7 +237,7 @@ def test_the_command_stacks_and_the_result_is_reviewed_and_undone(command, peopl
     assert set(pl.read_csv("out/changes.csv")["file"]) == {last}
     assert tabwash.undo(table, "out/changes.csv").equals(people)
     assert not list(Path("out").glob("earlier-*"))
-    assert command("apply", "out/fitted.zip", *given, "--out", "again")[0] == 0
+    assert command("apply", "out/fitted.zip", *files, "--out", "again")[0] == 0
     assert json.loads(Path("again/summary.json").read_bytes())["input"]["rows"] == 201
 
 

@@ -97,22 +97,28 @@ def _key_type(value: object) -> type[pl.DataType]:
 def read_alike(attempt: Attempt, labels: list[str], options: ReadOptions) -> tuple[dict[int, Part], dict[int, Part]]:
     """The parts that have rows, as they are read in the end, and as each was read by itself."""
     answers = attempt(dict.fromkeys(range(len(labels)), options))
-    alone = {number: part for number, part in answers.items() if isinstance(part, Part)}
-    _check_columns(alone, labels)
     reader = _Rereader(attempt, options, {number: part for number, part in answers.items() if part is not None})
+    alone = _with_evidence_of_others(reader, labels)
+    _check_columns(alone, labels)
     votes = _votes(alone, options)
     kinds = {key: ways[0] for key, ways in votes.items() if key[0] == "kinds"}
     kinds |= _disputed_kinds(reader, [name for _, name in kinds], alone)
-    by_part = _spellings(reader, kinds, votes, alone)
-    parts = {}
-    for number, part in reader.read(by_part).items():
-        if isinstance(part, InputError):
-            raise InputError(str(part).replace(Path(labels[number]).name, labels[number], 1))
-        parts[number] = part
-    if not parts:
-        raise InputError(f"There are no rows in {text.listing(labels)}.")
+    parts = _all_read(reader.read(_spellings(reader, kinds, votes, alone)), labels)
     _check_columns(parts, labels)
     return parts, alone
+
+
+def _all_read(answers: Mapping[int, Part | InputError], labels: list[str]) -> dict[int, Part]:
+    for number, error in answers.items():
+        if isinstance(error, InputError):
+            raise InputError(str(error).replace(Path(labels[number]).name, labels[number], 1))
+    if not answers:
+        raise InputError(f"There are no rows in {text.listing(labels)}.")
+    return _parts_among(answers)
+
+
+def _parts_among(answers: Mapping[int, Part | InputError]) -> dict[int, Part]:
+    return {number: part for number, part in answers.items() if isinstance(part, Part)}
 
 
 class _Rereader:
@@ -147,20 +153,29 @@ class _Rereader:
         return replace(self.options, **fields)
 
 
-def _votes(parts: Mapping[int, Part], options: ReadOptions) -> dict[tuple[str, str], list[str]]:
-    """Of all that the options leave open, the ways that the parts chose, that of the most cells first.
+def _with_evidence_of_others(reader: _Rereader, labels: list[str]) -> dict[int, Part]:
+    """A part that is refused by itself, as for 01/03/2024 or 1.234, is read by what the others prove, or not at all."""
+    read = _parts_among(reader.answers)
+    orders = {part.reading.settled.dates for part in read.values()} - {None}
+    if len(orders) == 1 and len(read) < len(reader.answers):
+        reader.options = replace(reader.options, dates=orders.pop())
+    ways = {key: some for key, some in _votes(read, reader.options).items() if key[0] != "kinds"}
+    for turn in zip_longest(*ways.values()):
+        refused = reader.answers.keys() - _parts_among(reader.answers)
+        pins = {key: way for key, way in zip(ways, turn, strict=True) if way}
+        reader.read(dict.fromkeys(refused, pins))
+    return _all_read(reader.answers, labels)
 
-    A decimal mark that was guessed comes after those that cells have proven.
-    """
+
+def _votes(parts: Mapping[int, Part], options: ReadOptions) -> dict[tuple[str, str], list[str]]:
+    """Of all that the options leave open, the ways that the parts chose, that of the most cells first."""
     votes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    proven = set()
     for part in parts.values():
         for (field, name), way in part.pins.items():
-            if name not in getattr(options, field):
+            is_guess = field == "marks" and name in part.reading.guessed_marks
+            if name not in getattr(options, field) and not is_guess:
                 votes[field, name][way] += part.known.get(name, 0)
-                if field == "marks" and name not in part.reading.guessed_marks:
-                    proven.add(((field, name), way))
-    return {key: sorted(count, key=lambda way: ((key, way) not in proven, -count[way])) for key, count in votes.items()}
+    return {key: [way for way, _ in count.most_common()] for key, count in votes.items()}
 
 
 def _disputed_kinds(reader: _Rereader, names: list[str], alone: Mapping[int, Part]) -> Pins:
@@ -170,7 +185,7 @@ def _disputed_kinds(reader: _Rereader, names: list[str], alone: Mapping[int, Par
         return len({part.reading.table.schema[name] == pl.String for part in alone.values() if part.known[name]}) > 1
 
     kinds = {("kinds", name): "text" for name in names if is_disputed(name)}
-    parts = [part for part in reader.read(dict.fromkeys(alone, kinds)).values() if isinstance(part, Part)]
+    parts = _parts_among(reader.read({number: reader.last[number] | kinds for number in alone})).values()
     for key in kinds:
         shown = [part.shown[key[1]] for part in parts if key[1] in part.shown]
         # Types with no text, such as lists, are refused when the parts are stacked.
@@ -202,9 +217,8 @@ def _spellings(
         trial = {key: way for key, way in zip(disputed, turn, strict=True) if way is not None}
         for number, part in reader.read(dict.fromkeys(reader.answers, leading | trial)).items():
             for key, way in trial.items():
-                is_own = number in alone and alone[number].pins.get(key) == way
-                strays = alone[number].strays[key[1]] if number in alone else 0
-                if is_own or (isinstance(part, Part) and part.strays[key[1]] <= strays):
+                is_read = isinstance(part, Part) and part.strays[key[1]] <= alone[number].strays[key[1]]
+                if is_read or alone[number].pins.get(key) == way:
                     readers[key, way].add(number)
 
     def best(number: int, key: tuple[str, str]) -> str:
