@@ -41,7 +41,8 @@ def main(command=None, *more):
         run("-m", "tabwash", "clean", "greenhouse.csv", "--force")
     elif command == "test":
         # Without torch, a very large download; its tests are skipped unless it is there.
-        install(command, "[test,embed,boost,dask]")
+        # gensim has no wheels for Python 3.14.
+        install(command, "[test,boost,dask]" if sys.version_info >= (3, 14) else "[test,embed,boost,dask]")
         run("-m", "pytest", "-q", "-n", "auto", "--maxprocesses=4", *more, OMP_NUM_THREADS="1")
     else:
         sys.exit(__doc__)

@@ -48,7 +48,7 @@ class DBSCAN(NeighbourDetector):
 
     @property
     def labels_(self) -> np.ndarray:
-        check_is_fitted(self, "cloud_")
+        check_is_fitted(self)
         return self._labels(self.cloud_.points)[self.ids_]
 
     def roles(self, X: Any) -> np.ndarray:
