@@ -59,3 +59,10 @@ def test_a_recipes_pipeline_takes_what_apply_takes(jobs, tmp_path):
     assert pipeline.transform(path).equals(recipe.apply(path).table)
     pd.testing.assert_frame_equal(pipeline.transform(raw), recipe.apply(raw).table)
     assert len(clone(pipeline).fit_transform(raw)) == len(raw)
+
+
+def test_numbers_are_taken_out_of_ranges():
+    low = np.random.default_rng(0).integers(5, 40, 120)
+    raw = pd.DataFrame({"pay": [f"{one}k-{one + 5 + one % 7}k" for one in low]})
+    matrix = tabwash.Features().set_output(transform="pandas").fit_transform(raw)
+    assert max(abs(np.corrcoef(matrix[name], low)[0, 1]) for name in matrix if "topic" not in name) > 0.98

@@ -6,6 +6,7 @@ from tabwash.base.supervised import Target, read_target
 from tabwash.core import clock
 from tabwash.core.messages import msg
 from tabwash.recipe.spec import StepSpec
+from tabwash.text.suggested import holds_amounts
 
 # Up to so many labels get a 0/1 column each. More columns hold more, and each rests on fewer rows.
 ONE_HOT_LEVELS = 30
@@ -34,6 +35,9 @@ def feature_steps(
     ]
     if foreign := [name for name in prose if table[name].dtype != pl.String]:
         steps.append(StepSpec("select.drop", {"columns": foreign}, msg("A model cannot use lists or bytes.")))
+    texts = [name for name, kind in kinds.items() if kind in ("text", "category") and table[name].dtype == pl.String]
+    if amounts := [name for name in texts if holds_amounts(table[name].drop_nulls())]:
+        steps.append(StepSpec("text.extract", {"columns": amounts}, msg("Take the numbers out of ranges and amounts.")))
     if dated:
         why = msg("Dates become a trend and calendar parts. Those that wrap around become a sine and a cosine.")
         steps.append(
@@ -51,7 +55,7 @@ def feature_steps(
     steps += _text_steps(table, kinds, [name for name in prose if name not in foreign], by)
     if outcome:
         steps.append(StepSpec("select.useless", why=msg("Drop the columns that no test can tell from noise.")))
-    steps += _encoding(table, groups, outcome) if groups or "category" in kinds.values() else []
+    steps += _encoding(table, groups, outcome) if groups or amounts or "category" in kinds.values() else []
     return [
         *steps,
         StepSpec("scale.standard", {"keep_flags": True}, msg("Put all numbers but the 0/1 columns on one scale.")),
