@@ -145,7 +145,7 @@ def test_another_unit_throughout_is_one_error(column):
     found = column(["30lb", "31lb", "29lb"], settled=column(["12kg", "13kg"])[2].settled)[2]
     (finding,) = found.findings
     assert (finding.level, finding.rows.tolist()) == ("error", [0, 1, 2])
-    assert "in lb, but was in kg" in finding.reason
+    assert "in lb, where kg is expected" in finding.reason
 
 
 @pytest.mark.parametrize("cells", [["0012345678", "12345679"], ["0.100000000000000001", "2.5"]])

@@ -84,9 +84,7 @@ def _in_another_unit(rows: pl.Series, strays: pl.Series, unit: str) -> list[Find
     other = numbers.parts_of(strays.head(_MOST_SPELLINGS))["unit"].mode().sort()[0]
     if not other:
         return []
-    what = msg(
-        "{column} is in {other}, but was in {unit} when it was fitted", column=strays.name, other=other, unit=unit
-    )
+    what = msg("{column} is in {other}, where {unit} is expected", column=strays.name, other=other, unit=unit)
     reason = text.clauses(what, msg("its {cells} are left missing", cells=text.count(len(rows), "cell")))
     rows_at = rows.to_numpy().astype(np.intp)
     return [
