@@ -48,7 +48,7 @@ def find_parts(labels: pl.Series) -> list[Part]:
     if not len(with_digits):
         return []
     ends = _range_ends(with_digits)
-    if (ends[0] < ends[1]).sum() >= max(0.5 * len(with_digits), 0.9 * (ends[0] != ends[1]).sum()):
+    if (ends[0] < ends[1]).sum() >= max(0.5 * len(with_digits), 0.9 * int((ends[0] != ends[1]).sum())):
         return [Part("low", _RANGE, 1), Part("high", _RANGE, 2)]
     words = with_digits.str.replace_all(_SCALE, "").str.extract_all(rf"{_AMOUNT} ?(?:{_WORD})")
     words = words.list.eval(pl.element().str.replace(rf"^{_AMOUNT} ?", ""))

@@ -134,7 +134,7 @@ def _agreement(key: np.ndarray, codes: np.ndarray, chance: np.ndarray) -> tuple[
 def _implications(table: Table, labels: dict[str, np.ndarray]) -> list[Agreement]:
     """Amounts that are mostly zero, and otherwise go with one label: a refund with the status 'returned'."""
     found = []
-    for key in table.numbers[:MOST_COLUMNS]:
+    for key in [name for name in plain_columns(table) if table.kinds[name] == "number"][:MOST_COLUMNS]:
         is_zero = (table.frame[key].cast(pl.Float64) == 0).fill_null(True).to_numpy()
         if is_zero.mean() < 0.5 or table.frame[key].n_unique() < 3:
             continue

@@ -51,8 +51,9 @@ def is_dated(cells: pl.Series) -> bool:
 def find_orders(table: Table, rng: np.random.Generator) -> list[Order]:
     """Of dates, any that nearly all rows keep. Of numbers, one at which the differences stop as at a wall."""
     frame = table.sample(ORDER_ROWS, rng).frame
-    dates = [name for name in table.columns if is_dated(frame[name])]
-    numbers = [name for name in table.numbers[: 5 * MOST_COLUMNS] if frame[name].n_unique() > FEWEST_ROWS]
+    plain = plain_columns(table)
+    dates = [name for name in plain if is_dated(frame[name])]
+    numbers = [name for name in plain if table.kinds[name] == "number" and frame[name].n_unique() > FEWEST_ROWS]
     orders = []
     for names in (dates[:MOST_COLUMNS], numbers[:MOST_COLUMNS]):
         values = {name: column_value(frame[name]).numbers for name in names}

@@ -176,10 +176,8 @@ def _counts_rows(table: Table, name: str) -> bool:
     steps = numbers.diff()
     if (steps == 1).sum() < COUNTING * len(steps):
         return False
-    repeats, absent = (
-        cells.count() - cells.drop_nulls().n_unique(),
-        numbers.max() - numbers.min() + 1 - numbers.n_unique(),
-    )  # type: ignore[operator]
+    known = numbers.drop_nulls().to_numpy()
+    repeats, absent = cells.count() - cells.drop_nulls().n_unique(), float(np.ptp(known)) + 1 - len(np.unique(known))
     # An order's lines and a returning customer repeat a number too, but not in the place of another.
     return is_rare(repeats, len(cells)) or (
         repeats <= min(2 * absent, (1 - DISTINCT) * len(cells)) and is_rare(int((steps == 0).sum()), len(steps))

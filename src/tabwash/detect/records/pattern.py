@@ -90,6 +90,8 @@ class Pattern(LabelCheck):
         else:
             shape = self.shapes_[name]
             usual = msg("{share} of its values look like {shape}", share=share_text(shape.share), shape=shape.example)
+            if shape.share == 1:
+                usual = msg("its values usually look like {shape}", shape=shape.example)
             found.reason = msg("{column} is {label!r}, but {usual}", column=name, label=label, usual=usual)
             found.cause = Cause("", msg("{column} has values of another shape; {usual}", column=name, usual=usual))
             found.expected, found.score = flaw["meant"], 1.1

@@ -61,10 +61,11 @@ def first_rows(rows: pl.Series) -> list[int]:
 
 
 def plain_columns(table: Table) -> list[str]:
-    """The chosen columns whose cells can be written as labels."""
-    schema = table.frame.schema
+    """The chosen columns whose cells can be written as labels. The target is not judged unasked."""
+    schema, target = table.frame.schema, None if table.y is None else table.y.name
     opaque = (pl.Object, pl.Binary, pl.Null, pl.Duration)
-    return [name for name in table.columns if not (schema[name].is_nested() or schema[name] in opaque)][:MOST_COLUMNS]
+    names = [name for name in table.columns if name != target][:MOST_COLUMNS]
+    return [name for name in names if not (schema[name].is_nested() or schema[name] in opaque)]
 
 
 def text_columns(table: Table) -> list[str]:

@@ -1,6 +1,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -76,7 +77,8 @@ class Rule(RecordCheck):
         self.unsigned_ = conventions.find_unsigned(sample) if discover else []
 
     def _sketch(self, table: Table, rows: np.ndarray) -> Sketch:
-        frame, sketch = table.frame, {}
+        frame = table.frame
+        sketch: Sketch = {}
         for rule, operations in self.operations_.items():
             with _naming(rule):
                 sketch |= self._breaches(f"rule {rule}", operations, frame, rows)
@@ -111,33 +113,44 @@ class Rule(RecordCheck):
             )
             expected = pl.Series([text.cell(number) for number in numbers.tolist()], dtype=pl.String)
         labels = {str(place): clock.label_text(column) for place, column in enumerate(cells)}
-        kept = pl.DataFrame({"row": rows[truth == TRUE][:EVIDENCE_ROWS]})
+        keeping = rows[truth == TRUE]
+        kept = pl.DataFrame({"rows": pl.Series(keeping[:EVIDENCE_ROWS]).implode(), "count": len(keeping)})
         return {name: pl.DataFrame({"row": rows[broken], "expected": expected, **labels}), f"kept {name}": kept}
 
     def _judge(self, sketch: Sketch, height: int) -> list[Finding]:
         findings = [found for rule in self.operations_ for found in self._declared(rule, sketch)]
         years = [found for name in self.years_ for found in self._absurd_years(name, sketch)]
         explained = {(row, found.column) for found in years for row in found.rows.tolist()}
-        for order in self.orders_:
-            breaches = sketch[key].sort("row").rows() if (key := f"order {order.rule}") in sketch else []
-            usual = msg("{share} of the rows have {rule}", share=share_text(order.share), rule=order.rule)
-            cause = Cause(order.earlier, msg("{column} is out of order: {usual}", column=order.later, usual=usual))
-            for row, _, later, earlier in breaches:
-                if not {(row, order.later), (row, order.earlier)} & explained:
-                    cells = self._cells([order.later, order.earlier], [later, earlier])
-                    reason = msg("{cells}, but {usual}", cells=cells, usual=usual)
-                    found = Finding(np.array([row]), order.later, "rule", reason, score=3.0, value=later)
-                    # Either cell may be the wrong one.
-                    found.actionable, found.cause = False, cause
-                    findings += per_cell(found, first_rows(sketch[f"kept {key}"]["row"]))
+        findings += [found for order in self.orders_ for found in self._out_of_order(order, sketch, explained)]
         return [*findings, *years, *(found for name in self.unsigned_ for found in _lone_negatives(name, sketch))]
+
+    def _out_of_order(self, order: conventions.Order, sketch: Sketch, explained: set[Any]) -> Iterator[Finding]:
+        if (breaches := sketch.get(f"order {order.rule}")) is None:
+            return
+        kept = sketch[f"kept order {order.rule}"]
+        keeping, evidence = int(kept["count"].sum()), first_rows(kept["rows"].explode())
+        usual = msg("{n:,} of {known:,} rows have {rule}", n=keeping, known=keeping + breaches.height, rule=order.rule)
+        if keeping < max(conventions.FEWEST_ROWS - 1, breaches.height):
+            usual = msg("{share} of the fitted rows have {rule}", share=share_text(order.share), rule=order.rule)
+        cause = Cause(order.earlier, msg("{column} is out of order: {usual}", column=order.later, usual=usual))
+        for row, _, later, earlier in breaches.sort("row").iter_rows():
+            if not {(row, order.later), (row, order.earlier)} & explained:
+                cells = self._cells([order.later, order.earlier], [later, earlier])
+                reason = msg("{cells}, but {usual}", cells=cells, usual=usual)
+                found = Finding(np.array([row]), order.later, "rule", reason, score=3.0, value=later, cause=cause)
+                # Either cell may be the wrong one.
+                found.actionable = False
+                yield from per_cell(found, evidence)
 
     def _declared(self, rule: str, sketch: Sketch) -> Iterator[Finding]:
         operations = self.operations_[rule]
         names, subject = Formula(operations).columns, _subject(operations)
         allowed = json.loads(operations[1][1]) if [what for what, _ in operations] == ["column", "in"] else []
         cause = Cause(rule, msg("{rule} does not hold", rule=rule))
-        breaches, evidence = sketch[f"rule {rule}"].sort("row"), first_rows(sketch[f"kept rule {rule}"]["row"])
+        breaches, evidence = (
+            sketch[f"rule {rule}"].sort("row"),
+            first_rows(sketch[f"kept rule {rule}"]["rows"].explode()),
+        )
         for *cells, rows in breaches.group_by(pl.exclude("row"), maintain_order=True).agg("row").iter_rows():
             expected, *cells = cells
             value = cells[names.index(subject)]

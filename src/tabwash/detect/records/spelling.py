@@ -84,7 +84,7 @@ class Spelling(LabelCheck):
     def _misspelt(self, name: str, counts: dict[str, int]) -> dict[str, Meant]:
         """Litter comes off, then variants are folded in, then typos. Each stage sees the counts of the one before."""
         counts = {label: count for label, count in counts.items() if not PLACEHOLDER.match(label)}
-        moves = {}
+        moves: dict[str, Meant] = {}
         for sort in self.litter_[name]:
             for label in filter(re.compile(LITTER[sort].pattern).search, counts):
                 earlier = moves.get(label, Meant(label, sort, True))
