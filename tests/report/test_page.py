@@ -89,3 +89,10 @@ def test_a_suggested_step_can_be_pasted_into_the_recipe(tmp_path):
     again = tabwash.clean(table, recipe=recipe)
     assert again.table.width > 2
     assert "[[steps]]" not in Page(again).text
+
+
+def test_a_table_of_which_only_a_sample_is_at_hand_lists_its_findings_and_says_so(people):
+    people = people.with_columns(people["weight"].scatter(200, 530))
+    whole, sample = (tabwash.clean(table, steps=[], range={"weight": (0, 200)}) for table in (people, people[:50]))
+    html = render(sample.outcome, whole.summary, whole.findings)
+    assert all(part in html for part in ("weight is 530", "line 201", "of the sample"))

@@ -48,9 +48,11 @@ class Reader(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
 
 def to_pipeline(fitted: Fitted) -> Pipeline:
     """The steps that change values. Finders change nothing, so they are left out."""
-    if fitted.plan.outliers != "flag":
+    # Stray text never reaches a Pipeline, which takes typed frames.
+    actions = [fitted.plan.outliers, *(rule.action for rule in fitted.plan.rules if rule.kind != "text")]
+    if action := next((one for one in actions if one not in (None, "flag", "keep")), None):
         raise InputError(
-            f"A Pipeline cannot {fitted.plan.outliers} what separate detectors find. "
+            f"A Pipeline cannot {action} what separate detectors find. "
             "Make detect.outliers a step of the recipe instead."
         )
     specs = labelled(fitted.plan.steps)

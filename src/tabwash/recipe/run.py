@@ -87,7 +87,7 @@ def replay(
     run = _Run(fitted.plan, references.with_blank(reading, unneeded), fitted.steps, decisions or Decisions())
     for label, step in fitted.steps.items():
         if given and label in given:
-            run.pending += [replace(found, step=label) for found in given[label]]
+            run.hold(step, [replace(found, step=label) for found in given[label]])
         else:
             run.step(label, step)
         if known and label in known:
@@ -176,12 +176,15 @@ class _Run:
             self.gaps_left = [left for left in self.gaps_left if left.column not in step.kinds_] + effect.gaps_left
         self._take(effect, label)
         if isinstance(step, Finder):
-            self.pending += found
-            if not step.yields_to_definite:
-                # So that later finders do not judge by what is known to be wrong.
-                self.marks.note_findings(one for one in found if not self.settling.dismisses(one))
+            self.hold(step, found)
         else:
             self._act(found, by_recipe=False)
+
+    def hold(self, finder: Step, findings: list[Finding]) -> None:
+        """Until the finders are through. Meanwhile, later ones do not judge by what is known to be wrong."""
+        self.pending += findings
+        if isinstance(finder, Finder) and not finder.yields_to_definite:
+            self.marks.note_findings(found for found in findings if not self.settling.dismisses(found))
 
     def overwrite(self, rows: np.ndarray, values: pl.DataFrame) -> None:
         _, here, there = np.intersect1d(self.origin, rows, return_indices=True)
