@@ -153,3 +153,25 @@ def test_a_jump_away_from_zero_is_no_other_unit():
     values[at] = 0.15
     values[at + 1 :] += 1.35
     assert all(found.kind != "fault" for found in findings(log(x=values)))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@given(st.integers(0, 10_000))
+def test_any_jumble_of_series_is_judged_without_an_error(seed):
+    rng = np.random.default_rng(seed)
+
+    def jumble(first_day):
+        size = rng.choice([1, 40, 700])
+        values = water(8, seed)[:size].round(rng.integers(3)) * rng.choice([0, 1, 1e-9, 1e90])
+        for start, length in rng.integers(0, size, (4, 2)):
+            values[start : start + length // 3] = rng.choice([np.nan, 0, 45, -1e300])
+        frame = log(first_day, x=values, energy_kWh=np.abs(values).clip(max=9).cumsum())
+        frame = frame.with_columns(site=rng.choice(list("aaaaaaabc"), size) if rng.random() < 0.5 else pl.lit("a"))
+        return frame[np.sort(rng.integers(0, size, size))] if rng.random() < 0.3 else frame
+
+    fitted, new = jumble(0), jumble(int(rng.choice([0, 7, 8, -50])))
+    step = Faults(time="time", by="site").fit(fitted)
+    for frame in (fitted, new):
+        effect = step.run(frame)
+        assert np.isfinite(effect.scores).all()
+        assert all(frame[found.column][found.rows].null_count() == 0 for found in effect.findings)

@@ -66,9 +66,9 @@ class Windows(NamedTuple):
         return cls(starts, track.owner[starts], np.diff(starts, append=len(number)))
 
     def swings(self, track: Track) -> np.ndarray:
-        """Each series' median range in a window."""
+        """Each series' median range in a window; NaN if it has too few readings in each."""
         ranges = np.maximum.reduceat(track.values, self.starts) - np.minimum.reduceat(track.values, self.starts)
-        return quantiles_by(self.owner, ranges, len(track.edges) - 1, [0.5])[0]
+        return quantiles_by(self.owner, np.where(self.sizes > 2, ranges, np.nan), len(track.edges) - 1, [0.5])[0]
 
 
 def has_days(track: Track, dated: bool) -> bool:
@@ -90,9 +90,8 @@ def fit_baseline(track: Track, origins: np.ndarray, dated: bool) -> Baseline:
     judged = (np.diff(track.edges) >= LEAST_READINGS) & ~resting
     moves, swings = np.fmax(moves, resolution), days.swings(track)
     # In a series that is calm on most days, the steps of its floods are not the ordinary ones.
-    large = np.fmin(
-        np.fmax(quantiles_by(track.owner, steps, count, [0.9])[0], moves), np.fmax(swings / 3, CALMEST * moves)
-    )
+    large = np.fmax(quantiles_by(track.owner, steps, count, [0.9])[0], moves)
+    large = np.fmin(large, np.maximum(swings / 3, CALMEST * moves))
     of.step[judged] = np.where(large > 0, large, np.nan)[judged]
     of.move[:], of.swing[:] = moves, np.fmax(swings, 2 * of.step)
     of.low[:], of.high[:] = low, high

@@ -31,11 +31,12 @@ class Phases(NamedTuple):
 def daily_phases(track: Track, rests_at_night: bool) -> Phases:
     days = Windows.of(track, DAY)
     # Sunrise and sunset keep time whatever the clouds do. Steps are free of the trend, and their clipping of spikes.
-    lit = track.values > np.quantile(track.values[:: len(track.values) // 5000 | 1], 0.9) / 100
-    steps = np.diff(lit.astype(np.float32) if rests_at_night else track.values.astype(np.float32), prepend=0)
+    sample = np.s_[:: len(track.values) // 5000 | 1]
+    signal = track.values > np.quantile(track.values[sample], 0.9) / 100 if rests_at_night else track.values
+    steps = np.diff(signal.astype(float, copy=False), prepend=0)
     steps[track.edges[track.edges < len(steps)]] = 0
-    most = 1 if rests_at_night else np.quantile(np.abs(steps[:: len(steps) // 5000 | 1]), 0.99)
-    steps = np.clip(steps, -most, most)
+    most = 1 if rests_at_night else np.quantile(np.abs(steps[sample]), 0.99) or 1
+    steps = (np.clip(steps, -most, most) / most).astype(np.float32)
     angles = np.float32(2 * np.pi) * (track.seconds / DAY - np.floor(track.seconds / DAY)).astype(np.float32)
     waves = np.add.reduceat(steps * np.cos(angles), days.starts) + 1j * np.add.reduceat(
         steps * np.sin(angles), days.starts
