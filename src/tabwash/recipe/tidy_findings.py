@@ -134,12 +134,14 @@ def listed(findings: list[Finding], steps: Mapping[str, Step]) -> list[Finding]:
 
 
 def _without_codes(findings: list[Finding], yielding: set[str]) -> list[Finding]:
-    """A value that may be a code is one doubt, however many cells it makes look odd."""
-    codes = {(found.column, found.value) for found in findings if found.kind == CODE}
+    """A value that may be a code is one doubt, however many cells it makes look odd. Spikes stay, to be found in time."""
+    codes = {(found.column, found.value, "value") for found in findings if found.kind == CODE}
     return [
         found
         for found in findings
-        if not (found.step in yielding and (found.column, found.value) in codes) or found.verdict or found.action
+        if not (found.step in yielding and (found.column, found.value, found.kind) in codes)
+        or found.verdict
+        or found.action
     ]
 
 
