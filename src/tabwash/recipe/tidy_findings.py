@@ -134,7 +134,7 @@ def listed(findings: list[Finding], steps: Mapping[str, Step]) -> list[Finding]:
 
 
 def _without_codes(findings: list[Finding], yielding: set[str]) -> list[Finding]:
-    """A value that may be a code is one doubt, however many cells it makes look odd. Spikes stay, to be found in time."""
+    """A possible code is one doubt, however many values it makes odd. Its spikes stay, to be found in time."""
     codes = {(found.column, found.value, "value") for found in findings if found.kind == CODE}
     return [
         found
