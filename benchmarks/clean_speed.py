@@ -6,14 +6,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import tabwash
-from benchmarks.common import peak_memory, print_table, timed
+from benchmarks.common import data_dir, peak_memory, print_table, timed
 
 PEER = """
 import pandas as pd
@@ -26,6 +25,19 @@ table["odd_row"] = IForest(n_jobs=-1, random_state=0).fit(table.to_numpy()).labe
 table["odd_cell"] = outside.any(axis=1)
 table.to_csv({out!r}, index=False)
 """
+# The same for a file as it comes, with text, dates and another encoding.
+EVERYDAY_PEER = """
+import pandas as pd
+from pyod.models.iforest import IForest
+table = pd.read_csv({path!r}, encoding_errors="replace")
+numbers = table.select_dtypes("number")
+low, high = numbers.quantile(0.25), numbers.quantile(0.75)
+outside = (numbers < low - 1.5 * (high - low)) | (numbers > high + 1.5 * (high - low))
+numbers = numbers.fillna(numbers.median())
+odd_row = IForest(n_jobs=-1, random_state=0).fit(numbers.to_numpy()).labels_
+table.fillna(numbers).assign(odd_row=odd_row, odd_cell=outside.any(axis=1)).to_csv({out!r}, index=False)
+"""
+EVERYDAY = ("pima", "ames_train", "telco_churn", "beijing_pm25", "jena_mpi_roof_2024")
 OURS = """
 import sys
 from tabwash.cli import run
@@ -70,25 +82,30 @@ def written(folder, **shape):
     return folder / "in.csv"
 
 
-def small_file(folder):
-    """The first run is from a copy of the package that has compiled no kernel."""
-    path = written(folder, rows=200)
+def everyday_files(folder):
+    """Each of our runs is a first one: from a copy of the package that has compiled no kernel."""
     fresh = shutil.copytree(Path(tabwash.__file__).parent, folder / "tabwash", ignore=shutil.ignore_patterns("*.nb?"))
     compileall.compile_dir(fresh, quiet=1)  # As pip does.
-    environment = {**os.environ, "PYTHONPATH": str(fresh.parent)}
 
     def seconds(*arguments):
-        start = time.perf_counter()
-        subprocess.run([sys.executable, *arguments], env=environment, check=True, stdout=subprocess.DEVNULL)
-        return time.perf_counter() - start
+        with tempfile.TemporaryDirectory() as cache:
+            environment = {**os.environ, "PYTHONPATH": str(folder), "NUMBA_CACHE_DIR": cache}
+            command = [sys.executable, *map(str, arguments)]
+            return timed(lambda: subprocess.run(command, env=environment, check=True, capture_output=True))[0]
 
-    job = ("-m", "tabwash", "clean", str(path), "--out", str(folder / "out"), "--force")
-    imports = float(np.median([seconds("-c", "import polars, sklearn.ensemble") for _ in range(5)]))
-    first, *later = (seconds(*job) for _ in range(6))
-    rows = [["first run", first], ["later runs, median", float(np.median(later))]]
-    print_table(
-        ["200 x 12", "seconds", f"times the imports ({imports:.2f} s)"], [[*row, row[1] / imports] for row in rows]
-    )
+    def median(*arguments):
+        return float(np.median([seconds(*arguments) for _ in range(3)]))
+
+    rows, out = [], folder / "out"
+    for path in (data_dir() / "files" / f"{name}.csv" for name in EVERYDAY):
+        peer = median("-c", EVERYDAY_PEER.format(path=str(path), out=str(folder / "peer.csv")))
+        rows.append([path.stem, median("-m", "tabwash", "clean", path, "--out", out, "--force"), peer])
+    rows.append(["total", *(sum(row[side] for row in rows) for side in (1, 2))])
+    print_table(["File", "tabwash", "pandas and PyOD", "ratio"], [[*row, row[1] / row[2]] for row in rows])
+    header, *lines = path.read_bytes().splitlines(keepends=True)
+    (day := folder / "day.csv").write_bytes(b"".join([header, *lines[-144:]]))
+    again = median("-m", "tabwash", "apply", out / "fitted.zip", day, "--out", folder / "day", "--force")
+    print_table(["apply", "seconds"], [[f"a day of {path.stem}", again]])
 
 
 def main():
@@ -99,7 +116,7 @@ def main():
         report = (folder / "out" / "report.html").stat().st_size / 1e6
         rows = [["pandas and PyOD", *peer, 1.0], [f"tabwash (report {report:.2f} MB)", *ours, peer[0] / ours[0]]]
         print_table(["1M x 12", "seconds", "peak MB", "speed"], rows)
-        small_file(folder)
+        everyday_files(folder)
         if "--full" in sys.argv:
             shapes = [
                 *({"rows": rows} for rows in (100_000, 10_000_000)),
