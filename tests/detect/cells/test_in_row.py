@@ -175,3 +175,9 @@ def test_a_cell_known_to_be_wrong_is_not_flagged_again(detector):
     assert detector().fit(frame).detect(frame)["row"].to_list() == [4]
     effect = detector().fit_run(MarkedFrame(frame, Marks(bad={"a": np.array([4])})))
     assert effect.frame.equals(frame) and not [one for one in effect.findings if one.level != "unusual"]
+
+
+@pytest.mark.parametrize("rows", [6, 12, 25])
+def test_few_clean_rows_give_hardly_a_finding(rows):
+    rng = np.random.default_rng(0)
+    assert sum(len(found(related(rng, rows, 3))) for _ in range(10)) <= 2

@@ -44,7 +44,7 @@ def fit_directions(table: Table, names: Sequence[str]) -> tuple[Direction, ...]:
         counts = np.histogram(robust.known(values) % turn, SECTORS, (0, turn))[0]
         cut = (np.argmin(sum(np.roll(counts, by) for by in (-2, -1, 0, 0, 1, 2))) + 0.5) * turn / SECTORS
         signed = bool((values < 0).mean() > 0.05)
-        direction = Direction(name, turn, signed, float(angles.wrapped(cut + turn / 2, turn, signed)))
+        direction = Direction(name, turn, signed, float(angles.wrapped(np.array(cut + turn / 2), turn, signed)))
         for other in (other for other in found if other.turn == turn and not other.leader):
             apart = np.exp(2j * np.pi / turn * robust.known(robust.bounded(values) - table.values(other.name)))
             if len(apart) and abs(apart.mean()) > TOGETHER:

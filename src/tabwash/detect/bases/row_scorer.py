@@ -1,7 +1,7 @@
 """From a score for points to explained findings about whole rows, with or without labels."""
 
 from dataclasses import field
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -86,7 +86,7 @@ class RowScorer(Finder):
             table.frame, findings=findings, scores=scores, threshold=self.threshold_, row_labels=labels, notes=notes
         )
 
-    def _row_labels(self, table: Table, scores: np.ndarray) -> dict[str, np.ndarray]:
+    def _row_labels(self, table: Table, scores: np.ndarray) -> dict[str, Any]:
         """What else the method says of each row, such as its cluster."""
         return {}
 

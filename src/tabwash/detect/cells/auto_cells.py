@@ -19,7 +19,8 @@ class AutoCells(CellDetector, FollowsDrift):
 
     In a table, each number is predicted from its row by a Gaussian model of the unskewed columns. The worst cell
     of a row is hidden, so that it does not cast blame on the others, and is then measured against the errors made
-    in similar rows. With `time`, a column whose neighbouring readings resemble each other is searched for spikes
+    in similar rows. A number that a key confines, as a product does its price, is judged among that key's rows.
+    With `time`, a column whose neighbouring readings resemble each other is searched for spikes
     instead, series by series.
 
     Parameters:
@@ -42,8 +43,8 @@ class AutoCells(CellDetector, FollowsDrift):
 
     @property
     def scope(self) -> Scope:
-        among_peers = hasattr(self, "in_row_") and self.in_row_.peers
-        return "group" if among_peers or getattr(self, "time_", self.time) else "row"
+        in_groups = bool(self.time_ or self.in_row_.peers) if hasattr(self, "in_row_") else bool(self.time)
+        return "group" if in_groups else "row"
 
     def _fit_cells(self, table: Table) -> float:
         rng = self._rng()

@@ -141,9 +141,11 @@ class RowCheck(Record):
             balanced |= holds
             # A total confirms its parts, unless a program did the adding and one is absurd for its column.
             innocent |= holds & (not equation.formula.product) & (doubts.extremity < threshold)
-        if (peers := self.peers.get(name)) and peers.key in table.frame:
-            # A key with few rows in this file may be any of the fitted ones, and one may have a second usual value.
+        if peers := self.peers.get(name):
+            # A key with few rows in this file may be any of the fitted ones.
             innocent |= np.isnan(medians[name][rows]) & (peers.low <= values) & (values <= peers.high)
+        if peers and peers.key in table.frame:
+            # A key may have a second usual value, such as a sale price.
             alike = np.unique([part.frame[peers.key].rank("dense").fill_null(0), values], axis=1, return_inverse=True)[
                 1
             ]

@@ -19,6 +19,8 @@ BINS = 6
 BASE_RELEVANCE = 0.002
 # The columns that count most for each. More are slower, and make the groups less compact.
 MOST_AXES = 12
+# The averages of fewer groups would understate how far errors scatter.
+FEWEST_GROUPS = 4
 # Coordinates are whole numbers up to about this size, so that distances and their ties are exact in any batch.
 GRID = 200
 # Distances held at once: 2 MB, which stays in the cache.
@@ -122,7 +124,7 @@ def fit_neighbours(
 
 def _pool(points: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The groups' centres and errors. No number in them is one row's."""
-    if len(points) < GROUP_ROWS:
+    if len(points) < FEWEST_GROUPS * GROUP_ROWS:
         return points[:0], np.empty((0, 1))
     order, starts = partition(points)
     members = starts[:, None] + np.arange(len(points) // len(starts))

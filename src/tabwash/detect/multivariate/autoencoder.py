@@ -87,7 +87,7 @@ class Autoencoder(RowDetector):
         if not self.judges_:
             return []
         losses = zip((msg("training"), msg("validation")), self.loss_curve_.T, strict=True)
-        lines = {name: loss for name, loss in losses if not np.isnan(loss).all()}
+        lines: dict[str, np.ndarray] = {name: loss for name, loss in losses if not np.isnan(loss).all()}
         caption = msg("{loss} after each epoch.", loss=self.loss.upper())
         epochs = np.arange(1, len(self.loss_curve_) + 1)
         errors = self._row_scores(table.sample(FIT_ROWS, self._rng()))

@@ -44,7 +44,7 @@ class KMeans(RowDetector):
         """The number of each row's cluster."""
         return self._row_labels(self._enter(X)[0])["cluster"]
 
-    def _row_labels(self, table: Table, scores: np.ndarray | None = None) -> dict[str, np.ndarray]:
+    def _row_labels(self, table: Table, scores: np.ndarray | None = None) -> dict[str, Any]:
         if not (self.judges_ and table.height):
             return {"cluster": np.zeros(table.height, dtype=np.intp)}
         return {"cluster": trimmed_k_means.nearest_centre(self._embed(table), self.centres_)[0]}
@@ -90,7 +90,7 @@ class KMeans(RowDetector):
             points = self._sample_points(table, CURVE_ROWS)
             points = points[bulk(points, self.embedding_.grains)] if len(points) else self.centres_
             curve = trimmed_k_means.k_curve(points, max(self.max_k, self.k_), self._rng())
-        lines = {msg("silhouette"): curve[:, 1], msg("share of squared error left"): curve[:, 2]}
+        lines: dict[str, np.ndarray] = {msg("silhouette"): curve[:, 1], msg("share of squared error left"): curve[:, 2]}
         caption = msg("k is {k}. A higher silhouette means better separated clusters.", k=self.k_)
         return [
             LinesExhibit(msg("Score for each number of clusters"), curve[:, 0], lines, "k", caption=caption),

@@ -59,7 +59,7 @@ class DBSCAN(NeighbourDetector):
         """For each row, the first fitted cluster with a core row within `eps`; -1 if there is none."""
         return self._row_labels(self._enter(X)[0])["cluster"]
 
-    def _row_labels(self, table: Table, scores: np.ndarray | None = None) -> dict[str, np.ndarray]:
+    def _row_labels(self, table: Table, scores: np.ndarray | None = None) -> dict[str, Any]:
         if not (self.judges_ and table.height):
             return {"cluster": np.zeros(table.height, dtype=np.intp)}
         return {"cluster": self._labels(bounded(self._embed(table), "C"))}

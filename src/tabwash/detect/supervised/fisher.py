@@ -173,7 +173,7 @@ class Fisher(LabelLearner):
         merits = self._merits(points)
         return merits[:, 1:].max(axis=1) - merits[:, NORMAL]
 
-    def _row_labels(self, table: Table, scores: np.ndarray) -> dict[str, np.ndarray]:
+    def _row_labels(self, table: Table, scores: np.ndarray) -> dict[str, Any]:
         """The class by its label in `y`, or undecided."""
         names = np.array([*(str(text.cell(label)) for label in self.labels_), "undecided"])
         groups = self._decide(self._merits(self._embed(table)))

@@ -12,8 +12,13 @@ from tabwash.recipe.storage.format_1.registry import Fields, record, renamed, st
 renamed("Lessons", GaussianProcess, pulls="dual_coef")
 renamed("Bindings", Affinities)
 renamed("RowShape", RowScaler)
-record("Cloud")(lambda fields: ReferenceSet(**fields | {"points": bounded(fields["points"])}))
 renamed("Unskew", ShiftedBoxCox)
+
+
+@record("Cloud")
+def _reference_set(fields: Fields) -> ReferenceSet:
+    fields["points"] = bounded(fields["points"])
+    return ReferenceSet(**fields)
 
 
 @step("detect.auto_rows", "detect.reviewed")
