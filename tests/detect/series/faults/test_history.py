@@ -77,3 +77,8 @@ def test_a_day_in_fahrenheit_is_converted_and_a_flood_that_sets_in_by_degrees_is
     (found,) = step.run(day(temp=lambda x: 1.8 * x + 32)).findings
     np.testing.assert_allclose(found.replacements, day()["temp"], atol=1e-3)
     assert not step.run(day(temp=lambda x: x + 110 * (1 - np.exp(-((np.arange(DAY) / 25) ** 3))))).findings
+
+
+def test_a_spike_in_a_single_day(recipe):
+    found = recipe.apply(day(temp=lambda x: x + 3 * (np.arange(DAY) == 40))).findings
+    assert places(found) == [(40, 40, "temp", "spike")]

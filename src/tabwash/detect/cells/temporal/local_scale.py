@@ -27,7 +27,13 @@ TRIM = 0.04
 
 
 def local_scale(
-    track: Track, steps: np.ndarray, at: np.ndarray, width: int, habits: SeriesStats, series: np.ndarray
+    track: Track,
+    steps: np.ndarray,
+    at: np.ndarray,
+    width: int,
+    habits: SeriesStats,
+    series: np.ndarray,
+    is_few_days: bool,
 ) -> np.ndarray:
     """How far a reading may stand from its flanks here, judging by the surroundings."""
     start, stop = track.edges[track.owner[at]], track.edges[track.owner[at] + 1]
@@ -51,6 +57,9 @@ def local_scale(
     scale = np.maximum(scale, in_episode * abs(habits.episode))
     scale = np.maximum(scale, np.maximum(flat * 2 * GRAIN * habits.quantum, LEAST_NOISE * noise))
     usual = LEAST_SPREAD * habits.spread[series[track.owner[at]]]
+    if is_few_days and not habits.turn:
+        # No other days show whether a small peak is a daily habit.
+        usual *= 2
     scale = np.maximum(scale, usual if habits.turn else np.minimum(usual, MOST_WIDENING * scale))
     scale = np.maximum(scale, LEAST_ANGLE * habits.turn)
     if habits.period:

@@ -51,10 +51,11 @@ def find_spikes(track: Track, habits: SeriesStats, series: np.ndarray, dated: bo
     score, expected = np.minimum(np.abs(known) / quiet, 2 * SCREEN) / 2, track.values - known
     sharp = np.where(np.abs(known) > SHARP * quiet, known, 0).astype(np.float32)
     del known
+    is_few_days = dated and DAY / 2 < track.span < seasons.LEAST_SEASONS * DAY
     for width, at, peak in _steep_peaks(track, steps, quiet, GRAIN * habits.step):
         line, side = _between_flanks(track, at, width), np.sign(peak)
         size = GAIN * np.minimum(SHORTFALL * np.abs(peak), _height(track, at, width, side))
-        scale = WIDTH_COSTS[width - 1] * local_scale(track, steps, at, width, habits, series)
+        scale = WIDTH_COSTS[width - 1] * local_scale(track, steps, at, width, habits, series, is_few_days)
         if width == 1 and not habits.turn:
             scale = np.minimum(scale, whole_scale(track, at, side, size, habits, series))
         high = np.flatnonzero(size > SCREEN * scale)
