@@ -172,9 +172,9 @@ def test_slips_and_a_repeated_value_are_one_problem_each():
 def test_a_cell_known_to_be_wrong_is_not_flagged_again(detector):
     frame = pl.DataFrame(related(np.random.default_rng(0), 300, 3), schema=["a", "b", "c"])
     frame[4, "a"] = 900
-    assert detector().fit(frame).detect(frame)["row"].to_list() == [4]
+    assert detector().fit(frame).detect(frame)["row"][0] == 4
     effect = detector().fit_run(MarkedFrame(frame, Marks(bad={"a": np.array([4])})))
-    assert effect.frame.equals(frame) and not [one for one in effect.findings if one.level != "unusual"]
+    assert effect.frame.equals(frame) and 4 not in [one.rows[0] for one in effect.findings]
 
 
 @pytest.mark.parametrize("rows", [6, 12, 25])

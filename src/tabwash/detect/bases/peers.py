@@ -61,7 +61,7 @@ def fit_peers(table: Table, names: Sequence[str], keys: Sequence[str], rng: np.r
             apart = np.sort(np.abs([own - middles, own - np.median(own)]))
             within, overall = apart[:, int(0.9 * len(own))]
             # A few standard sizes that many keys share are labels, for the check of dependencies.
-            if within < best[name] * overall and len(np.unique(middles)) > min(FEW_VALUES, labels[key] / 2):
+            if within < best[name] * overall and len(np.intersect1d(middles, own)) > min(FEW_VALUES, labels[key] / 2):
                 edges = np.array([middles.min(), middles.max()])
                 low, high = edges + np.array([-1, 1]) * np.maximum(within, 0.1 * np.abs(edges))
                 best[name], found[name] = within / overall, Peers(name, key, float(low), float(high))
