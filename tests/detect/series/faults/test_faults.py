@@ -46,6 +46,7 @@ REAL = {
     "a flood": water() + 40 * (1 - np.exp(-SINCE / 3)) * np.exp(-SINCE / 60),
     "a flash flood": water() + 40 * (SINCE > 0) * np.exp(-SINCE / 20),
     "an epidemic": water() + 1e4 / (1 + np.exp(-(STEPS - 2000).clip(-999) / 4)) * water(seed=1, level=1, swing=0.5),
+    "a dry creek in flood": sunshine() * (1 + 3000 * (SINCE > 0) * np.exp(-SINCE / 100)),
     "a heat wave": water() + 25 * np.exp(-(((STEPS - 1500) / 100) ** 2)),
     "a pump that runs each morning": water(swing=0.5) + 50 * (STEPS % DAY // 8 == 3),
     "a plant that stops at weekends": water(level=80) * (STEPS // DAY % 7 < 5),

@@ -81,8 +81,11 @@ def rescaled_peaks(peaks: np.ndarray) -> list[tuple[int, int, Conversion]]:
     if np.isnan(powers).all():
         return []
     powers -= np.nanquantile(powers, 0.5, method="lower")
+    # A stream that dries up and floods has days of every size between.
+    is_between = np.pad(np.abs(powers - 3 * np.round(powers / 3)) >= 1, 1)
     return [
         (first, last, Conversion(10.0**power))
         for power in (3, 6, -3, -6)
         for first, last in zip(*stretches(np.abs(powers - power) < 1), strict=True)
+        if last - first > 1 and not is_between[[first, last + 1]].any()
     ]

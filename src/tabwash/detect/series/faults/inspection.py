@@ -56,9 +56,8 @@ class Inspection:
         self.taken = np.zeros(len(self.values), bool)
 
     def excursions(self, usual: Usual, window: float, is_fitted: bool) -> Iterator[Finding]:
-        for one in find_excursions(
-            self.values, (self.times - self.times[0]) / window, usual, usual if is_fitted else None
-        ):
+        days = (self.times - self.times[0]) / window
+        for one in find_excursions(self.values, days, usual, usual if is_fitted else None):
             if not self.taken[one.start : one.stop].any() and (found := self._excursion(one)):
                 yield found
 
@@ -135,9 +134,8 @@ class Inspection:
         return found
 
     def offsets(self, jumps: Jumps, scores: np.ndarray, usual: Usual, window: float) -> Iterator[Finding]:
-        for at, size, score in zip(
-            jumps.at[scores > 1].tolist(), jumps.size[scores > 1], scores[scores > 1], strict=True
-        ):
+        chosen = scores > 1
+        for at, size, score in zip(jumps.at[chosen].tolist(), jumps.size[chosen], scores[chosen], strict=True):
             # A lively series that stood quite still has only ended a freeze or a rest.
             was_held = usual.step > 2 * usual.move and not np.ptp(self.values[max(at - REACH, 0) : at])
             if was_held or self.taken[max(at - FLANK, 0) : at + FLANK].any():
@@ -169,14 +167,10 @@ class Inspection:
             expected=self._about(level - size),
         )
         others = self.witnesses(self.rows[before], self.rows[start:stop][:FLANK], size)
-        found = self._finding(
-            start, stop, "fault" if is_far and not others else "event", reason, score, level, level - size
-        )
-        found.cause = (
-            self._far()
-            if is_far
-            else Cause("offset", msg("{column} jumps to another level and back", column=self.name))
-        )
+        kind: Kind = "fault" if is_far and not others else "event"
+        found = self._finding(start, stop, kind, reason, score, level, level - size)
+        headline = msg("{column} jumps to another level and back", column=self.name)
+        found.cause = self._far() if is_far else Cause("offset", headline)
         return as_real(found, others) if others else found
 
     def _lasting_offset(self, at: int, score: float) -> Finding:
