@@ -4,7 +4,7 @@ import copy
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from tabwash.api.source import Source
@@ -16,7 +16,7 @@ from tabwash.recipe.outcome import Fitted
 from tabwash.recipe.run import labelled
 
 
-class Reader(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class Reader(BaseEstimator):
     """A raw frame or a file's path to a typed frame, read as the fitted table was."""
 
     def __init__(self, options: ReadOptions, columns: list[str], sheet: str | None = None) -> None:
@@ -34,6 +34,9 @@ class Reader(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
         if source.adapter is None:
             return table
         return source.adapter.restore(table, slice(None) if table.height == source.adapter.frame.height else None)
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        return self.transform(X)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         return np.array(self.columns if input_features is None else input_features, dtype=object)

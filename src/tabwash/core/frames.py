@@ -189,7 +189,7 @@ def _unmasked(data: Any) -> Any:
     if not np.ma.is_masked(data):
         return data.data
     if data.dtype.kind in "fiub":
-        return data.astype(data.dtype if data.dtype.kind == "f" else np.float64).filled(np.nan)
+        return np.where(data.mask, np.nan, data.data)
     return np.where(data.mask, np.array(None), data.data.astype(object))
 
 

@@ -33,12 +33,12 @@ class Message(str):
         return Message, (self.id, self.values)
 
 
-def msg(id: str, /, **values: Any) -> Message:
+def msg(id: str, /, **values: Any) -> str:
     """The id must be a literal, since the catalogue is extracted from the source."""
     return Message(id, values)
 
 
-def plural(one: str, many: str, n: int, /, **values: Any) -> Message:
+def plural(one: str, many: str, n: int, /, **values: Any) -> str:
     """A message whose English depends on a count, which the templates know as `n`."""
     return Message(one if n == 1 else many, {"n": n, **values})
 

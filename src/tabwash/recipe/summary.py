@@ -146,13 +146,14 @@ def _cell_phrases(changes: dict[str, int], by_action: dict[str, Counter[str]]) -
 def _table_phrases(outcome: RunResult, tally: Tally) -> list[str]:
     before, after = set(outcome.reading.table.columns), set(outcome.table.columns)
     rewritten = set(outcome.changes.filter(pl.col("row").is_null(), pl.col("action") != "read")["column"])
+    transformed, added, removed = len(rewritten & before & after), len(after - before), len(before - after)
     phrases = [
-        plural("{n:,} column transformed", "{n:,} columns transformed", len(rewritten & before & after)),
-        plural("{n:,} column added", "{n:,} columns added", len(after - before)),
-        plural("{n:,} column removed", "{n:,} columns removed", len(before - after)),
+        (outcome.origin is None, msg("put on a time grid of {rows}", rows=text.count(tally.totals["rows_out"], "row"))),
+        (transformed, plural("{n:,} column transformed", "{n:,} columns transformed", transformed)),
+        (added, plural("{n:,} column added", "{n:,} columns added", added)),
+        (removed, plural("{n:,} column removed", "{n:,} columns removed", removed)),
     ]
-    grid = msg("put on a time grid of {rows}", rows=text.count(tally.totals["rows_out"], "row"))
-    return [*([grid] if outcome.origin is None else []), *(phrase for phrase in phrases if phrase.values["n"])]
+    return [phrase for happened, phrase in phrases if happened]
 
 
 def _fills(outcome: RunResult, tally: Tally) -> list[dict[str, Any]]:

@@ -225,4 +225,4 @@ def _unlike(new: Comparison, fitted: Comparison) -> float:
         distance = np.abs(now - then).sum() / max(np.abs(now).sum() + np.abs(then).sum(), 1e-300)
         return float(np.arctanh(min(distance, 1 - 1e-9)))
     assert fitted.then.labels
-    return 1 - new.values.is_in(list(fitted.then.labels.shares)).sum() / len(new.values)
+    return 1 - int(new.values.is_in(list(fitted.then.labels.shares)).sum()) / len(new.values)
