@@ -1,14 +1,17 @@
 """Sentences as data, so that they can be shown in another language and nothing has to parse them."""
 
 import gettext
+import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from string import Formatter
 from typing import Any, Self
 
 from tabwash.core.choices import Language
 
 CATALOGUES = Path(__file__).parents[1] / "locale"
+_MIXED = re.compile("[一-鿿][!-~¡-Ͽ℃]|[!-~¡-Ͽ℃][一-鿿]")
 
 
 class Message(str):
@@ -43,12 +46,35 @@ def plural(one: str, many: str, n: int, /, **values: Any) -> str:
     return Message(one if n == 1 else many, {"n": n, **values})
 
 
+def recalled(sentence: str) -> Message:
+    """A message without values that was kept as its English, as a step's comment in recipe.toml is."""
+    return Message(sentence.replace("{", "{{").replace("}", "}}"), {})
+
+
 def render(text: str, language: Language) -> str:
     """A message in the language. Plain text, such as a cell or a column's name, stays as it is."""
     if not isinstance(text, Message) or language == "en":
         return str(text)
-    values = {name: render(value, language) if isinstance(value, str) else value for name, value in text.values.items()}
-    return _catalogue(language).gettext(text.id).format_map(values)
+    said = ""
+    for words, name, spec, conversion in _template(text.id, language):
+        said = _spaced(said, words)
+        if name is not None:
+            value = text.values[name]
+            value = render(value, language) if isinstance(value, str) else value
+            if conversion == "r":
+                value = f"“{repr(value)[1:-1]}”" if isinstance(value, str) else repr(value)
+            said = _spaced(said, format(value, spec or ""))
+    return said
+
+
+def _spaced(left: str, right: str) -> str:
+    """Chinese sets a space between its own characters and Latin ones or digits. A template cannot know a value's."""
+    return f"{left} {right}" if left and right and _MIXED.fullmatch(left[-1] + right[0]) else left + right
+
+
+@cache
+def _template(id: str, language: Language) -> list[tuple[str, str | None, str | None, str | None]]:
+    return list(Formatter().parse(_catalogue(language).gettext(id)))
 
 
 @cache

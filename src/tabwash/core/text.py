@@ -38,14 +38,16 @@ def listing(items: Sequence[str], most: int = 5) -> str:
     if len(items) < 2:
         return items[0] if items else ""
     if len(items) > most:
-        return msg("{items} and {more:,} more", items=_commas(items[:most]), more=len(items) - most)
-    return msg("{items} and {last}", items=_commas(items[:-1]), last=items[-1])
+        return msg("{items} and {more:,} more", items=commas(items[:most]), more=len(items) - most)
+    return msg("{items} and {last}", items=commas(items[:-1]), last=items[-1])
 
 
-def _commas(items: Sequence[str]) -> str:
-    if not any(isinstance(item, Message) for item in items):
-        return ", ".join(items)
-    return reduce(lambda first, second: msg("{first}, {second}", first=first, second=second), items)
+def commas(items: Sequence[str]) -> str:
+    """a, b, c. Joined by halves, so that a long list does not nest deeply."""
+    half = len(items) // 2
+    if not half:
+        return items[0] if items else ""
+    return msg("{items}, {others}", items=commas(items[:half]), others=commas(items[half:]))
 
 
 def alternatives(items: Sequence[str]) -> str:

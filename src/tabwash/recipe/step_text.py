@@ -5,6 +5,7 @@ from typing import Any
 
 from tabwash.core import catalogue
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.recipe.spec import StepSpec
 
 # Real steps nest three deep at most; a limit keeps a stray run of brackets from exhausting the stack.
@@ -18,7 +19,7 @@ _COMMAS = ",，"
 
 def parse_step(text: str) -> StepSpec:
     method, *rest = text.split(maxsplit=1) or [""]
-    return StepSpec(catalogue.canonical(method), _Parser("".join(rest), text).parameters(), "Asked for.")
+    return StepSpec(catalogue.canonical(method), _Parser("".join(rest), text).parameters(), msg("Asked for."))
 
 
 def parse_word(word: str) -> Any:

@@ -10,7 +10,7 @@ from tabwash.base.detector import Finder
 from tabwash.base.imputer import Imputer
 from tabwash.core import text
 from tabwash.core.findings import Finding, Problem
-from tabwash.core.messages import msg
+from tabwash.core.messages import msg, recalled
 from tabwash.recipe.outcome import RunResult, StepRun
 from tabwash.recipe.run import labelled
 from tabwash.report import problems, terms
@@ -145,7 +145,7 @@ def _preview(outcome: RunResult) -> dict[str, Any]:
 def _steps(outcome: RunResult) -> list[StepSection]:
     # Further lines are for whoever edits recipe.toml.
     specs = labelled(outcome.fitted.plan.steps).items()
-    whys = {label: spec.why.splitlines()[0] if "\n" in spec.why else spec.why for label, spec in specs}
+    whys = {label: recalled(spec.why.splitlines()[0]) for label, spec in specs if spec.why}
     passes = {done.label: done for done in outcome.passes}
     sections, room = [], EXHIBIT_BUDGET
     for label, step in outcome.fitted.steps.items():

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tabwash.core.errors import InputError, suggest
+from tabwash.core.messages import msg
 from tabwash.io import Reading
 from tabwash.profile import CONVENTIONAL_CODES
 from tabwash.recipe.options import Options
@@ -28,7 +29,7 @@ def markers_step(reading: Reading, options: Options) -> StepSpec:
     params: dict[str, Any] = {"values": values} if values else {}
     if shared:
         params["codes"] = [*shared, *CONVENTIONAL_CODES]
-    why = "Codes for 'no reading' become gaps before any statistic: those listed, and far ones such as -999."
+    why = msg("Codes for 'no reading' become gaps before any statistic: those listed, and far ones such as -999.")
     return StepSpec("impute.markers", params, why)
 
 
@@ -41,7 +42,9 @@ def range_steps(reading: Reading, options: Options) -> list[StepSpec]:
             options.steps is None or options.flags or name in said
         ):
             limits.setdefault(name, [quantity.low, quantity.high])
-    return [StepSpec("detect.range", {"limits": limits}, "Values outside these limits are errors.")] if limits else []
+    return (
+        [StepSpec("detect.range", {"limits": limits}, msg("Values outside these limits are errors."))] if limits else []
+    )
 
 
 def _of_known_columns(by_column: dict[str, Any], reading: Reading, option: str) -> Iterable[tuple[str, Any]]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from tabwash.core.choices import Fill
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.io import Reading
 from tabwash.recipe.options import Options
 from tabwash.recipe.outcome import Fitted
@@ -17,9 +18,11 @@ if TYPE_CHECKING:
 
 IMPUTER = "impute.auto_imputer"
 _WHY = {
-    "safe": "Fill only what the data determines: formulas, code lists, short gaps in series. 'estimate' fills more.",
-    "estimate": "Fill what the data determines, and estimate where that clearly beats the median on hidden cells.",
-    "all": "Fill every gap.",
+    "safe": msg(
+        "Fill only what the data determines: formulas, code lists, short gaps in series. 'estimate' fills more."
+    ),
+    "estimate": msg("Fill what the data determines, and estimate where that clearly beats the median on hidden cells."),
+    "all": msg("Fill every gap."),
 }
 
 

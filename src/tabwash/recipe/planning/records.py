@@ -2,6 +2,7 @@
 
 import tomlkit
 
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.detect.records.record_check import share_text
 from tabwash.detect.records.suggested_rules import suggested_rules
@@ -10,23 +11,23 @@ from tabwash.recipe.options import Options
 from tabwash.recipe.spec import StepSpec
 
 _OF_LABELS = [
-    StepSpec("detect.placeholder", why="Look for words that stand in for a value, such as UNKNOWN."),
-    StepSpec("detect.spelling", why="Look for labels that are another label, written differently."),
-    StepSpec("detect.pattern", why="Look for the few codes that depart from the shape of the others."),
-    StepSpec("detect.dependency", why="Look for values that contradict the other rows with the same key."),
+    StepSpec("detect.placeholder", why=msg("Look for words that stand in for a value, such as UNKNOWN.")),
+    StepSpec("detect.spelling", why=msg("Look for labels that are another label, written differently.")),
+    StepSpec("detect.pattern", why=msg("Look for the few codes that depart from the shape of the others.")),
+    StepSpec("detect.dependency", why=msg("Look for values that contradict the other rows with the same key.")),
 ]
-_KEYS = StepSpec("detect.key", why="Look for repeats in columns that are otherwise unique.")
-_DUPLICATES = StepSpec("detect.duplicates", why="Look for rows that were entered twice.")
+_KEYS = StepSpec("detect.key", why=msg("Look for repeats in columns that are otherwise unique."))
+_DUPLICATES = StepSpec("detect.duplicates", why=msg("Look for rows that were entered twice."))
 
 
 def record_checks(reading: Reading, options: Options) -> list[StepSpec]:
     steps = []
     if options.key:
         steps.append(
-            StepSpec("detect.key", {"keys": _listed(options.key)}, "A repeat or a blank in a key is an error.")
+            StepSpec("detect.key", {"keys": _listed(options.key)}, msg("A repeat or a blank in a key is an error."))
         )
     if options.rule:
-        steps.append(StepSpec("detect.rule", {"rules": _listed(options.rule)}, "A breach of a rule is an error."))
+        steps.append(StepSpec("detect.rule", {"rules": _listed(options.rule)}, msg("A breach of a rule is an error.")))
     if options.steps is not None:
         return steps
     if {"category", "id", "text"} & set(reading.profile.kinds.values()):
@@ -42,7 +43,7 @@ def _listed(given: object) -> list[object]:
 
 
 def _conventions(reading: Reading, declared: list[object]) -> StepSpec:
-    why = ["Look for breaches of an order that nearly all rows keep, absurd years and lone negatives."]
+    why: list[str] = [msg("Look for breaches of an order that nearly all rows keep, absurd years and lone negatives.")]
     table = Table(reading.table, dict(reading.profile.kinds))
     if rules := [(rule, share) for rule, share in suggested_rules(table) if rule not in declared]:
         why += ["To make each breach of these an error, remove the # before `rules`, its rules and `]`.", "rules = ["]

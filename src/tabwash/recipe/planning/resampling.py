@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from tabwash.core.errors import InputError
+from tabwash.core.messages import msg
 from tabwash.core.rules import parse_rule
 from tabwash.core.table import Table
 from tabwash.io import Reading
@@ -25,13 +26,13 @@ def absent_row_steps(reading: Reading, options: Options, fills: list[StepSpec]) 
     # Rows that the policy would leave blank need not be made. No estimate spans more rows than the log has.
     longest = {"safe": "short" if options.max_gap is None else options.max_gap, "estimate": reading.table.height}
     params = {"max_gap": longest[policy]} if (policy := fills[0].params["fill"]) in longest else {}
-    return [StepSpec("rows.regrid", params, "Insert the absent rows, so that they are filled like blanks.")]
+    return [StepSpec("rows.regrid", params, msg("Insert the absent rows, so that they are filled like blanks."))]
 
 
 def flag_steps(options: Options) -> list[StepSpec]:
     if options.flags and options.features:
         raise InputError("--flags adds columns of words, and --features makes a table of numbers. Run them apart.")
-    why = "Put a flag beside each measured value: good, suspect, bad, filled or missing."
+    why = msg("Put a flag beside each measured value: good, suspect, bad, filled or missing.")
     return [StepSpec("sensors.flags", why=why)] if options.flags and not options.resample else []
 
 
@@ -57,4 +58,6 @@ def resample_step(reading: Reading, table: pl.DataFrame, options: Options, assum
     params["aggregates"] = {name: choice.aggregate for name, choice in chosen.items()}
     # A wrong rule or an absurd grid is refused now, not after the cleaning.
     build(StepSpec("rows.resample", {**params, "time": profile.time, "by": profile.by, "columns": []})).fit(table)
-    return StepSpec("rows.resample", params, "Put the clean table on a regular time grid. Edit any column's aggregate.")
+    return StepSpec(
+        "rows.resample", params, msg("Put the clean table on a regular time grid. Edit any column's aggregate.")
+    )

@@ -3,15 +3,17 @@
 from dataclasses import replace
 from typing import Any
 
+from tabwash.core.messages import msg
 from tabwash.io import Reading
 from tabwash.recipe.spec import StepSpec
 
 _FAULTS = StepSpec(
-    "detect.faults", why="Look for readings far outside a sensor's range, offsets, other units and a shifted clock."
+    "detect.faults",
+    why=msg("Look for readings far outside a sensor's range, offsets, other units and a shifted clock."),
 )
-_STUCK = StepSpec("detect.stuck", why="Look for a sensor that froze.")
-_EVENTS = StepSpec("detect.auto_events", {"natural": "unusual"}, "Look for unusual stretches and level shifts.")
-_STAMPS = StepSpec("detect.timestamps", why="Look for absent, repeated and out-of-order time stamps.")
+_STUCK = StepSpec("detect.stuck", why=msg("Look for a sensor that froze."))
+_EVENTS = StepSpec("detect.auto_events", {"natural": "unusual"}, msg("Look for unusual stretches and level shifts."))
+_STAMPS = StepSpec("detect.timestamps", why=msg("Look for absent, repeated and out-of-order time stamps."))
 
 
 def with_checks_in_time(reading: Reading, cells: StepSpec) -> list[StepSpec]:

@@ -12,6 +12,7 @@ import polars as pl
 from tabwash.base import Finder, Step
 from tabwash.core import clock, text
 from tabwash.core.findings import Finding, Kind
+from tabwash.core.messages import msg
 from tabwash.io import Reading
 from tabwash.recipe.build import build
 from tabwash.recipe.review.decisions import is_about_value
@@ -58,7 +59,7 @@ def _codes(made: list[Finding]) -> list[StepSpec]:
         if found.kind == "code" and found.action == "blank" and found.value:
             values[found.column].append(float(found.value))
     params = {"values": dict(values), "codes": [], "columns": list(values)}
-    return [StepSpec("impute.markers", params, "Codes that were confirmed at review.")] if values else []
+    return [StepSpec("impute.markers", params, msg("Codes that were confirmed at review."))] if values else []
 
 
 def _labels(made: list[Finding], reading: Reading) -> list[StepSpec]:
@@ -80,7 +81,7 @@ def _labels(made: list[Finding], reading: Reading) -> list[StepSpec]:
         pairs = pairs.join(labels.value_counts(), on=["old", "count"]).filter(pl.col("old") != pl.col("new"))
         if pairs.height:
             mapping[name] = dict(pairs.sort("old").select("old", "new").rows())
-    return [StepSpec("text.map", {"mapping": mapping}, "Labels that were corrected at review.")] if mapping else []
+    return [StepSpec("text.map", {"mapping": mapping}, msg("Labels that were corrected at review."))] if mapping else []
 
 
 def _problem_rules(made: list[Finding]) -> list[Rule]:
