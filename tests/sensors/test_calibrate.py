@@ -100,13 +100,15 @@ def test_one_sensor_that_fails_is_calibrated_on_its_sound_part():
     assert lines(Calibrate("ref").fit(log))[0] == pytest.approx([1.1, -2], abs=0.05)
 
 
-def test_a_recipe_replays_without_its_reference():
+def test_a_recipe_replays_without_its_reference(tmp_path):
     log, truth = bank([1.1], [-2], rows=300)
     result = tabwash.clean(log.with_columns(ref=truth), steps="sensors.calibrate reference=ref", flags=True)
     assert any("300 pairs with ref: R² 0.999" in note for note in result.summary["assumptions"])
     replayed = result.recipe.apply(log)
     assert replayed.table.columns == ["a", "a_flag"] and replayed.table["a"].equals(result.table["a"])
     assert replayed.findings.is_empty()
+    replayed.save(tmp_path / "out")
+    assert set(pl.read_csv(tmp_path / "out/changes.csv")["column"]) == {"a", "a_flag"}
 
 
 def test_a_curved_response_is_not_taken_for_a_failure():

@@ -34,11 +34,13 @@ def without(result: RunResult, reading: Reading, names: list[str]) -> RunResult:
         return result
     flags = [f"{name}_{suffix}" for name in names for suffix in ("flag", "good_share")]
     gone = {*names, *flags} - set(reading.table.columns)
+    stays = ~result.changes["column"].is_in(list(gone)).fill_null(False)
     return replace(
         result,
         reading=replace(result.reading, table=reading.table, profile=reading.profile, unfillable=reading.unfillable),
         table=pl.DataFrame([column for column in result.table if column.name not in gone]),
-        changes=result.changes.filter(~pl.col("column").is_in(list(gone)).fill_null(False)),
+        changes=result.changes.filter(stays),
+        traces=result.traces.filter(stays),
         findings=[found for found in result.findings if found.column not in gone],
         gaps_left=[left for left in result.gaps_left if left.column not in gone],
     )

@@ -7,6 +7,7 @@ import numpy as np
 from tabwash.core.timeline import Spans
 from tabwash.impute.codings import NumberCoding
 from tabwash.impute.encoded_table import EncodedTable
+from tabwash.numerics.binomial import excess_chance
 
 # With fewer trials nothing is learned or concluded from them.
 FEWEST_TRIALS = 24
@@ -109,13 +110,11 @@ def _compare_gaps(
     models: np.ndarray, rows: np.ndarray, distinct: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """The model rows' gaps in columns that lack more there than elsewhere; and the rows that lack what they do not."""
-    from scipy.special import bdtr, bdtrc
-
     blank, lacking = np.isnan(models), np.isnan(rows)
     there, elsewhere = blank.mean(axis=0), lacking.mean(axis=0)
     seen = np.round(there * distinct)
-    together = (bdtrc(seen - 1, distinct, elsewhere) < CHANCE) | (there - elsewhere > 0.5)
-    apart = np.flatnonzero(bdtr(seen, distinct, elsewhere) < CHANCE_APART)
+    together = (excess_chance(seen, distinct, elsewhere) < CHANCE) | (there - elsewhere > 0.5)
+    apart = np.flatnonzero(excess_chance(distinct - seen, distinct, 1 - elsewhere) < CHANCE_APART)
     surplus = rng.random((len(rows), len(apart))) * elsewhere[apart] >= there[apart]
     return blank & together, (lacking[:, apart] & surplus).any(axis=1)
 

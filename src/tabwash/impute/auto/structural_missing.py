@@ -11,6 +11,7 @@ from tabwash.core.records import Record
 from tabwash.impute.auto.compositional import FEWEST_ROWS, blank_parts
 from tabwash.impute.codings import Coding, LabelCoding
 from tabwash.impute.encoded_table import EncodedTable
+from tabwash.numerics.binomial import excess_chance
 
 # A condition explains blanks if at least this share of its rows are blank, and chance would hardly do that.
 BLANK_SHARE, CHANCE = 0.9, 0.001
@@ -132,9 +133,7 @@ def _proven(
 
 def _beyond_chance(hits: int, tries: int, chance: float, tests: int) -> bool:
     """A one-sided binomial test with Bonferroni's correction."""
-    from scipy.special import bdtrc
-
-    return bool(bdtrc(hits - 1, tries, chance) * tests < CHANCE)
+    return bool(excess_chance(hits, tries, chance) * tests < CHANCE)
 
 
 def stated_once(frame: pl.DataFrame, gappy: Sequence[str], keys: Sequence[str]) -> dict[str, str]:
