@@ -181,3 +181,8 @@ def test_a_cell_known_to_be_wrong_is_not_flagged_again(detector):
 def test_few_clean_rows_give_hardly_a_finding(rows):
     rng = np.random.default_rng(0)
     assert sum(len(found(related(rng, rows, 3))) for _ in range(10)) <= 2
+
+
+def test_a_rare_standard_size_is_no_error_but_a_slipped_one_is():
+    ounces = np.repeat([12.0, 16, 24, 32, 160], [1500, 800, 20, 6, 1])
+    assert set(found(pl.DataFrame({"ounces": ounces}))) == {(2326, "ounces")}

@@ -23,7 +23,7 @@ CHUNK_ROWS, CHUNK_CELLS = 32_768, 3_000_000
 TOP_ROWS = 20
 # Odd rows of a series up to this many steps apart can be one episode. More joins unrelated ones.
 EPISODE_STEPS = 12
-# The worst findings, whose columns are blamed by scoring altered rows. For the rest, the oddest values are named.
+# The worst findings, whose columns are blamed by scoring altered rows. For the rest, the oddest value is named.
 MOST_TRIED = 300
 
 
@@ -121,6 +121,7 @@ class RowScorer(Finder):
         points = self._embed(table)
         expected = self._expected(points)
         weights = self._blame(points) if closely else attribution.oddness(self.embedding_, points, expected)
+        weights *= closely | (weights == weights.max(axis=1, keepdims=True))
         return attribution.sentences(self.embedding_, table, points, weights, expected=expected)
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from tabwash.base.levels import storable_labels
+from tabwash.base.levels import STORED_ROWS, storable_labels
 from tabwash.core.findings import Kind
 from tabwash.core.progress import track
 from tabwash.core.records import Record
@@ -21,7 +21,7 @@ from tabwash.detect.cells.robust_scaler import FEWEST_CASES
 from tabwash.detect.cells.row_reasons import RowReasons
 from tabwash.numerics.compiled import in_chunks
 from tabwash.numerics.exact_relations import Columns
-from tabwash.numerics.robust import bounded
+from tabwash.numerics.robust import FEW_VALUES, bounded, known
 
 # The rows that are learned from: as many as fit in so many cells, within these bounds.
 SAMPLE_CELLS, FEWEST_ROWS, MOST_ROWS = 400_000, 750, 3_000
@@ -45,6 +45,8 @@ class RowCheck(Record):
     categories: dict[int, tuple[str, list[str]]]
     peers: dict[str, Peers]
     directions: tuple[Direction, ...]
+    # For the columns that take only a few values, such as sizes of a can, those that several rows had.
+    sizes: dict[str, list[float]]
 
     def judge(self, table: Table, threshold: float, limit: float, n_jobs: int | None) -> Iterator[Cells]:
         """`limit` is the usual threshold, by which the breach of a formula is scored."""
@@ -150,6 +152,9 @@ class RowCheck(Record):
                 1
             ]
             innocent |= (np.bincount(alike.ravel())[alike.ravel()] >= FEWEST_CASES) & np.isnan(doubts.mended)
+        # A rare size is no error for being rare, unless it is far enough out to be a code.
+        is_size = np.isin(values, self.sizes.get(name, [])) & (np.abs(values) < 3 * np.abs(doubts.expected))
+        innocent |= is_size & (doubts.witnesses < 0).all(axis=1) & np.isnan(doubts.mended)
         for direction in (one for one in self.directions if one.name == name):
             nearest = direction.near(values, doubts.expected)
             innocent |= (doubts.low <= nearest) & (nearest <= doubts.high)
@@ -175,7 +180,7 @@ def fit_row_check(table: Table, judged: list[str], rng: np.random.Generator) -> 
     numbers = [name for name in table.numbers if table.quantity(name).is_comparable]
     judged = [name for name in judged if name in numbers and not table.quantity(name).is_discrete]
     if not judged:
-        return RowCheck([], FormulaCheck([], []), [], {}, {}, {}, ())
+        return RowCheck([], FormulaCheck([], []), [], {}, {}, {}, (), {})
     directions = fit_directions(table, numbers)
     table = unrolled(table, directions)
     sample = table.take(rows := _sample(table, rng))
@@ -201,7 +206,14 @@ def fit_row_check(table: Table, judged: list[str], rng: np.random.Generator) -> 
     alone = {name: values[:, [names.index(name)]] for name in results if name in judged}
     lone_models = {name: fit_cellwise_model(column, Hints({}, {}), [], cells) for name, column in alone.items()}
     sources = {hint.source: categories[hint.source] for _, model in blocks for hint in model.hints}
-    return RowCheck(judged, formulas, blocks, lone_models, sources, peers, directions)
+    return RowCheck(judged, formulas, blocks, lone_models, sources, peers, directions, _sizes(names, values))
+
+
+def _sizes(names: list[str], values: np.ndarray) -> dict[str, list[float]]:
+    seen = {name: np.unique(known(column), return_counts=True) for name, column in zip(names, values.T, strict=True)}
+    return {
+        name: sizes[rows >= STORED_ROWS].tolist() for name, (sizes, rows) in seen.items() if len(sizes) <= FEW_VALUES
+    }
 
 
 def _columns(table: Table, names: list[str]) -> Columns:

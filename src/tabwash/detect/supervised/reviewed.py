@@ -36,6 +36,8 @@ VERDICT_NOISE, NEUTRAL_NOISE = 0.3, 15.0
 TOP_PRIOR = 0.3
 # A confirmed row vouches for at most this many unjudged ones: the rest are ranked, but not flagged.
 VOUCHED = 10
+# A mean of five resembles more rows than the judged row did, so a flag needs this much more chance.
+MARGIN = 0.05
 # After this many of AutoRows' flags were judged normal, and most of those judged, its threshold rises to theirs.
 DISMISSALS = 5
 # A flag this near to a dismissed one, and not much odder, falls with it.
@@ -134,8 +136,9 @@ class Reviewed(LabelLearner, FollowsDrift):
         chances = self._chances(others, self.rows_._score(sample))
         confirmed, unjudged = (groups == OUTLIER).sum(), (groups == UNKNOWN).sum()
         vouched = (VOUCHED + 1) * confirmed / table.height if VOUCHED * confirmed < unjudged else 1.0
-        # Halfway from an ordinary row to a certain outlier.
+        # A little over halfway from an ordinary row to a certain outlier.
         self.bar_ = float(max((1 + max(np.quantile(chances, 0.25), 0)) / 2, np.quantile(chances, max(0, 1 - vouched))))
+        self.bar_ += MARGIN
         if self.taught_:
             self.typical_score_ = min(float(np.median(chances)) + 1 - self.bar_, 1 - UNDECIDED)
         if not confirmed:

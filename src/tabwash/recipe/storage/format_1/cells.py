@@ -49,7 +49,7 @@ def _cellwise_model(fields: Fields) -> CellwiseModel:
 
 @record("RowCheck")
 def _row_check(fields: Fields) -> RowCheck:
-    return RowCheck(blocks=fields.pop("panels"), peers={}, directions=(), **fields)
+    return RowCheck(blocks=fields.pop("panels"), peers={}, directions=(), sizes={}, **fields)
 
 
 @step("detect.auto_cells")
