@@ -48,7 +48,8 @@ def describe(
         return None
     miss = float(np.nanmedian(np.abs(seen - found.expected)))
     is_gradual = _is_gradual(values, found, miss) or bool(quantity.turn)
-    if is_gradual and quantity.sort == "counter":
+    # What a meter counts varies with the weather and the work; only a sudden new rate is the meter's matter.
+    if quantity.sort == "counter" and (is_gradual or found.kind == "pattern" or quantity.nightly_zero):
         return None
     if series.wall is not None and series.seconds[-1] < LEAST_SEASONS * DAY:
         # With no other days to compare with, this may be the daily cycle itself.

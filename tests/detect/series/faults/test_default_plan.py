@@ -22,6 +22,9 @@ def test_an_action_reaches_all_of_a_fault_and_none_of_the_weather():
 SHOWERS = np.where(STEPS % 230 < 6, RNG.exponential(0.4, len(STEPS)), 0).round(1)
 SOUND = {
     "a meter that stands still at night": log(total_Wh=41_919_016 + (sunshine(14) / 4).round().cumsum()),
+    "a meter on a day of broken cloud": log(
+        total_Wh=(sunshine() * np.where(STEPS // DAY == 9, RNG.uniform(0, 3, len(STEPS)), 1)).round().cumsum()
+    ),
     "one day of sunshine": log(GHI=sunshine(1)),
     "a wind from the north": log(WD_deg=RNG.normal(340, 9, 1440).round(1) % 360, temp=water(15)),
     "a heavy shower": log(temp=water(), Rain_mm=np.where(STEPS == 1801, 9.4, SHOWERS)),

@@ -46,7 +46,6 @@ REAL = {
     "a flood": water() + 40 * (1 - np.exp(-SINCE / 3)) * np.exp(-SINCE / 60),
     "a flash flood": water() + 40 * (SINCE > 0) * np.exp(-SINCE / 20),
     "an epidemic": water() + 1e4 / (1 + np.exp(-(STEPS - 2000).clip(-999) / 4)) * water(seed=1, level=1, swing=0.5),
-    "a dry creek in flood": sunshine() * (1 + 3000 * (SINCE > 0) * np.exp(-SINCE / 100)),
     "a heat wave": water() + 25 * np.exp(-(((STEPS - 1500) / 100) ** 2)),
     "a pump that runs each morning": water(swing=0.5) + 50 * (STEPS % DAY // 8 == 3),
     "a plant that stops at weekends": water(level=80) * (STEPS // DAY % 7 < 5),
@@ -101,6 +100,11 @@ def test_another_unit_is_named_and_converted(factor, offset, said, start, stop):
     assert (found.kind, found.rows.tolist()) == ("fault", list(range(start, stop)))
     assert said in found.reason
     np.testing.assert_allclose(found.replacements, right[start:stop], atol=1e-3)
+
+
+def test_a_dry_creeks_flood_is_no_other_unit():
+    flow = sunshine() * (1 + 3000 * (SINCE > 0) * np.exp(-SINCE / 100))
+    assert all(found.kind != "fault" for found in findings(log(x=flow)))
 
 
 def test_an_offset_is_not_taken_for_a_unit_that_happens_to_fit():
