@@ -5,7 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
-from tabwash.core.messages import Message, msg
+from tabwash.core.messages import msg
 from tabwash.io.types.dates import Parsed
 from tabwash.io.types.typed import COLUMNS
 from tabwash.profile import names
@@ -48,7 +48,7 @@ def find_numeric_dates(numbers: pl.Series, *, is_time: bool) -> Parsed | None:
     return None
 
 
-def meaning_of(layout: str) -> Message:
+def meaning_of(layout: str) -> str:
     if layout in _MICROSECONDS:
         return msg("The numbers in {columns} are read as Unix time, and shown in UTC.", columns=COLUMNS)
     if layout == "serial":

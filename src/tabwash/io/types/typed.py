@@ -24,13 +24,14 @@ COLUMNS = ""
 class Note:
     """How a column was read."""
 
-    sentence: Message
+    sentence: str
     # A row that shows it, if cells are converted: the log then lists it.
     row: int | None = None
     # False for what nobody needs to check.
     is_assumption: bool = True
 
-    def about(self, columns: list[str]) -> Message:
+    def about(self, columns: list[str]) -> str:
+        assert isinstance(self.sentence, Message)
         return Message(self.sentence.id, {**self.sentence.values, "columns": text.listing(columns)})
 
 
