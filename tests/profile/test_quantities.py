@@ -21,13 +21,13 @@ SUN = (800 * np.sin((HOUR - 6) / 12 * np.pi)).clip(0) * RNG.uniform(0.5, 1, len(
 
 NAMES = {
     "amount": "rain (mm)|raining (s)|Precip_Tot|daily sales|unitsSold|energy_kWh|降水量/mm|销量|"
-    "销售额（万元）|Niederschlag",
+    "销售额（万元）|Niederschlag|kWh|Stückzahl",
     "measurement": "T (degC)|rain (mm/h)|rain_mm_h|rain_rate|unit price|brain_weight|wind speed|wd_std|平均销量|"
     "降雨概率|风速|Windgeschwindigkeit|YrSold",
     "direction": "wd (deg)|WindDir|wind_direction|heading|风向|10分钟平均风向|Windrichtung|WD10m",
     "counter": "cumulative rain|累计销量|Zählerstand",
     "level": "tank volume|库存数量|Füllstand|water_level_cm",
-    "code": "status|状态|weather type",
+    "code": "status|状态|weather type|Fehlercode",
     "state": "setpoint|Sollwert",
 }
 
@@ -165,3 +165,15 @@ def test_a_short_file_of_a_counter_is_not_taken_for_amounts():
         ("counter", "never"),
         ("amount", "never"),
     ]
+
+
+def test_a_running_balance_does_not_make_a_statement_a_log():
+    days = np.sort(RNG.integers(0, 200, 400)).astype("M8[D]")
+    assert not survey(pl.DataFrame({"date": days, "Saldo": 5000 + RNG.normal(0, 200, 400).cumsum()})).is_log
+
+
+@pytest.mark.parametrize(
+    ("name", "top", "level"), [("size", 199, "unusual"), ("price", 1999, "unusual"), ("size", 1999, "suspect")]
+)
+def test_a_top_price_is_no_code(name, top, level):
+    assert [one.level for one in survey(pl.DataFrame({name: [*range(5, 90, 7), top] * 4})).doubts] == [level]

@@ -12,6 +12,7 @@ import polars as pl
 from tabwash.core import text
 from tabwash.core.findings import Level
 from tabwash.core.messages import msg
+from tabwash.profile import names
 from tabwash.profile.sentinels import CONVENTIONAL_CODES, Tally, far_codes
 
 LEAST_REPEATS = 3  # fewer repeats of an ordinary far value are left to the outlier detectors
@@ -51,10 +52,9 @@ def find_doubts(table: pl.DataFrame, tallies: dict[str, Tally], discrete: list[s
                 argument=_quoted(f"{name}={shown}"),
             )
             first_row = int((table[name].cast(pl.Float64) == value).arg_true()[0])
-            # A top rate or a cap repeats too. Codes are negative, or written with runs of one digit.
-            is_cap = (
-                value > 0 and not is_scale and value not in CONVENTIONAL_CODES and not re.search("99|888|777", shown)
-            )
+            # A top rate or a cap repeats too. Codes are negative or have runs of one digit, but so has a price of 1999.
+            has_run = re.search(r"^99\b|999|888|777", shown) and not names.says(names.MONEY, name)
+            is_cap = value > 0 and not is_scale and value not in CONVENTIONAL_CODES and not has_run
             doubts.append(Doubt(name, value, count, first_row, reason, "unusual" if is_cap else "suspect"))
     # Where zero is a code in two columns, it is the file's. Elsewhere a zero that is not far off may just mean none.
     near = [doubt for doubt in doubts if not doubt.value and not _zero_is_far(table[doubt.column])]
@@ -137,8 +137,8 @@ def _zero_stands_apart(tally: Tally, column: pl.Series) -> bool:
 class _Witnesses:
     """The columns of labels and small counts, which may explain another's zeros: no garage, no garage area."""
 
-    def __init__(self, table: pl.DataFrame, names: list[str]) -> None:
-        self._table, self._names = table, names[:_WITNESS_COLUMNS]
+    def __init__(self, table: pl.DataFrame, columns: list[str]) -> None:
+        self._table, self._names = table, columns[:_WITNESS_COLUMNS]
         self._step = 1 + table.height // _WITNESS_ROWS
 
     @cached_property

@@ -68,6 +68,11 @@ def _integers_identify(series: pl.Series) -> bool:
         return high >= 10**5
     if low >= 0 and (series.name.endswith("#") or names.says(names.COUNTER, series.name)) and _counts(series):
         return True
+    if low >= 0 and names.says(names.NUMBERING, series.name) and not Label.of(series.name).names_a_quantity:
+        # A passenger number may be a count too, but counts differ in length.
+        is_long = low >= 10**4 and (series.name.lower().endswith("id") or len(str(low)) == len(str(high)))
+        if is_long or _counts(series):
+            return True
     if high < SERIAL_START or Label.of(series.name).names_a_quantity:
         return False
     known = series.drop_nulls()

@@ -5,6 +5,7 @@ import polars as pl
 
 from tabwash.core.clock import usual_step
 from tabwash.core.table import Table
+from tabwash.profile import names
 from tabwash.profile.signals import HOLD, Order
 
 # With more of its rows at the same time as a different one of their series, a table lists transactions or samples.
@@ -17,10 +18,14 @@ _MOST_COLUMNS = 30
 def is_log(table: Table, order: Order, measured: list[str]) -> bool:
     """Readings resemble those before them, or at least keep a schedule and say nothing of who or what."""
     measured = measured[:: len(measured) // _MOST_COLUMNS + 1]
-    votes = [order.persists(table.frame[name].cast(pl.Float64, strict=False).to_numpy()) for name in measured]
+    # A running balance resembles the one before it in any ledger.
+    voters = [name for name in measured if not names.says(names.BALANCE, name)]
+    votes = [order.persists(table.frame[name].cast(pl.Float64, strict=False).to_numpy()) for name in voters]
+    shares_times = _shares_times(table, order, measured)
     if votes.count(True) > votes.count(False):
-        return True
-    if _shares_times(table, order, measured) or _names_parties(table, order):
+        # Amounts persist too where prices have leapt, or one file of several is in cents.
+        return not (shares_times and _names_parties(table, order))
+    if shares_times or _names_parties(table, order):
         return False
     steps = order.steps[order.steps > 0]
     return True in votes or len(steps) < 2 * HOLD or usual_step(steps)[1]

@@ -34,6 +34,8 @@ IDENTIFIER = re.compile(
 COUNTER = re.compile(
     r"^(no|nr|n°|idx|index|row|rownames|record|key|serial|seq|obs|sample|subject|case|unnamed 0)$|\w (no|nr|number)$"
 )
+# These identify only if they count up, or the numbers are long. Some words merely end so.
+NUMBERING = re.compile(r"[a-z]{3}(?<!pa|gr|qu|vo|ox|br)(?<!flu|val|sol|cov)(?<!b)id$|\w (nr|number)$|nummer$")
 # These identify only if the numbers are long: a survey counts phones.
 TELEPHONE = re.compile(r"(^| )(phone|telephone|mobile|tel|fax)$|(电话|電話|手机|手機|手机号|telefon|handy)$")
 DATE = re.compile(
@@ -92,12 +94,14 @@ DERIVED = _any_of(
     "differenz abweichung fehler 标准差 误差 偏差 变化 距平 温差",
 )
 CODE = _any_of(
-    "code status flags? diag qc type class category", "statuscode 代码 编码 状态 标志 类型 类别 标识", as_head=True
+    "code status flags? diag qc type class category",
+    "[a-z]code [a-z]status 代码 编码 状态 标志 类型 类别 标识",
+    as_head=True,
 )
 ROW_NUMBER = re.compile(r"^(row|record|serial|seq)$|^(flag|qc) |(^| )id( |$)|序号|编号|流水号")
 STATE = _any_of(
-    "state mode on on.off enabled running setpoint ^set\\s[a-z]+ setting switch relay ^is\\s[a-z]+",
-    "sollwert zustand betriebsart 开关 启停 模式 档位 设定 设定温度",
+    "state mode on on.off enabled running setpoint ^set\\s[a-z]+ setting switch relay gear ^is\\s[a-z]+",
+    "sollwert stufe zustand betriebsart 开关 启停 模式 档位 设定 设定温度",
     as_head=True,
 )
 MAXIMUM = _any_of("max maximum highest high peak gusts? tmax tempmax maxtemp", "böe höchst 最大 最高 峰值 极大 阵风")
@@ -108,6 +112,7 @@ NOT_EXTREME = _any_of(
 )
 OPENING = _any_of("^open$ open.price opening.balance", "开盘 期初")
 CLOSING = _any_of("^close$ adj.close close.price ^(?:closing.)?balance$ ^saldo$", "收盘 期末 ^余额$ ^结存$ kontostand")
+BALANCE = _any_of("balance saldo", "kontostand 余额 结存 结余")
 RUNNING = _any_of(
     "cum cumul cumsum cumulative cumulated accumulated accum ytd mtd to.date running.total lifetime odometer "
     "counter totali[sz]er meter.reading",
@@ -123,18 +128,20 @@ PRECIPITATION = _any_of(
 AMOUNT = _any_of(
     "raining evaporation sunshine sales (?:^|units.|items.|tickets.)sold revenue turnover profit spend costs? "
     "expenses? qty orders transactions visits visitors clicks views pageviews impressions downloads passengers trips "
-    "rentals calls consumption production tot$ ^debit$ ^credit$ ^subtotal$",
-    "umsatz verbrauch kosten sonnenschein verdunstung 蒸发 日照时 销量 销售 营业额 营收 收入 利润 支出 费用 成本 "
+    "rentals calls requests pulses ^steps$ step.count vehicles arrivals consumption production "
+    "tot$ ^debit$ ^credit$ ^subtotal$",
+    "umsatz absatz verbrauch kosten besucher stückzahl impulse bestellungen 车辆数 步数 "
+    "sonnenschein verdunstung 蒸发 日照时 销量 销售 营业额 营收 收入 利润 支出 费用 成本 "
     "金额 订单 单量 次数 笔数 件数 人次 客流 车流量 访问量 点击量 成交量 成交额 用电量 发电量 用水量 用气量 耗量 "
     "能耗 产量 需求量",
 )
 # These name a stock as often as a flow.
 AMOUNT_OR_LEVEL = _any_of(
-    "amount quantity count cnt volume ^vol$ energy usage total$", "menge anzahl energie betrag 数量 电量"
+    "amount quantity count cnt volume ^vol$ energy usage total$ [kmg]wh", "menge anzahl energie betrag 数量 电量"
 )
 LEVEL = _any_of(
     "level lvl stage depth stock inventory balance storage stored tank reservoir remaining soc niveau nivel",
-    "füllstand fuellstand wasserstand pegel bestand schneehöhe 水位 液位 料位 雪深 库存 库容 余额 剩余",
+    "füllstand ladestand fuellstand wasserstand pegel bestand schneehöhe 水位 液位 料位 雪深 库存 库容 余额 剩余",
 )
 # What does not add up over time, whatever else the name says.
 INTENSIVE = _any_of(
@@ -161,7 +168,7 @@ SHARE = _any_of(
 )
 WIND = _any_of("wd wdir viento vent", "wind 风 風")
 WIND_SPEED = _any_of("wind.?speed ws wspd wind.gust", "windgeschwindigkeit 风速 風速", as_head=True)
-TEMPERATURE = _any_of("t temp", "temperatur 温度 气温 水温")
+TEMPERATURE = _any_of("t tc [a-z]*temp tair airt dew.?point", "temperatur taupunkt 温 溫")
 LATITUDE = _any_of("latitude", "breitengrad 纬度", as_head=True)
 LONGITUDE = _any_of("longitude", "längengrad 经度", as_head=True)
 

@@ -155,7 +155,7 @@ class Signal:
             return True
         # Rain rests at zero too, but does not hold any other value.
         holds = min(len(old), 2 * int(np.count_nonzero(old))) >= HOLD * len(leaps)
-        return bool(holds and len(leaps) > 2 and np.median(leaps) > 1.5 * resolution)
+        return bool(holds and len(leaps) > 2 and np.quantile(leaps, 0.75) > 1.5 * resolution)
 
     def falls_freely(self) -> bool:
         """A quick sign that it is no counter."""

@@ -69,6 +69,10 @@ class Label:
         return self.dimension == "amount" or self.says(names.PRECIPITATION, names.AMOUNT, names.AMOUNT_OR_LEVEL)
 
     @property
+    def is_temperature(self) -> bool:
+        return self.dimension in ("celsius", "fahrenheit") or self.says(names.TEMPERATURE)
+
+    @property
     def names_a_quantity(self) -> bool:
         return bool(self.dimension) or self.is_amount or self.says(names.MONEY, names.RUNNING, names.LEVEL)
 

@@ -132,3 +132,52 @@ def test_a_broken_column_is_neither_listed_by_cell_nor_filled_nor_acted_on():
     assert sorted(flagged.filter(kind="batch")["column"]) == ["amount", "kg"]
     assert flagged.height < 6
     assert result.table["amount", "kg"].equals(table["amount", "kg"])
+
+
+def with_calendar(table):
+    weekday = pl.col("day").dt.weekday()
+    names = dict(enumerate(["Mo", "Di", "Mi", "Do", "Fr", "Sa", "So"], 1))
+    return table.drop("order").with_columns(
+        weekday=weekday.replace_strict(names), weekend=(weekday > 5).cast(int), rate=1 + pl.col("day").dt.day() / 100
+    )
+
+
+@pytest.mark.parametrize("fitted_days", [1, 30])
+@pytest.mark.parametrize("day", [1, 3])
+def test_columns_that_go_by_the_day_are_constant_in_a_days_file(fitted_days, day):
+    fitted = Batch(time="day").fit(
+        with_calendar(orders(0)[: 20 * fitted_days]).sample(fraction=1, shuffle=True, seed=0)
+    )
+    table = with_calendar(orders(30, 300).with_columns(day=datetime(2024, 2, day)))
+    assert not causes(table, fitted)
+    assert causes(table.with_columns(rate=0.0), fitted) & {("rate", "constant"), ("rate", "zero")}
+
+
+def test_a_blank_time_is_a_break():
+    assert causes(orders(30).with_columns(day=pl.when(FIRST_HALF).then("day"))) == {("day", "blank")}
+
+
+def test_a_register_of_many_years_is_sent_whole_each_time():
+    staff = orders(0).with_columns(day=pl.lit(datetime(2010, 1, 1)) + pl.duration(days=8 * pl.int_range(pl.len())))
+    fitted = Batch(time="day").fit(staff[:590])
+    assert not causes(staff, fitted)
+    assert causes(staff[:590], fitted) == {(None, "seen")}
+
+
+def test_a_change_of_unit_in_a_log_is_told_from_the_weather():
+    def weather(*days):
+        return stations(*days).with_columns(pressure=(1000 + pl.col("temp")).round(1))
+
+    fitted, temp = Batch(log=True, time="time", by="site").fit(weather(0, 20)), pl.col("temp")
+    for converted in (temp * 1.8 + 32, temp + 273.15):
+        assert causes(weather(20, 1).with_columns(converted), fitted) == {("temp", "scale")}
+    for first_day in (20, 200):
+        assert causes(weather(first_day, 1).with_columns(pl.col("pressure") / 10), fitted) == {("pressure", "scale")}
+    assert not causes(weather(20, 1).with_columns(temp + 12), fitted)
+    assert not causes(weather(200, 1).with_columns((temp / 10).round(2)), fitted)
+
+
+def test_a_series_that_is_missing_from_one_day_of_daily_rows():
+    noon = pl.col("time").dt.hour() == 12
+    fitted = Batch(log=True, time="time", by="site").fit(stations(0, 20).filter(noon))
+    assert causes(stations(20, 1).filter(noon, pl.col("site") != "bay"), fitted) == {(None, "missing")}

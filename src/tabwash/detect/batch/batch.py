@@ -6,7 +6,7 @@ import polars as pl
 from tabwash.base.levels import storable_labels
 from tabwash.base.step import ALL_KINDS
 from tabwash.base.whole_table import HASH, Sketch, WholeTableFinder, hashed, with_twins
-from tabwash.core import text
+from tabwash.core import clock, text
 from tabwash.core.exhibits import Exhibit, TableExhibit
 from tabwash.core.findings import Cause, Finding
 from tabwash.core.frames import positional
@@ -20,10 +20,12 @@ from tabwash.detect.batch.relabelling import relabelled
 
 # Shares and quantiles of so many rows are exact enough for effects of the size that is looked for.
 SAMPLE_ROWS = 10_000
-# Repeats must take this share of the rows that would otherwise have been distinct.
+# Repeats must take this share of the rows that would otherwise have been distinct; less if all were.
 REPEATED = 0.25
 # Knuth's multiplicative hash: the rows with its least values are spread evenly, however the table is cut into parts.
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+# The kind of the time and of the series' names, of which only the blanks are compared.
+_KEY = "key"
 
 
 class Batch(WholeTableFinder):
@@ -54,6 +56,7 @@ class Batch(WholeTableFinder):
     def _fit(self, table: Table) -> None:
         sample = table.take(_spread(np.arange(table.height)))
         self.rows_ = table.height
+        keys = dict.fromkeys([*table.time, *table.by], _KEY)
         self.stats_ = {
             name: ColumnStats.of(
                 sample.frame[name],
@@ -61,8 +64,9 @@ class Batch(WholeTableFinder):
                 storable_labels(sample, name) if kind == "category" else (),
                 int(table.frame[name].drop_nulls().rle().struct.field("len").to_numpy().max(initial=0)),
             )
-            for name, kind in _compared(table).items()
+            for name, kind in (_compared(table) | keys).items()
         }
+        self.days_held_ = coverage.days_held(sample, list(_compared(table)))
         copies = _copies(self._hashes(table))
         self.distinct_ = table.height - int((copies - 1).sum())
         self.singletons_, self.doubletons_ = table.height - int(copies.sum()), int((copies == 2).sum())
@@ -76,8 +80,10 @@ class Batch(WholeTableFinder):
     def _sketch(self, table: Table, rows: np.ndarray) -> Sketch:
         places = _spread(rows)
         columns = [
-            table.frame[name][places].alias(f"c{at}") for at, name in enumerate(self.stats_) if name in table.kinds
+            table.frame[name][places].alias(f"c{at}") for at, name in enumerate(self.stats_) if name in table.frame
         ]
+        if (wall := coverage.wall_clock(table)) is not None:
+            columns.append(wall[places])
         sketch = {"sample": pl.DataFrame([pl.Series("row", rows[places]), *columns]), "rows": self._hashes(table)}
         summary = coverage.series_summary(table, self.log, self.measures_, self.coverage_) if self.coverage_ else None
         return sketch if summary is None else {**sketch, "series": summary}
@@ -108,17 +114,20 @@ class Batch(WholeTableFinder):
     def _comparisons(self, sketch: Sketch, height: int) -> dict[str, Comparison]:
         sample = sketch["sample"].sort("row")
         sample = sample[_spread(sample["row"].to_numpy())]
-        comparisons = {}
+        comparisons, wall = {}, sample["wall"].drop_nulls().to_numpy() if "wall" in sample else np.empty(0)
+        days, in_season = len(np.unique(wall // clock.DAY)), coverage.is_in_season(self.coverage_, wall)
         for at, (name, then) in enumerate(self.stats_.items()):
             if f"c{at}" in sample and height:
-                column, kind = sample[f"c{at}"], self.kinds_[name]
+                column, kind = sample[f"c{at}"], self.kinds_.get(name, _KEY)
                 now = ColumnStats.of(column, kind, list(then.labels.shares) if then.labels else ())
-                comparisons[name] = Comparison(name, then, now, known_values(column, kind), height, self.rows_)
+                may_hold = 0 < days <= 2 * self.days_held_.get(name, 0)
+                values = known_values(column, kind)
+                comparisons[name] = Comparison(name, then, now, values, height, self.rows_, may_hold, in_season)
         return comparisons
 
     def _of_columns(self, comparisons: dict[str, Comparison]) -> dict[str, Change]:
         changes = {}
-        for pair in breakage.swaps(comparisons):
+        for pair in breakage.swaps({name: one for name, one in comparisons.items() if name in self.kinds_}):
             for name, other in (pair, pair[::-1]):
                 reason = msg(
                     "{column} seems swapped with {other}: each has the values that the other had",
@@ -128,7 +137,7 @@ class Batch(WholeTableFinder):
                 changes[name] = Change("swapped", reason, score=3.0)
         for name, one in comparisons.items():
             change = changes.get(name) or breakage.emptied(one)
-            if change is None and len(one.values):
+            if change is None and len(one.values) and name in self.kinds_:
                 change = breakage.flattened(one) or breakage.rescaled(one, self.log) or relabelled(one)
             if change is None and not self.log:
                 change = breakage.negated(one) or breakage.drifted(one)
@@ -148,7 +157,8 @@ class Batch(WholeTableFinder):
             return
         repeats, usual = int(sketch["rows"]["repeats"].sum()), self._usual_repeats(height)
         if repeats >= breakage.LEAST_ROWS and repeats / height - usual >= max(
-            REPEATED * (1 - usual), breakage.STANDARD_ERRORS * np.sqrt(usual * (1 - usual) / height)
+            REPEATED * (1 - usual) if usual > breakage.NOTICEABLE**2 else breakage.NOTICEABLE,
+            breakage.STANDARD_ERRORS * np.sqrt(usual * (1 - usual) / height),
         ):
             reason = msg(
                 "{now} of the rows repeat another; the fitted file suggests {then}",
@@ -158,7 +168,7 @@ class Batch(WholeTableFinder):
             yield None, Change("repeated", reason, score=2.0)
         if self.coverage_ and "series" in sketch and sketch["series"].height:
             series = coverage.merged(sketch["series"])
-            if seen := coverage.seen_before(self.coverage_, series):
+            if seen := coverage.seen_before(self.coverage_, series, height == self.rows_):
                 yield None, seen
             yield from coverage.series_changes(self.coverage_, series, self.measures_)
 

@@ -10,6 +10,7 @@ import polars as pl
 from tabwash.core import clock, text
 from tabwash.core.messages import msg
 from tabwash.detect.batch.column_stats import LEVELS, MEDIAN, ColumnStats, Mean, NumberStats
+from tabwash.profile.units import Label
 
 # A break takes this share of the rows that were otherwise, and at least so many rows.
 TAKEN, LEAST_ROWS = 0.3, 3
@@ -22,6 +23,8 @@ OTHER_SCALE, OTHER_UNIT = 10.0, 1.5
 APART = 0.3
 # Bounds the pairs that are tried for a swap.
 MOST_MOVED = 60
+# Gain and offset from Celsius to Fahrenheit and to Kelvin, and back.
+_DEGREES = ((1.8, 32.0), (1 / 1.8, -32 / 1.8), (1.0, 273.15), (1.0, -273.15))
 
 
 class Change(NamedTuple):
@@ -42,6 +45,10 @@ class Comparison(NamedTuple):
     values: pl.Series
     height: int
     fitted_height: int
+    # Whether the column goes by the day, as a weekday does, and the new table has too few days for it to change.
+    may_hold: bool = False
+    # Whether the fitted table shows what the season allows.
+    in_season: bool = False
 
 
 def rose(then: Mean, share: float, rows: int) -> bool:
@@ -78,6 +85,8 @@ def _longest_blank(one: Comparison) -> float:
 def flattened(one: Comparison) -> Change | None:
     """One value throughout, for longer than the fitted file ever kept one, or far more zeros."""
     then, now, rows = one.then, one.now, len(one.values) * one.height / one.now.blank.rows
+    if one.may_hold and not (then.numbers and now.numbers and now.numbers.zero.value and not then.numbers.zero.value):
+        return None
     if now.modal == 1 and 0 < then.modal <= 1 - 2 * NOTICEABLE and rows > max(2 * then.longest_run, 2 * LEAST_ROWS):
         value = text.cell(one.values[0])
         reason = msg("{column} is {value} in every row; in the fitted file it varied", column=one.name, value=value)
@@ -98,7 +107,10 @@ def rescaled(one: Comparison, follows_seasons: bool) -> Change | None:
     in_part = _partly(one, then, magnitudes, follows_seasons)
     shift = float(now.magnitudes[MEDIAN] - then.magnitudes[MEDIAN])
     in_nearly_all = _strangers(then, magnitudes, np.sign(shift)).mean() > 1 - 2 * NOTICEABLE
-    if _on_other_scale(then, now, one.height / one.fitted_height, follows_seasons) and (in_nearly_all or not in_part):
+    is_other = _on_other_scale(then, now, one.height / one.fitted_height, follows_seasons)
+    if follows_seasons and not is_other:
+        is_other = _converted(one, then, now)
+    if is_other and (in_nearly_all or not in_part):
         reason = msg(
             "{column} seems to be in another unit: its values are about {factor} times those of the fitted file "
             "(typically {now}, against {then})",
@@ -127,6 +139,8 @@ def _on_other_scale(then: NumberStats, now: NumberStats, size_ratio: float, foll
         return True
     if then.monotone:
         # A counter or a period's number goes on as far as it likes, but at about its former pace.
+        if now.step and now.step == then.step:
+            return False
         spans = np.ptp(then.quantiles) * size_ratio, np.ptp(now.quantiles)
         if min(spans) and np.sign(shift) * np.log10(spans[1] / spans[0]) < np.log10(OTHER_SCALE):
             return False
@@ -146,6 +160,25 @@ def _on_other_scale(then: NumberStats, now: NumberStats, size_ratio: float, foll
     if is_steady and then.negative.value == now.negative.value == 0 and apart(then, now) >= 1 - NOTICEABLE:
         return bool(least >= np.log10(OTHER_UNIT))
     return bool(min(abs(shift), 1.5 * least) >= np.log10(OTHER_SCALE) - 0.15)
+
+
+def _converted(one: Comparison, then: NumberStats, now: NumberStats) -> bool:
+    """Whether a log's column has left its range altogether, and a common change of unit would bring it back."""
+    (low, high), (least, most) = then.quantiles[[0, -1]], now.quantiles[[0, -1]]
+    if then.monotone or not (least > high or most < low):
+        return False
+    ways = []
+    if one.in_season and Label.of(one.name).is_temperature:
+        # Around and below freezing, a thaw moves the readings as far.
+        ways = [way for way in _DEGREES if abs((way[0] - 1) * then.quantiles[MEDIAN] + way[1]) > 30]
+    elif low > 0 and least > 0:
+        power, breadth = round(float(now.magnitudes[MEDIAN] - then.magnitudes[MEDIAN])), np.log10(high / low)
+        # Air pressure never moves tenfold. A river does, but a flood leaves the resolution as it was.
+        is_no_flood = power < 0 or now.step >= 3 * then.step
+        if abs(power) > breadth * (2 if one.in_season and is_no_flood else 30):
+            ways = [(10.0**power, 0.0)]
+    margin = max(high - low, NOTICEABLE / 2 * abs(high)) / 2
+    return any(low - margin <= (least - zero) / gain and (most - zero) / gain <= high + margin for gain, zero in ways)
 
 
 def _strangers(then: NumberStats, magnitudes: np.ndarray, side: float) -> np.ndarray:

@@ -16,6 +16,7 @@ from tabwash.detect.batch.breakage import LEAST_ROWS, NOTICEABLE, Change, percen
 COVERED = 0.75
 # Files that arrive by period are in order of time, but for a few rows.
 IN_ORDER = 0.9
+_YEAR = 365 * clock.DAY
 
 
 class Coverage(Record):
@@ -27,6 +28,10 @@ class Coverage(Record):
     # When readings usually begin and end, in seconds since midnight; None for less than two days.
     day: tuple[float, float] | None
     ends_with_day: bool
+
+    @property
+    def period(self) -> tuple[float, float]:
+        return min(span[0] for span in self.spans.values()), max(span[1] for span in self.spans.values())
 
 
 def wall_clock(table: Table) -> pl.Series | None:
@@ -93,7 +98,33 @@ def learn_coverage(table: Table, is_log: bool) -> Coverage | None:
     return Coverage(spans, measured, step, day, bool(wall.max() % clock.DAY >= closes - step / 2))
 
 
-def seen_before(then: Coverage, now: pl.DataFrame) -> Change | None:
+def days_held(table: Table, names: Sequence[str]) -> dict[str, int]:
+    """The columns that have one value a day, as a weekday or a day's rate has, and the most days that they kept it."""
+    if (wall := wall_clock(table)) is None:
+        return {}
+    days = (wall // clock.DAY).to_numpy()
+    order = np.argsort(days)[: wall.count()]
+    same_day = np.diff(days[order]) == 0
+    if same_day.sum() < len(order) / 2:
+        return {}
+    held = {}
+    for name in names:
+        column = table.frame[name][order]
+        changes = column[1:].ne_missing(column[:-1]).to_numpy()
+        if not changes[same_day].any():
+            held[name] = int(np.bincount(np.append(0, changes[~same_day]).cumsum()).max())
+    return held
+
+
+def is_in_season(then: Coverage | None, wall: np.ndarray) -> bool:
+    """Whether a file begins within a week of the fitted one, or that has seen all seasons."""
+    if then is None or not len(wall):
+        return False
+    start, end = then.period
+    return bool(end - start > 0.9 * _YEAR or start <= wall.min() <= end + 7 * clock.DAY)
+
+
+def seen_before(then: Coverage, now: pl.DataFrame, has_same_size: bool) -> Change | None:
     # The last stamp of one file is often the first of the next, and a day's rows may be split between two.
     again = now.filter(
         pl.col("first")
@@ -103,23 +134,24 @@ def seen_before(then: Coverage, now: pl.DataFrame) -> Change | None:
     )
     if not (share := float(again["seen"].sum()) / float(now["rows"].sum())):
         return None
-    period = {
-        "first": _time(min(span[0] for span in then.spans.values())),
-        "last": _time(max(span[1] for span in then.spans.values())),
-    }
+    start, end = then.period
     reason = msg(
         "{share} of the rows lie in a period that the fitted file had already, {first} to {last}",
         share=percent(share),
-        **period,
+        first=_time(start),
+        last=_time(end),
     )
-    return Change("seen", reason, share >= 0.5, 2 * share)
+    # Staff by the date of hiring, or members by that of joining, are sent whole each time.
+    is_register = not then.measured and end - start > 2 * _YEAR
+    is_resent = has_same_size and now["last"].max() == end
+    return Change("seen", reason, share >= 0.5 and (is_resent or not is_register), 2 * share)
 
 
 def series_changes(then: Coverage, now: pl.DataFrame, numbers: Sequence[str]) -> Iterator[tuple[str | None, Change]]:
     """Series that are missing, dead in a column or cut short. Each change names its column, if it has one."""
     if not then.measured:
         return
-    start, end = min(span[0] for span in then.spans.values()), max(span[1] for span in then.spans.values())
+    start, end = then.period
     alive = {
         key for key, (_, last) in then.spans.items() if end - last <= max(2 * then.step, NOTICEABLE**2 * (end - start))
     }
@@ -129,7 +161,7 @@ def series_changes(then: Coverage, now: pl.DataFrame, numbers: Sequence[str]) ->
             "there are no rows of {series}, which reported until the end of the fitted file",
             series=text.listing(missing),
         )
-        yield None, Change("missing", reason, last - first >= then.step, 2.0)
+        yield None, Change("missing", reason, last - first >= then.step or then.step >= clock.DAY, 2.0)
     if new := sorted(set(now["key"]) - set(then.spans)):
         yield None, Change("new", msg("the fitted file had no series {series}", series=text.listing(new)), False, 0.5)
     for at, name in ((at, name) for at, name in enumerate(numbers) if f"c{at}" in now):

@@ -1,7 +1,5 @@
 """Labels that were recoded, as against labels that come and go."""
 
-import calendar
-
 import polars as pl
 
 from tabwash.core import text
@@ -9,8 +7,15 @@ from tabwash.core.messages import msg
 from tabwash.detect.batch.breakage import LEAST_ROWS, NOTICEABLE, STANDARD_ERRORS, Change, Comparison, percent, rose
 from tabwash.detect.batch.column_stats import LabelStats, Mean, checksum, label_counts
 
-_CALENDAR = (calendar.month_name, calendar.month_abbr, calendar.day_name, calendar.day_abbr)
-_NAMES_A_PERIOD = r"(?i)\d|[年月周季]|星期|^(" + "|".join(name for names in _CALENDAR for name in names if name) + ")$"
+# Months, weekdays and seasons, whole or cut short, in English, German and Chinese.
+_CALENDAR = (
+    "january february march april may june july august september october november december "
+    "monday tuesday wednesday thursday friday saturday sunday weekday weekend spring summer autumn fall winter "
+    "januar februar märz mrz mai juni juli oktober dezember montag dienstag mittwoch donnerstag freitag samstag "
+    "sonntag werktag wochenende frühling frühjahr sommer herbst"
+)
+_SHORTENED = sorted({name[:length] for name in _CALENDAR.split() for length in (2, 3, 4, None)})
+_NAMES_A_PERIOD = rf"(?i)\d|[年月周週季]|星期|工作日|^[春夏秋冬]天?$|^({'|'.join(_SHORTENED)})\.?$"
 
 
 def relabelled(one: Comparison) -> Change | None:
