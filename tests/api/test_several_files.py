@@ -269,3 +269,10 @@ def test_joined_files_keep_their_names_formats_and_lines_tomorrow(tmp_path):
     assert tomorrow.drop("time").equals(result.table.drop("time"))
     with pytest.raises(InputError, match="joins 2 files"):
         result.recipe.apply([tmp_path / f"{stem}.csv" for stem in "xya"])
+
+
+def test_true_and_false_of_a_typed_file_take_the_spelling_of_the_text_files(tmp_path):
+    (tmp_path / "1.csv").write_text("n,paid\n1,TRUE\n2,FALSE\n")
+    pl.DataFrame({"n": [3, 4], "paid": [False, True]}).write_parquet(tmp_path / "2.parquet")
+    (tmp_path / "3.jsonl").write_text('{"n": 5, "paid": true}\n')
+    assert tabwash.clean(tmp_path).table["paid"].to_list() == ["TRUE", "FALSE", "FALSE", "TRUE", "TRUE"]

@@ -45,7 +45,14 @@ def test_a_sound_sensor_only_loses_the_readings_of_the_visits():
 
 def test_a_probe_left_on_the_bank_after_a_visit_does_not_bend_the_record():
     table = log(np.where((ROWS > 1000) & (ROWS < 1050), 3 - TRUTH, 0))
-    assert Drift(VISITS, time="time").fit_transform(table).filter(~DURING).equals(table.filter(~DURING))
+    away = DURING | ((ROWS > 1000) & (ROWS < 1050))
+    corrected = Drift(VISITS, time="time").fit_transform(table)
+    assert corrected.filter(~away).equals(table.filter(~away)) and corrected["cond"].null_count() == away.sum()
+
+
+def test_a_log_with_one_time_for_each_visit_and_names_without_their_unit():
+    visits = [{"when": TIMES[row + 1], "sensor": "Cond"} for row in AT]
+    assert worst(Drift(visits, time="time").fit_transform(log(FOULING, "cond (µS/cm)")), "cond (µS/cm)") < 1
 
 
 def test_each_move_of_a_gauge_can_be_taken_for_an_offset():

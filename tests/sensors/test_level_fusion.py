@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import tabwash
 from benchmarks.fusion import FAILURES, SENSORS, simulate
 from tabwash.core.errors import InputError
 from tabwash.sensors import Calibrate, KalmanFusion, WaveletFusion
@@ -189,3 +190,10 @@ def test_there_is_no_value_where_no_sensor_has_one(fusion):
     assert np.argwhere(np.isnan(fusion.fit_transform(readings)[:, 3:]).all(axis=1)).ravel().tolist() == [
         *range(80, 140)
     ]
+
+
+def test_a_variance_that_has_settled_is_no_frozen_sensor():
+    table = pl.DataFrame(walk_and_readings([0.3, 0.3, 0.3])[1], schema=list("abc"))
+    table = table.with_columns(time=pl.Series(np.arange(600).astype("M8[h]").astype("M8[ms]")))
+    result = tabwash.clean(table, steps="sensors.kalman_fusion", flags=True, outliers="blank")
+    assert not result.table["fused_variance"].has_nulls() and "fused_variance" not in result.findings["column"]

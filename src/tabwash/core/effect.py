@@ -47,6 +47,8 @@ class Effect:
     keeps_quantities: bool = False
     # The columns whose numbers now stand for bins.
     binned: list[str] = field(default_factory=list)
+    # Added columns that say how sure another is. They are no readings, so no later check looks for faults in them.
+    uncertainties: list[str] = field(default_factory=list)
     gaps_left: list[GapsLeft] = field(default_factory=list)
     # Sentences for the list of assumptions.
     notes: list[str] = field(default_factory=list)

@@ -1,5 +1,6 @@
 """Several parts' readings as one, below each other, and some of its rows as a reading of their own."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -185,13 +186,28 @@ def stack(parts: Parts, read: Mapping[int, Part], alone: Mapping[int, Part], opt
         said.append(msg("{n:,} parts make one table: row counts across them, line within each.", n=len(read)))
     return replace(
         whole,
-        table=pl.concat([conformed(reading.table, schema) for reading in readings], rechunk=True),
+        table=pl.concat([conformed(table, schema) for table in _with_truths_alike(readings)], rechunk=True),
         lines=np.concatenate([reading.lines for reading in readings]),
         settled=_settled(readings, options),
         findings=[*_other_units(read, alone, parts.labels), *whole.findings],
         assumptions=[*said, *whole.assumptions],
         first_rows=dict(zip(named, starts, strict=False)),
     )
+
+
+def _with_truths_alike(readings: list[Reading]) -> list[pl.DataFrame]:
+    """True and false have no spelling of their own in a workbook, Parquet or JSON, so they take the text files'."""
+    tables = [reading.table for reading in readings]
+    is_text = [reading.format == "csv" and not re.search(r"(?i)\.(nd)?jsonl?\b", reading.name) for reading in readings]
+    if all(is_text) or not any(is_text):
+        return tables
+    for column in tables[is_text.index(True)].select(pl.col(pl.String)):
+        truths = column.filter(column.str.to_lowercase().is_in(["true", "false"]))
+        if len(truths) and len(truths) == column.count():
+            spelled = {word.lower(): word for word in truths.unique(maintain_order=True)}
+            alike = pl.col(column.name).cast(pl.String).replace(spelled)
+            tables = [table if own else table.with_columns(alike) for table, own in zip(tables, is_text, strict=True)]
+    return tables
 
 
 def _schema(parts: dict[str, Part]) -> pl.Schema:

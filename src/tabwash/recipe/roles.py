@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from tabwash.base.detector import Finder
 from tabwash.base.step import Step
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError, suggest
@@ -23,6 +24,7 @@ class Roles:
     target: str | None
     quantities: Mapping[str, Quantity]
     binned: frozenset[str] = frozenset()
+    uncertainties: frozenset[str] = frozenset()
 
     def hand_to(self, step: Step, spec: StepSpec, seed: int) -> None:
         """Set what the recipe left open. Ids, free text, the time, the groups and the target are no measurements."""
@@ -38,6 +40,7 @@ class Roles:
         step.set_params(**handed)
         if step.columns is None and not step.whole_rows:
             keys = {*self.time, *self.by, *as_list(step.time), *as_list(step.by), self.target}
+            keys |= self.uncertainties if isinstance(step, Finder) else set()
             kinds = {name: kind for name, kind in self.kinds.items() if name not in keys and kind != "id"}
             kinds |= {name: "category" for name in kinds if step.takes_bins and name in self.binned}
             step.set_params(columns=step.default_columns(kinds))
@@ -57,6 +60,7 @@ class Roles:
         old, new = before.schema, frame.schema
         if old == new:
             return replace(self, quantities=quantities, binned=binned)
+        uncertainties = self.uncertainties.union(effect.uncertainties)
         kinds = {
             name: self.kinds[name]
             if old.get(name) == dtype
@@ -70,4 +74,6 @@ class Roles:
             # Regridding may join several time columns into one, and features may take the time apart.
             time = [name for name, dtype in new.items() if dtype.is_temporal() and old.get(name) != dtype][:1]
         by = [name for name in self.by if name in new]
-        return replace(self, kinds=kinds, time=time, by=by, quantities=quantities, binned=binned)
+        return replace(
+            self, kinds=kinds, time=time, by=by, quantities=quantities, binned=binned, uncertainties=uncertainties
+        )

@@ -17,7 +17,7 @@ from tabwash.core.rules import parse_rule
 from tabwash.core.table import Table
 from tabwash.numerics import angles, robust
 from tabwash.sensors import charts
-from tabwash.sensors.jumps import UNKNOWN, jump_at
+from tabwash.sensors.jumps import UNKNOWN, jump_at, widened
 from tabwash.sensors.maintenance import Visits, moments, visits_in
 
 # A jump counts from this many times the error with which it is known.
@@ -108,6 +108,8 @@ class Drift(TimeStep, Transformer):
         quantity = table.quantity(name)
         scales = quantity.nightly_zero if self.effect is None else self.effect == "multiplicative"
         starts, ends, told = _merged(visits, own, settle)
+        if quantity.is_continuous and not (quantity.turn or quantity.nightly_zero):
+            starts, ends = widened(times[~np.isnan(values)], robust.known(values), starts, ends)
         none = np.zeros(len(starts))
         blank = ErrorCurve(float(times[0]), starts, ends, table.timeline.step / 2, none, none, scales)
         if self.correct == "none" or not quantity.is_continuous:

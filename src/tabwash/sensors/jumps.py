@@ -59,6 +59,29 @@ def jump_at(times: np.ndarray, values: np.ndarray, stretch: np.ndarray, at: int)
     return best if abs(best.size - lasting) <= max(abs(best.size) / 2, 3 * robust.spread(values)) else UNKNOWN
 
 
+def widened(
+    times: np.ndarray, values: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The visits, with the readings next to them that show the probe still out of place. Logs are written roughly."""
+    firsts, stops = np.searchsorted(times, starts), np.searchsorted(times, ends, "right")
+    starts, ends = starts.copy(), ends.copy()
+    for at, (low, high) in enumerate(zip(np.append(0, stops[:-1]), np.append(firsts[1:], len(times)), strict=True)):
+        if early := _out_of_place(values[low : firsts[at]][::-1][:LASTING]):
+            starts[at] = times[firsts[at] - early]
+        if late := _out_of_place(values[stops[at] : high][:LASTING]):
+            ends[at] = times[stops[at] + late - 1]
+    return starts, ends
+
+
+def _out_of_place(values: np.ndarray) -> int:
+    """How many of the first readings are far from the rest, if they return in one leap, as no storm does."""
+    if not len(values):
+        return 0
+    distances = np.abs(values - np.median(values))
+    count = int(np.argmin(distances > 2 * STRAY * robust.spread(values)))
+    return count if count and distances[count] < distances[:count].min() / 2 else 0
+
+
 def _design(steps: np.ndarray, degree: int) -> np.ndarray:
     powers = np.vander(steps / np.abs(steps).max(), degree + 1, increasing=True)
     return np.column_stack([powers, np.arange(len(steps)) >= len(steps) // 2])

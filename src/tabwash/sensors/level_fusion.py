@@ -139,6 +139,7 @@ class LevelFusion(Bank, TimeStep, Transformer):
         reason = msg("fused from {sensors}", sensors=text.listing(table.columns))
         reasons: dict[str | None, str] = dict.fromkeys(self._names_out([]), reason)
         effect = Effect(self._joined(table, fused), reasons=reasons, notes=self._notes(table))
+        effect.uncertainties.append(f"{self.name}_variance")
         return replace(effect, findings=failure_findings(table, fused.readings, fused.weights))
 
     def _notes(self, table: Table) -> list[str]:

@@ -15,6 +15,7 @@ from tabwash.core.frames import adapt
 from tabwash.core.table import Table
 from tabwash.io import ReadOptions, read
 from tabwash.profile import names
+from tabwash.profile.units import Label
 
 _NUMBERS = {
     "before": re.compile(r"^(before|pre|as found|vorher)\b|前"),
@@ -131,7 +132,10 @@ def _as_moments(column: pl.Series, zone: str | None) -> np.ndarray:
 
 def _sensors(frame: pl.DataFrame, table: Table, place: str, lines: np.ndarray) -> list[list[str]]:
     """From the column that is named for it, or whose cells are the table's column names."""
-    known = {name.casefold(): name for name in table.frame.columns}
+    # A technician leaves out the unit, which will do if it still tells the columns apart.
+    bare = {name: Label.of(name).words for name in table.frame.columns}
+    known = {words: name for name, words in bare.items() if list(bare.values()).count(words) == 1}
+    known |= {name.casefold(): name for name in table.frame.columns}
 
     def listed(cell: str | None) -> list[str]:
         whole = (cell or "").strip().casefold()

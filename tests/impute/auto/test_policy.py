@@ -215,3 +215,17 @@ def test_whatever_safe_writes_into_a_table_is_what_was_hidden(hidden):
     masks = {name: np.isin(ROW, [row for row, at in hidden if at == place]) for place, name in enumerate(truth.columns)}
     for filled, true in zip(run(blank(truth, **masks))[0], truth, strict=True):
         assert (filled == true).all()
+
+
+def test_of_several_formulas_the_exact_one_fills_and_the_others_stand_in():
+    net = np.random.default_rng(0).lognormal(5, 1.2, 300).round(2)
+    truth = pl.DataFrame({"net": net, "tax": (0.19 * net).round(2), "gross": (net + (0.19 * net).round(2)).round(2)})
+    table = truth.with_columns(pl.when(pl.Series(ROW % 5 > 0)).then("net"))
+    table = table.with_columns(pl.when(pl.Series(ROW % 10 != 1)).then(pl.col("tax", "gross")))
+    assert_frame_equal(run(table)[0], truth, rel_tol=0, abs_tol=1e-9)
+
+
+def test_all_looks_a_label_up_by_an_id_as_safe_does():
+    truth = pl.DataFrame({"postcode": [f"P{row % 30}" for row in ROW], "town": [f"town {row % 15}" for row in ROW]})
+    table = truth.with_columns(pl.when(pl.Series(ROW % 7 > 0)).then("town"))
+    assert_frame_equal(run(table, "all", columns="town", keys="postcode")[0], truth)

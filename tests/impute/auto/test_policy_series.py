@@ -153,3 +153,8 @@ def test_a_solar_meter_stands_still_at_night():
     filled, _ = run(frame, "all", marks=Marks({"x": Quantity("counter", nightly_zero=True)}), time="time")
     rises = filled["x"].diff().fill_null(0)
     assert rises.min() == rises.filter(sunshine() == 0).max() == 0
+
+
+def test_safe_makes_up_no_closing_price():
+    table = blank(log(x=walk(0)), gaps(1, 2), "x")
+    assert left(table, marks=Marks(quantities={"x": Quantity(statistic="last")})).sum() == 3

@@ -253,7 +253,8 @@ class AutoImputer(Imputer):
         sheets = written, written.without(flagged), flagged
         within_table = self.within_table and self._guarded and self.fill != "all"
         limit = self._longest(table), self.max_gap is not None
-        decision = Decision(self.fill, self._guarded, within_table, *sheets, self.relations_, *limit)
+        keys = self.keys_ if self.keys is not None and self.within_table and self._guarded else ()
+        decision = Decision(self.fill, self._guarded, within_table, *sheets, self.relations_, *limit, keys)
         spared = {**table.marks.unfillable, **({} if self.fill == "all" else table.marks.meaningful)}
         verdicts, settled = self._verdicts(), {}
         for name in gappy:

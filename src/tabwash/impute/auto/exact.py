@@ -9,7 +9,7 @@ from tabwash.impute.auto.lookups import Lookup, determined_by, fit_lookup
 from tabwash.impute.codings import Coding, LabelCoding, NumberCoding
 from tabwash.impute.encoded_table import EncodedTable
 from tabwash.numerics import robust
-from tabwash.numerics.exact_relations import OBEYING, SPARE_ROWS, Formula, find_formulas
+from tabwash.numerics.exact_relations import OBEYING, SPARE_ROWS, Formula, find_equations, find_formulas
 
 Exact = Formula | Lookup
 # By column, in the order in which they are tried.
@@ -19,7 +19,7 @@ Relations = Mapping[str, Sequence[Exact]]
 SEARCH_ROWS, KEY_ROWS, LIST_ROWS = 1_000, 4_000, 200_000
 # In a wider table the search goes by windows of neighbouring columns, as a total stands near its parts.
 WINDOW, OVERLAP = 120, 20
-# Code lists that are kept for one column, coarsest key first, and the entries of each that may be stored.
+# Formulas and code lists that are kept for one column, coarsest key first, and the entries of each that may be stored.
 MOST_LISTS, MOST_KEYS = 3, 5_000
 
 
@@ -41,14 +41,45 @@ def find_exact(
     for start in range(0, max(len(own) - overlap, 1), window - overlap):
         part = sheet.select(own[start : start + window])
         rows = part.select(part.sensors).rows(pool[:SEARCH_ROWS])
-        for name, formula in find_formulas(part.sensors, rows).items():
-            if _has_spare_rows(part, formula, pool):
-                found.setdefault(name, [formula])
+        formulas = {
+            name: one for name, one in find_formulas(part.sensors, rows).items() if _has_spare_rows(part, one, pool)
+        }
+        for name, some in _with_alternatives(part, formulas, rows).items():
+            found.setdefault(name, list(some))
         if wanted := [name for name in part.names if name in looked_up]:
             for source, name in _dependencies(sheet.select([*part.names, *ids]), wanted, ids, pool[:KEY_ROWS], rng):
                 if len(found.get(name, ())) < MOST_LISTS and (lookup := _stored_list(sheet, source, name, private)):
                     found.setdefault(name, []).append(lookup)
     return found
+
+
+def _with_alternatives(
+    sheet: EncodedTable, formulas: Mapping[str, Formula], rows: np.ndarray
+) -> dict[str, list[Formula]]:
+    """Each column's formulas, the most exact first: net is gross - tax to the cent, and 0.84034 × gross only nearly."""
+    known = list(formulas.items())
+    if any((np.abs(one.coefficients[:-1]) != 1).any() for one in formulas.values()):
+        members = [place for place, name in enumerate(sheet.sensors) if name in formulas]
+        equations = find_equations([sheet.sensors[place] for place in members], rows[:, members])
+        known = [*((one.result, one.formula) for one in equations), *known]
+    columns, ranked = dict(zip(sheet.sensors, rows.T, strict=True)), {}
+
+    def hits(name: str, formula: Formula) -> float:
+        misses = robust.known(exact_values(sheet.codings[name], formula, columns) - columns[name])
+        return float((np.abs(misses) <= 1e-9 * robust.spread(columns[name], 1.0)).sum() / max(len(misses), SPARE_ROWS))
+
+    for name, own in formulas.items():
+        others = [
+            one if result == name else one.solved_for(result, name)
+            for result, one in known
+            if one is not own and (result == name or name in one.sources)
+        ]
+        scored = [(hits(name, own), own), *((share, one) for one in others if (share := hits(name, one)) >= OBEYING)]
+        by_sources: dict[frozenset[str], Formula] = {}
+        for _, one in sorted(scored, key=lambda pair: -pair[0]):
+            by_sources.setdefault(frozenset(one.sources), one)
+        ranked[name] = list(by_sources.values())[:MOST_LISTS]
+    return ranked
 
 
 def _has_spare_rows(sheet: EncodedTable, formula: Formula, pool: np.ndarray) -> bool:

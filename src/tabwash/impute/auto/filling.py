@@ -61,7 +61,10 @@ def _reconcile(decision: Decision, settled: Mapping[str, Gaps]) -> dict[str, tup
     """
     sheet, computed = decision.sound, {}
     free = {name: gaps.open.copy() for name, gaps in settled.items()}
-    formulas = {name: one for name in free for one in decision.relations.get(name, ()) if isinstance(one, Formula)}
+    # A column's best formula comes first.
+    formulas = {
+        name: one for name in free for one in decision.relations.get(name, ())[::-1] if isinstance(one, Formula)
+    }
     # A total follows from its parts, rather than a part from the total.
     for name in sorted(formulas, key=lambda name: (formulas[name].coefficients[:-1] < 0).any()):
         gaps, formula = settled[name], formulas[name]

@@ -1,6 +1,6 @@
 """Which of a column's gaps each policy fills, and the reason for every one that it fills or leaves."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -103,6 +103,8 @@ class Decision:
     # In steps and in words, and whether the user chose it, so that it binds every policy.
     longest: tuple[int, str]
     capped: bool
+    # Keys whose labels are never stored, so that their code lists always come from the table at hand.
+    keys: Collection[str] = ()
 
     def settle(self, name: str, gaps: Gaps) -> None:
         quantity, blanks, _, verdict, _ = gaps.column
@@ -161,7 +163,7 @@ class Decision:
         coding, unsolved, answers = self.sound.codings[name], Objections(), {}
         for relation in self._usable(name):
             columns = {source: self.sound.values[source][gaps.cells] for source in relation.sources}
-            if not self.within_table:
+            if not (self.within_table or relation.sources[0] in self.keys):
                 values: np.ndarray | None = exact_values(coding, relation, columns)
             else:
                 values = borne_out(self.written, self.sound, name, relation, gaps.cells)
@@ -315,5 +317,8 @@ def determines(relation: Exact, coding: Coding) -> bool:
 
 
 def is_bridged(quantity: Quantity) -> bool:
-    """Whether the readings on either side of a short gap tell what lay between. Of rain or a switch they do not."""
-    return quantity.is_continuous or quantity.sort == "counter"
+    """Whether the readings on either side of a short gap tell what lay between. Of rain or a switch they do not.
+
+    Nor of a closing price or a balance, which are on record somewhere to the cent.
+    """
+    return (quantity.is_continuous and quantity.statistic not in ("first", "last")) or quantity.sort == "counter"
