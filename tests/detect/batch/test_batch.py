@@ -138,7 +138,11 @@ def with_calendar(table):
     weekday = pl.col("day").dt.weekday()
     names = dict(enumerate(["Mo", "Di", "Mi", "Do", "Fr", "Sa", "So"], 1))
     return table.drop("order").with_columns(
-        weekday=weekday.replace_strict(names), weekend=(weekday > 5).cast(int), rate=1 + pl.col("day").dt.day() / 100
+        weekday=weekday.replace_strict(names),
+        weekend=(weekday > 5).cast(int),
+        workday=(weekday <= 5).cast(int),
+        date=pl.col("day").dt.day(),
+        rate=1 + pl.col("day").dt.day() / 100,
     )
 
 

@@ -127,7 +127,8 @@ class Batch(WholeTableFinder):
 
     def _of_columns(self, comparisons: dict[str, Comparison]) -> dict[str, Change]:
         changes = {}
-        for pair in breakage.swaps({name: one for name, one in comparisons.items() if name in self.kinds_}):
+        by_values = {name: one for name, one in comparisons.items() if name in self.kinds_ and not one.is_calendar}
+        for pair in breakage.swaps(by_values):
             for name, other in (pair, pair[::-1]):
                 reason = msg(
                     "{column} seems swapped with {other}: each has the values that the other had",
@@ -137,9 +138,9 @@ class Batch(WholeTableFinder):
                 changes[name] = Change("swapped", reason, score=3.0)
         for name, one in comparisons.items():
             change = changes.get(name) or breakage.emptied(one)
-            if change is None and len(one.values) and name in self.kinds_:
+            if change is None and len(one.values) and name in by_values:
                 change = breakage.flattened(one) or breakage.rescaled(one, self.log) or relabelled(one)
-            if change is None and not self.log:
+            if change is None and not self.log and name in by_values:
                 change = breakage.negated(one) or breakage.drifted(one)
             if change:
                 changes[name] = change

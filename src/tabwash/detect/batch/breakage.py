@@ -50,6 +50,14 @@ class Comparison(NamedTuple):
     # Whether the fitted table shows what the season allows.
     in_season: bool = False
 
+    @property
+    def is_calendar(self) -> bool:
+        """Whether it goes by the day in small whole numbers, as the day of the year or a holiday's flag does."""
+        return self.may_hold and all(
+            stats and stats.whole == 1 and 0 <= stats.quantiles[0] <= stats.quantiles[-1] <= 366
+            for stats in (self.then.numbers, self.now.numbers)
+        )
+
 
 def rose(then: Mean, share: float, rows: int) -> bool:
     """Whether a share has grown by more than chance and its own wander allow, and by enough to matter."""
