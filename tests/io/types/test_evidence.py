@@ -162,11 +162,14 @@ def test_a_pinned_number_column_keeps_its_digits_in_a_file(column, tmp_path, cel
         ["2024-03-01 08:00", "2024-03-02"],
         ["2024-03-01T08:00:00", "2024-03-01T09:00:00"],
         ["2016-12-31 23:59:60", "2016-12-31 24:00:00"],
+        ["1.0", "2.5", "3.0"],
+        ["1.0", "2.50", "3"],
         ["2024-03", "2024-04"],
         ["9:10:00", "12:30:00"],
     ],
 )
-def test_plain_numbers_and_iso_times_keep_their_spelling(column, tmp_path, cells):
+def test_plain_numbers_and_iso_times_keep_their_spelling(column, tmp_path, cells, monkeypatch):
+    monkeypatch.setattr("tabwash.io.write.table._BATCH_CELLS", 4)
     _, kind, found = column(cells)
     assert (kind in ("number", "time"), found.conversions, written(found, tmp_path)) == (True, [], cells)
 

@@ -115,6 +115,10 @@ def _write_csv(frame: pl.DataFrame, stream: BinaryIO, appearance: Appearance, ve
     frame = pl.DataFrame([whole.pop(at).alias(one.name) if at in whole else one for at, one in enumerate(frame)])
     written = [as_written(column, pl.nth(at)).alias(column.name) for at, column in enumerate(frame)]
     size = max(1, _BATCH_CELLS // max(1, frame.width))
+    for at, column in enumerate(frame if frame.height > size else []):
+        if column.dtype == pl.Float64 and _is_spelt_as_by_polars(column, spellings.get(at)):
+            written[at] = pl.nth(at).fill_nan(None)
+            spellings.pop(at, None)
     for start in range(0, max(1, frame.height), size):
         columns = frame.slice(start, size).select(written).get_columns()
         for at, cells in spellings.items():
@@ -124,6 +128,15 @@ def _write_csv(frame: pl.DataFrame, stream: BinaryIO, appearance: Appearance, ve
                 columns[at] = columns[at].cast(pl.String).scatter(some["row"] - start, some["text"])
         gap = '""' * (frame.width == 1)
         pl.DataFrame(columns).write_csv(stream, include_bom=not start, include_header=not start, null_value=gap)
+
+
+def _is_spelt_as_by_polars(floats: pl.Series, spelt: pl.DataFrame | None) -> bool:
+    """With `.0` on each whole number and nothing else to keep. Polars then writes it three times as fast."""
+    whole = (floats == floats.floor()).sum()
+    if spelt is None or len(spelt) != whole:
+        return spelt is None and not whole
+    is_native = (spelt["text"] == spelt["value"].cast(pl.String)) & spelt["text"].str.ends_with(".0")
+    return bool(is_native.all())
 
 
 def text_of(column: pl.Series) -> pl.Series:
