@@ -52,6 +52,9 @@ class ExpandingTransformer(Transformer):
         last = table.frame[:, -1]
         return self._replace(table.frame, {last.name: [last, *(new for columns in made.values() for new in columns)]})
 
+    def wording(self) -> list[str]:
+        return [meaning for source in self.outputs_ for meaning in self._meanings(source)]
+
     def _meanings(self, source: str) -> list[str]:
         """What each of the source's new columns holds, for the log."""
         return [msg("made from {column}", column=source)] * len(self.outputs_[source])

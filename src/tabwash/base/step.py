@@ -125,6 +125,10 @@ class Step(BaseEstimator):
         """Tables and charts about the step's work on this input, for the report."""
         return self._exhibits(self._enter(X)[0])
 
+    def wording(self) -> list[str]:
+        """The messages in its frames, which hold only their English, so that the report can translate them."""
+        return []
+
     def explanation(self) -> list[str]:
         """Sentences on what labelled rows have taught the step, if it learns from any."""
         return []

@@ -85,6 +85,6 @@ def _problems(summary: dict[str, Any], findings: "pl.DataFrame") -> Iterator[str
 
 
 def _bullets(sentences: list[str], most: int) -> Iterator[str]:
-    yield from (f"  - {sentence}" for sentence in sentences[:most])
+    yield from (msg("  - {sentence}", sentence=sentence) for sentence in sentences[:most])
     if len(sentences) > most:
         yield msg("  - and {n:,} more, in the report", n=len(sentences) - most)

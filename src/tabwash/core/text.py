@@ -28,6 +28,11 @@ def cell(value: object) -> str | None:
     return None if value is None else str(value)
 
 
+def quoted(label: str) -> str:
+    """Text in quotation marks, so that its spaces show."""
+    return msg("{label!r}", label=label)
+
+
 def count(amount: int, noun: str, plural: str | None = None) -> str:
     """1 row, 1,467 rows. The noun must be a literal, as a message's id must."""
     return Message("{n:,} " + (noun if amount == 1 else plural or noun + "s"), {"n": amount})

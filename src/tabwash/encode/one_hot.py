@@ -4,6 +4,7 @@ from typing import Literal
 import polars as pl
 
 from tabwash.base.expanding_transformer import MOST_COLUMNS
+from tabwash.core import text
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.encode.encoder import Encoder
@@ -55,7 +56,7 @@ class OneHot(Encoder):
         return (pl.Series((codes == place).view("int8")) for place in places)
 
     def _meanings(self, source: str) -> list[str]:
-        labels = [*map(repr, self.levels_[source]), msg("rare or unseen"), msg("missing")]
+        labels = [*map(text.quoted, self.levels_[source]), msg("rare or unseen"), msg("missing")]
         return [
             msg("1 where {column} is {label}", column=source, label=labels[place]) for place in self.places_[source]
         ]

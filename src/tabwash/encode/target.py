@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.base.supervised import Supervised, read_target
+from tabwash.core import text
 from tabwash.core.effect import Effect
 from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, NonNegative, Within
@@ -104,14 +105,18 @@ class Target(Encoder, Supervised):
     def _meanings(self, source: str) -> list[str]:
         mean = msg("the target's mean, or its class's share, among the fitted rows with this {column}", column=source)
         flags = [
-            msg("1 where {column} is {label}", column=source, label=repr(label)) for label in self._indicated(source)
+            msg("1 where {column} is {label}", column=source, label=text.quoted(label))
+            for label in self._indicated(source)
         ]
         return [mean] * len(self.endings_) + flags
+
+    def wording(self) -> list[str]:
+        return [msg("(rare or unseen)"), msg("(missing)")]
 
     def _learned(self) -> pl.DataFrame:
         rows = [
             (name, label, *means.tolist())
             for name, levels in self.levels_.items()
-            for label, means in zip([*levels, "(rare or unseen)", "(missing)"], self.means_[name], strict=True)
+            for label, means in zip([*levels, *self.wording()], self.means_[name], strict=True)
         ]
         return pl.DataFrame(rows, ["column", "label", *(f"mean{ending}" for ending in self.endings_)], orient="row")

@@ -106,7 +106,7 @@ def find_parts(data: Any) -> Parts:
     ]
     paths = list(found.values())
     if len(given) > 1:
-        return Parts(str(text.listing(_labels(paths), 3)), paths, False, notes)
+        return Parts(text.listing(_labels(paths), 3), paths, False, notes)
     return Parts(Path(given[0]).absolute().name, paths, not {*map(_suffix, paths)} & _OTHERS, notes)
 
 

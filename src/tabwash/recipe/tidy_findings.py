@@ -75,7 +75,13 @@ def merged(findings: list[Finding], steps: Mapping[str, Step]) -> list[Finding]:
     definite: dict[str | None, dict[int, Finding]] = defaultdict(dict)
     explained = set()
     of_records = [found for found in findings if found.kind in _OF_RECORDS and found.level != "unusual"]
-    for found in sorted(worst_first(of_records), key=lambda found: not found.verdict):
+    proposals = {(*found.key[:3], found.proposal) for found in of_records if found.kind == "dependency"}
+
+    def precedence(found: Finding) -> tuple[bool, bool]:
+        """Of two checks that propose the same, the spelling says why, and its correction holds for the next file."""
+        return not found.verdict, not (found.kind == "spelling" and (*found.key[:3], found.proposal) in proposals)
+
+    for found in sorted(worst_first(of_records), key=precedence):
         # What the user has declared is always told.
         if found.column is None or found.level == "error" or not _explained(found, definite[found.column]):
             definite[found.column].update(dict.fromkeys(found.rows.tolist(), found))
@@ -113,7 +119,7 @@ def listed(findings: list[Finding], steps: Mapping[str, Step]) -> list[Finding]:
     """Once each, as their problems rank. Where the user chose several detectors, the reason says whose it is."""
     same: dict[Key, list[Finding]] = defaultdict(list)
     yielding = _yielding(steps)
-    for found in worst_first(_by_whole_rows(_without_codes(findings, yielding), yielding)):
+    for found in worst_first(_by_whole_rows(_without_echoes(findings, yielding), yielding)):
         same[found.key].append(found)
     routine = {label for label, step in steps.items() if isinstance(step, Finder) and step.routine}
     several = len({found.step for found in findings} - {"", READING, *routine}) > 1
@@ -133,16 +139,19 @@ def listed(findings: list[Finding], steps: Mapping[str, Step]) -> list[Finding]:
     return [found for problem in ranked(problems_of(entries)) for found in problem.findings]
 
 
-def _without_codes(findings: list[Finding], yielding: set[str]) -> list[Finding]:
-    """A possible code is one doubt, however many values it makes odd. Its spikes stay, to be found in time."""
+def _without_echoes(findings: list[Finding], yielding: set[str]) -> list[Finding]:
+    """A possible code or a broken rule is one doubt, however odd it makes values and rows.
+
+    Spikes stay, to be found in time. The recipe's action has had its turn, which these two do not give it.
+    """
     codes = {(found.column, found.value, "value") for found in findings if found.kind == CODE}
-    return [
-        found
-        for found in findings
-        if not (found.step in yielding and (found.column, found.value, found.kind) in codes)
-        or found.verdict
-        or found.action
-    ]
+    told = {found.key[0] for found in findings if found.kind in (CODE, "rule") and found.level != "unusual"}
+
+    def is_echo(found: Finding) -> bool:
+        is_of_row = found.kind == "row" and len(found.rows) == 1 and found.key[0] in told
+        return found.step in yielding and (is_of_row or (found.column, found.value, found.kind) in codes)
+
+    return [found for found in findings if found.verdict or found.action or not is_echo(found)]
 
 
 def _by_whole_rows(findings: list[Finding], yielding: set[str]) -> list[Finding]:

@@ -49,7 +49,8 @@ class PairScores(Record):
     def heat_map(self, title: str, caption: str) -> list[Exhibit]:
         if len(self.names) < 2:
             return []
-        return [HeatExhibit(title, self.names, np.nan_to_num(self.statistics), caption=f"{caption} {self.extent()}")]
+        caption = text.sentences(caption, self.extent())
+        return [HeatExhibit(title, self.names, np.nan_to_num(self.statistics), caption=caption)]
 
 
 class Observer(Supervised, Transformer):

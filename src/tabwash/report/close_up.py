@@ -8,7 +8,7 @@ from tabwash.core.clock import Series
 from tabwash.core.findings import Finding
 from tabwash.core.messages import msg
 from tabwash.report.axes import extent
-from tabwash.report.figures import Figure, clipped
+from tabwash.report.figures import Figure, clipped, of_series
 from tabwash.report.svg import BOTTOM, TOP, Canvas
 
 WIDTH, HEIGHT = 760, 190
@@ -37,7 +37,7 @@ def close_up(
     values = np.where(np.isin(rows, codes), np.nan, column[rows].cast(pl.Float64, strict=False).to_numpy())
     is_own = found.column == column.name
     expected = _expected(found)[at >= 0] if is_own else np.full(len(own), np.nan)
-    title = clipped(column.name, 80) + (f", {clipped(series.key, 80)}" if series.key else "")
+    title = of_series(clipped(column.name, 80), series.key)
     canvas = Canvas(WIDTH, HEIGHT, title)
     # A wild value is drawn at the edge, so that the course of its neighbours can still be seen.
     low, high = _span(np.concatenate([np.delete(values, own), expected]), values[own])

@@ -13,7 +13,7 @@ from tabwash.core.messages import msg, plural
 from tabwash.report.axes import Axis, extent
 from tabwash.report.close_up import times_of
 from tabwash.report.column_story import ColumnStory, is_stretch, rows_in, to_draw
-from tabwash.report.figures import WIDE, Bar, Figure, clipped, shown
+from tabwash.report.figures import WIDE, Bar, Figure, clipped, of_series, shown
 from tabwash.report.scene import Scene
 from tabwash.report.svg import BOTTOM, TOP, Canvas
 
@@ -166,7 +166,7 @@ def _time_plots(
     figures = []
     for number in np.sort(np.argsort(-findings[1:], kind="stable")[:most]).tolist():
         one = scene.series[number]
-        name = f"{title}, {clipped(one.key, 80)}" if one.key else title
+        name = of_series(title, one.key)
         canvas, own = Canvas(WIDE, 140, name), values[one.rows]
         low, high = extent(own)
         y, (time, x) = canvas.y_axis(low, high), across(number)

@@ -58,6 +58,10 @@ def clipped(words: object, most: int = MOST_LETTERS) -> str:
     return words if len(words) <= most or isinstance(words, Message) else words[: most - 1] + "…"
 
 
+def of_series(title: str, key: str) -> str:
+    return msg("{title}, {series}", title=title, series=clipped(key, 80)) if key else title
+
+
 def shown(cell: object) -> str:
     if isinstance(cell, float):
         return "" if np.isnan(cell) else f"{cell:.3g}" if 0 < abs(cell) < 1e-3 else text.about(cell)

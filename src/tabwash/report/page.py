@@ -1,7 +1,7 @@
 """Gathers the page's parts and hands them to the template, which escapes all text."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
@@ -9,6 +9,7 @@ import polars as pl
 from tabwash.base.detector import Finder
 from tabwash.base.imputer import Imputer
 from tabwash.core import text
+from tabwash.core.exhibits import TableExhibit
 from tabwash.core.findings import Finding, Problem
 from tabwash.core.messages import msg, recalled
 from tabwash.recipe.outcome import RunResult, StepRun
@@ -21,6 +22,7 @@ from tabwash.report.columns import anchor, column_figures
 from tabwash.report.detectors import side_by_side
 from tabwash.report.figures import Figure, Grid, figure, grid
 from tabwash.report.gaps import gap_lines
+from tabwash.report.headings import worded
 from tabwash.report.problems import Detail, Heading
 from tabwash.report.scene import Scene, as_shown
 from tabwash.report.tally import Standing
@@ -151,6 +153,8 @@ def _steps(outcome: RunResult) -> list[StepSection]:
     for label, step in outcome.fitted.steps.items():
         figures = []
         for exhibit in step.exhibits(passes[label].frame) if room > 0 and label in passes else []:
+            if isinstance(exhibit, TableExhibit):
+                exhibit = replace(exhibit, table=worded(exhibit.table, step))
             drawn = figure(exhibit)
             room -= len(str(drawn)) * 2
             if room > 0:
@@ -166,4 +170,4 @@ def _learned(done: StepRun) -> Grid | None:
     if isinstance(done.step, Finder | Imputer) or done.step.declares_gaps:
         return None
     learned = done.step.learned()
-    return grid(learned, most_rows=40) if learned.width > 1 and learned.height else None
+    return grid(worded(learned, done.step), most_rows=40) if learned.width > 1 and learned.height else None

@@ -50,6 +50,9 @@ class Selector(Transformer):
         all_gone = self.dropped_ and set(self.inputs_) <= set(self.dropped_)
         return [*super()._notes(table), *([msg("{name} dropped every column.", name=self._name)] if all_gone else [])]
 
+    def wording(self) -> list[str]:
+        return list(self.dropped_.values())
+
     def _learned(self) -> pl.DataFrame:
         names = pl.Series("column", list(self.kinds_), pl.String)
         facts = [

@@ -116,7 +116,7 @@ def _arrived(one: Comparison, then: LabelStats, new: pl.DataFrame) -> Change | N
     common = new.filter(pl.col("share") > 2 * rare)
     if not then.shares or then.turnover > 0.5 or not common.height:
         return None
-    labels = text.listing([repr(label) for label in common["label"]], 3)
+    labels = text.listing([text.quoted(label) for label in common["label"]], 3)
     share = float(common["share"].sum())
     reason = msg(
         "{column} has new labels in {share} of the rows: {labels}", column=one.name, share=percent(share), labels=labels

@@ -139,7 +139,9 @@ class Dependency(RecordCheck):
             value=value,
             support=breach.support,
             size=breach.size,
-            key=msg("{column} other than 0", column=one.key) if one.nonzero else f"{one.key} {key}",
+            key=msg("{column} other than 0", column=one.key)
+            if one.nonzero
+            else msg("{key} {value}", key=one.key, value=key),
             usual=usual,
         )
         cause = Cause(one.key, msg("{column} differs among rows with the same {key}", column=one.column, key=one.key))

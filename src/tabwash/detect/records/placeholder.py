@@ -70,7 +70,7 @@ class Placeholder(LabelCheck):
         return counts.with_columns(all=pl.col("label").implode())
 
     def _finding(self, name: str, flaw: dict[str, Any], rows: np.ndarray) -> Finding:
-        words = text.listing([repr(word) for word in flaw["all"]], 3)
+        words = text.listing([text.quoted(word) for word in flaw["all"]], 3)
         cause = Cause("", msg("{column} has placeholders where values belong: {words}", column=name, words=words))
         reason = msg("{column} is {label!r}, a placeholder and not a value", column=name, label=flaw["label"])
         # Blank and Null are surnames too.

@@ -11,6 +11,7 @@ import polars as pl
 
 from tabwash.base.step import ALL_KINDS
 from tabwash.base.whole_table import HASH, Sketch, WholeTableFinder
+from tabwash.core import text
 from tabwash.core.findings import Finding
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
@@ -33,7 +34,7 @@ class RecordCheck(WholeTableFinder):
     def _shown(self, name: str, label: str) -> str:
         """A cell in a reason. Text is quoted, so that its spaces show."""
         kind = self.kinds_.get(name, "time")
-        return label.removesuffix(".000000") if kind == "time" else label if kind == "number" else repr(label)
+        return label.removesuffix(".000000") if kind == "time" else label if kind == "number" else text.quoted(label)
 
 
 def share_text(share: float) -> str:

@@ -100,7 +100,7 @@ class Spelling(LabelCheck):
 
     def _finding(self, name: str, flaw: dict[str, Any], rows: np.ndarray) -> Finding:
         label, meant, why = flaw["label"], flaw["meant"], flaw["why"]
-        common = repr(meant)
+        common = text.quoted(meant)
         if flaw["support"]:
             common = msg("{label!r} ({rows})", label=meant, rows=text.count(flaw["support"], "row"))
         reason = msg("{column} is {label!r}, {difference}", column=name, label=label, difference=_worded(why, common))

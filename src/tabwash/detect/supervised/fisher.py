@@ -17,6 +17,13 @@ from tabwash.detect.supervised.label_learner import NORMAL, OUTLIER, UNKNOWN, La
 # Each group's scatter is a square matrix of this side at most, and inverting it takes cubic time.
 MOST_VARIABLES = 2_000
 
+_ASSUMPTIONS = [
+    msg("symmetry (Mardia's skewness)"),
+    msg("normal tails (Mardia's kurtosis)"),
+    msg("equal covariances (Box's M)"),
+]
+_OUTCOMES = {(True, False): msg("rejected"), (False, True): msg("plausible"), (False, False): msg("too few rows")}
+
 
 class Fisher(LabelLearner):
     """Separate outliers from normal rows by the weighted sum of columns that parts them best.
@@ -133,12 +140,10 @@ class Fisher(LabelLearner):
         self.leave_one_out_confusion_ = self._confusion(groups, moments.left_out_distances(points, groups, pooled))
 
     def _checks(self, points: np.ndarray, groups: np.ndarray) -> pl.DataFrame:
-        names = ["symmetry (Mardia's skewness)", "normal tails (Mardia's kurtosis)", "equal covariances (Box's M)"]
         tests = [*self.moments_.mardia(points, groups), self.moments_.box_m()]
-        outcomes = {(True, False): "rejected", (False, True): "plausible", (False, False): "too few rows"}
         rows = [
-            (name, statistic, p_value, outcomes[p_value < self.alpha, p_value >= self.alpha])
-            for name, (statistic, _, p_value) in zip(names, tests, strict=True)
+            (name, statistic, p_value, _OUTCOMES[p_value < self.alpha, p_value >= self.alpha])
+            for name, (statistic, _, p_value) in zip(_ASSUMPTIONS, tests, strict=True)
         ]
         return pl.DataFrame(rows, ["assumption", "statistic", "p", "outcome"], orient="row").fill_nan(None)
 
@@ -222,9 +227,16 @@ class Fisher(LabelLearner):
             self._table(msg("Classification by leave-one-out"), self.leave_one_out_confusion_),
         ]
 
+    def wording(self) -> list[str]:
+        return [*_ASSUMPTIONS, *_OUTCOMES.values(), *(_classed(label) for label in self.classes_.tolist())]
+
     def _table(self, title: str, confusion: np.ndarray) -> TableExhibit:
         labels = [str(text.cell(label)) for label in self.classes_.tolist()]
-        predicted = {f"classed as {label}": counts for label, counts in zip(labels, confusion.T, strict=True)}
+        predicted = {str(_classed(label)): counts for label, counts in zip(labels, confusion.T, strict=True)}
         right, rows = int(np.trace(confusion)), text.count(int(confusion.sum()), "row")
         caption = msg("{right:,} of {rows} are classed rightly.", right=right, rows=rows)
         return TableExhibit(title, pl.DataFrame({"label": labels} | predicted), caption=caption)
+
+
+def _classed(label: object) -> str:
+    return msg("classed as {label}", label=text.cell(label))

@@ -229,6 +229,9 @@ class Resample(TimeStep, RowStep):
                     column=name,
                 )
 
+    def wording(self) -> list[str]:
+        return list(REASONS.values())
+
     def _learned(self) -> pl.DataFrame:
         rows = [(name, how, REASONS[self.reasons_[name]]) for name, how in self.aggregates_.items()]
         return pl.DataFrame(rows, schema=dict.fromkeys(["column", "aggregate", "why"], pl.String), orient="row")
