@@ -10,7 +10,7 @@ OPENING = """# Method reference
 
 Generated from the methods' docstrings by `python docs/make_reference.py`. `tabwash methods NAME` prints the same.
 
-Every method runs from the command line (`--step 'detect.lof k=20'`), from a [recipe](recipes.md) and from
+Every method runs from the command line (`--step "detect.lof k=20"`), from a [recipe](recipes.md) and from
 [Python](library.md) (`from tabwash.detect import LOF`). All of them take these parameters:
 """
 

@@ -17,6 +17,8 @@ class KalmanFusion(LevelFusion):
     Each row's readings are weighted by their precision: with gain K = e1 / (e1 + e2), variances e1 and e2 fuse to
     (1 - K) e1. The filter then weighs that against the past, for a level that walks at random (Durbin and Koopman,
     Time Series Analysis by State Space Methods, chapter 2). Where no sensor has a sound reading, there is no value.
+    A sensor that is left out stays out until it agrees again, and one that never follows the majority stays out for
+    good. Columns without such a majority are refused.
 
     Parameters:
         drift: The variance that the quantity gains per step; inf for no memory. By default the most likely one.

@@ -23,6 +23,24 @@ class AutoCells(CellDetector, FollowsDrift):
     With `time`, a column whose neighbouring readings resemble each other is searched for spikes
     instead, series by series.
 
+    Row: the model learns from up to 3,000 rows, categories included, and stores only averages of five. Up to four cells
+    of a row are hidden in turn, and the 40 most similar rows correct for curved relations. The score rises if a moved
+    decimal point mends the value, and falls on a long tail, in a large table, and where several cells of the row are
+    odd. A key needs three rows in the file at hand; with fewer, any value in the fitted keys' range passes. No zero is
+    flagged where 3% of the column is zero, and no standard size for being rare. Codes and counters are not judged.
+    Apart from keys and `drift`, a row is judged the same alone or in any batch.
+
+    Formula: sums, differences and products with whole powers up to 3 that 92% of the rows obey are found among up to 80
+    columns. A row that misses by more than rounding gets one finding, on the cell whose repair leaves the most ordinary
+    row. No action changes a row that obeys, and its parts are flagged only if they are absurd. Where an input is
+    missing or all parts are 0, the result is held against its own column alone.
+
+    Spike: one to three readings that pass both flanks, so steps and ramps are none. The scale comes from the 24
+    readings around, and widens with the time to the flanks. Strong seasons are taken off first. A peak that most days
+    have within two hours of that time is no spike, nor is any direction of a wind that often swings round. A peak that
+    related sensors share counts for less, and a shower is measured against other showers. In a short file the fitted
+    noise fills in and a small peak passes; one or two readings are held against the fitted range.
+
     Parameters:
         k: How many local error scales from its expected value a cell must be. Lower finds more, right or wrong.
 

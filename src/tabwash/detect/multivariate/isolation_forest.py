@@ -27,6 +27,7 @@ class IsolationForest(RowDetector):
     an odd one (Liu, Ting and Zhou 2008). No tree can cut beyond its sample, so the textbook forest scores 500
     like 99 after seeing 0 to 99. Here the depth shrinks for a value outside the range that a tree sees:
     it is a third at one width of that range further out. Gross errors among the fitted rows do not widen it.
+    A score far out among the fitted ones is flagged, as is any above 0.8, unless one step of the resolution gives it.
 
     Parameters:
         n_trees: The number of trees.

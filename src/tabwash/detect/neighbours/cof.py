@@ -17,6 +17,8 @@ class COF(NeighbourDetector):
     far. Early links weigh most. The score is the row's average link over that of its neighbours, about 1 for
     a usual row (Tang, Chen, Fu and Cheung 2002). It suits rows that lie along lines and curves. A link
     between copies costs as much as the usual link among the different rows around them.
+    The first link has only 2 / (k + 1) of the weight, so with many columns it takes a far outlier or a small k. The
+    threshold is set as for LOF.
 
     Parameters:
         k: The number of neighbours. By default 20, or fewer in a table of under 40 rows.

@@ -14,6 +14,7 @@ class KNN(NeighbourDetector):
 
     The largest of those distances is the score of Ramaswamy, Rastogi and Shim (2000), their mean that of
     Angiulli and Pizzuti (2002). The neighbours are exact. Two different labels lie 1 apart in every metric.
+    By default a flagged row lies far out among the fitted distances, and at over twice the usual one.
 
     Parameters:
         k: The number of neighbours. By default 20, or fewer in a table of under 40 rows.

@@ -17,6 +17,7 @@ class LOF(NeighbourDetector):
     the k-distance, ties included, so the order of the rows plays no part. A row with k or more copies would
     be infinitely dense: its k-distance is taken to the rows that differ from it, and is at least one step
     of the resolution. With `scale`, a neighbour with another label counts as no denser than a row per step.
+    By default a flagged row lies far out among the fitted factors, and over what chance gives for so many columns.
 
     Parameters:
         k: The number of neighbours. By default 20, or fewer in a table of under 40 rows.

@@ -23,6 +23,7 @@ class SOS(NeighbourDetector):
     Huszár, Postma and van den Herik 2012). The scores are those of the full matrix, in linear memory. Many
     ordinary rows score high, so the threshold lies above the scores of the rows that have others near them.
     Outliers that lie together pick each other, and so hide.
+    The threshold is at least 0.9. A row with more copies than `perplexity` also picks rows about a step away.
 
     Parameters:
         perplexity: The effective number of neighbours.

@@ -38,6 +38,10 @@ class AutoEvents(TimeStep, Detector):
     action touches them unless they are confirmed. A counter is judged by its gains; rain, states and codes are not
     judged. A file of a day or two has no other days to compare with, so a departure must exceed the fitted days' range.
 
+    A `shift` covers the first 48 readings of the new level. The more columns and series there are, the further a
+    stretch must stand out. A seasonal series needs about six cycles, and under 96 readings only a change between two
+    steady levels is found.
+
     Parameters:
         natural: The level of events that look like weather: they pass by degrees, or several columns share them.
 

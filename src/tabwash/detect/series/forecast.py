@@ -26,6 +26,8 @@ class Forecast(ResidualDetector):
 
     The step and the season are found in the data, though rows are absent. A forecast is the season's profile, learned
     at fit, plus the median level of the latest readings, plus a regression on the lags. It uses only earlier readings.
+    Up to four flagged readings in a row are kept out of later forecasts, so a spike has no echo; a longer run is a
+    `shift`. The limit is the same at all hours.
 
     Parameters:
         model: seasonal (no regression), autoregressive, forest, or in Python any scikit-learn regressor. A series

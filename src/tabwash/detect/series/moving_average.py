@@ -18,6 +18,7 @@ class MovingAverage(Averaging, ResidualDetector):
 
     The window ends before the reading, so a spike cannot hide by raising its own average. Exponential averages
     follow the NIST e-Handbook, 6.4.3. Readings from which an average takes its start are not judged.
+    Flagged readings are kept out of later averages, as in `detect.forecast`.
 
     Parameters:
         average: simple, cumulative, weighted, exponential, double (Holt) or triple (Holt-Winters).

@@ -35,6 +35,9 @@ class Stuck(TimeStep, Detector):
     rests at (standby, the night) is real, and so is a column that is mostly held (a set point). A night must not
     last all day. A counter is judged by its gains. The score is the run's length over the longest that passes.
 
+    A run has at least 12 readings, or fills a day in a series that never stays put for one. Gaps and a single glitch do
+    not end it. Zero or an end of the range is no excuse if the series leapt there and does not do so often.
+
     Parameters:
         min_length: The shortest run to report, in readings. By default, three times what chance would give.
         tolerance: How far a frozen reading may jitter. By default, a twentieth of a large ordinary step.

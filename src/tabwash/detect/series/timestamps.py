@@ -26,6 +26,10 @@ class Timestamps(TimeStep, Finder):
     hours. Holidays, changes of the clocks and newest-first order are not faults. Where there is no schedule,
     only an exceptionally long silence is reported. Series with a fault at the same time share one finding.
 
+    A holiday is up to seven working days, in a series that rests at weekends. A silence is 20 times longer than 99% of
+    the steps. Neither a change of rate is reported, nor repeats where over a quarter of the times repeat, nor the order
+    of a table that is not sorted by time at all.
+
     Parameters:
         most: The findings of each kind to list one by one, largest first. One more sums up the rest.
 

@@ -61,6 +61,13 @@ class AutoImputer(Imputer):
     computed. Other fills stay in the observed range, and all keep the column's resolution. `errors()` gives the
     error on known cells that were hidden in the shape of the real gaps, beside the median's or mode's.
 
+    Each correction gets the weight that it earns on hidden cells; safe uses no trees. To pass, a fill must take 10% off
+    the baseline's error, by two standard errors, over at least 24 trials, and labels must be right in two cases of
+    three. Each doubling of a gap's length needs 3 points more gain, and none passes beyond a twelfth of the column's
+    values. Values over three times the bulk's range beyond it count as gaps here. Models learn from about 4,000 rows,
+    or 5,000 trials per column of a series, so filling is linear in rows. Beyond 14 columns with gaps the forests
+    shrink, and beyond about 140 they go. Relations are sought among up to 120 neighbouring columns.
+
     Parameters:
         fill: safe fills what the data determines: a formula, a label from a code list, a short gap in a series of
             measurements. estimate also fills where the test clearly beat the median or mode. all fills every gap.

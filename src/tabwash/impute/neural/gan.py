@@ -18,6 +18,7 @@ class GAN(RecurrentImputer):
     The end-to-end form (E2GAN, Luo et al. 2019) gets that vector from an encoder, and needs no search. So that
     seconds of training suffice, windows are centred, the vector reaches every step through a dense layer, and
     the two-stage generator is pretrained as a decoder. Fitting needs the extra `deep`; filling does not.
+    It fills the same gaps as `impute.rnn`, less well. The two-stage form is far slower to fill.
 
     Parameters:
         variant: end_to_end or two_stage.

@@ -17,6 +17,10 @@ class RNN(RecurrentImputer):
     forwards and one backwards, and correct a straight line through each gap. The network learns by restoring
     cells that are hidden from it. Fitting needs the extra `deep`; filling does not.
 
+    Training takes 10 to 15 seconds on one core, and more `steps` help on large or complex logs. Every gap in a number
+    column that had values at fit is filled, series' ends included; one longer than `window` from the other columns and
+    the time of day alone. Fills keep the column's decimals, and the range seen at fit or in the series.
+
     Parameters:
         window: The readings that the network sees at once. About twice the longest gap is best.
         units: The size of each direction's memory.

@@ -37,6 +37,13 @@ class Resample(TimeStep, RowStep):
     across resets, their increase, directions average on the circle, and states and categories take their mode.
     Rules and sides are those of pandas. Every column is carried to the new grid.
 
+    Rules are durations (h, min, s, ms, us, ns, or H, T, S, L, U, N); days (D, B for business, C for custom); business
+    hours from 9 to 17 (BH); weeks (W, W-MON); and half months, months, quarters and years by their start (SMS, MS, QS,
+    YS or AS) or end (SM, M, Q, Y or A, also with E), with B or CB in front for business months, and B for quarters and
+    years. A reading outside business time counts toward the period before. Multiples count from the first fitted day,
+    so a replay lands on the same grid. A mode's tie goes to the earliest, and opposite directions have no mean. A
+    linear fill carries states, counters and categories forward, and nothing is extrapolated.
+
     Parameters:
         rule: The period: 100ms, 15min, 1h30min, D, B, W-MON, MS, M, Q, Y, ... A plain number for a time that is
             one; without a time it counts rows.

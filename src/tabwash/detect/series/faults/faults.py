@@ -38,6 +38,13 @@ class Faults(TimeStep, Detector):
     `clock`. The fit keeps each series' steps, range, daily shape and last level, so a new file in another unit, or
     with an offset against the day before, is found, while the seasons may move its level.
 
+    A far stretch has at least four readings, four daily swings or a whole range outside the range; bouts close together
+    are one. A level reached ten times, or three times and for a fifth of the log, is real. Conversions are °F, kelvin,
+    powers of ten and common factors such as 3.6, and the unit of most readings counts as right. An offset is a jump of
+    six large ordinary steps, unless the series makes such jumps by habit. A clipped value is read five times as often
+    as its neighbours, and is not 0, 1, 100, a physical limit or a floor near zero. A clock shift needs five days on
+    each side that keep time to 12 minutes; daylight saving is none.
+
     >>> water = 12 + np.sin(np.arange(600) / 15).round(2)
     >>> water[200:260] += 33
     >>> Faults().fit(water[:, None]).detect(water[:, None])["row", "last_row", "kind"].rows()
