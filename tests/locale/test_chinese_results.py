@@ -106,9 +106,9 @@ def test_a_ledger_its_workbook_its_review_and_a_broken_successor():
         OUT / "findings.csv"
     )
     assert "替换" in run("review", str(OUT))
-    (OUT / "fitted.zip").rename("方案.zip")
+    OUT.rename("上月")
     payroll().with_columns(pl.col("工资") * 1000, 城市=None).write_csv("下月.csv")
-    assert "疑似换了单位" in run("apply", "方案.zip", "下月.csv", *ZH)
+    assert "疑似换了单位" in run("apply", "上月/fitted.zip", "下月.csv", *ZH)
 
 
 def test_features():

@@ -1,5 +1,6 @@
 """The templates' environment. It escapes all text, and puts every message into the reader's language."""
 
+from contextlib import suppress
 from functools import cache
 
 import jinja2
@@ -7,7 +8,16 @@ import jinja2
 from tabwash.core.choices import Language
 from tabwash.core.messages import Message, msg, plural, render
 from tabwash.core.text import listing
+from tabwash.core.version import __version__
 from tabwash.report import terms
+
+
+class _Compiled(jinja2.FileSystemBytecodeCache):
+    """Compiling the templates takes as long as drawing a small table's page. A full disk only loses that gain."""
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
 
 
 @cache
@@ -29,6 +39,9 @@ def environment(language: Language) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    # Jinja refuses a temporary folder that is not the user's alone.
+    with suppress(OSError, RuntimeError):
+        made.bytecode_cache = _Compiled(pattern=f"tabwash-{__version__}-%s.cache")
     made.filters.update(n="{:,}".format, clipped=clipped)
     made.globals.update(msg=msg, listing=listing, plural=plural, language=language, terms=terms)
     return made
