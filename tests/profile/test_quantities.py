@@ -177,3 +177,11 @@ def test_a_running_balance_does_not_make_a_statement_a_log():
 )
 def test_a_top_price_is_no_code(name, top, level):
     assert [one.level for one in survey(pl.DataFrame({name: [*range(5, 90, 7), top] * 4})).doubts] == [level]
+
+
+def test_parts_of_the_date_are_codes_and_make_no_log():
+    times = pl.Series(np.sort(RNG.integers(0, 20 * 86_400_000, 500)).astype("M8[ms]"))
+    parts = {"d": times.dt.day(), "h": times.dt.hour(), "month": 1}
+    profile = survey(pl.DataFrame({"time": times, "minutes": USE[:500], "gain": 1}).with_columns(**parts))
+    assert not profile.is_log
+    assert [name for name, one in profile.quantities.items() if one.sort == "code"] == list(parts)

@@ -43,6 +43,7 @@ DATE = re.compile(
     r"|date$| at$|日期|时间|時間|时刻|年月"
 )
 PERIOD = re.compile(r"(^| )(month|period|monat)$|月份|月度|期间|期間|账期")
+CALENDAR_PART = _any_of("year quarter month week weekday day doy dow kw", "jahr quartal monat woche 年 季 月 周 星期")
 # In these, 1.10 follows 1.9.
 OUTLINE = re.compile(r"^(section|chapter|clause|wbs)$|(^| )(version|ver|firmware)$|(版本号?|章节|条款|科目)$")
 BIRTH = re.compile(r"(^| )(birth|born|dob|birthday|birthdate|geburtsdatum)( |$)|出生|生日")
@@ -63,6 +64,8 @@ SERIES = (
         r"^(parameter|variable|pollutant|metric|channel|tag|indicator|series|指标|污染物|参数)( (id|name|code))?$"
     ),
 )
+# In a long table, the column that holds the readings of every parameter.
+VALUE = _any_of("value val result reading measurement", "wert 值 结果", as_head=True)
 # Year, month, day, hour, minute and second. `mm` is the month or the minute, whichever is still wanted.
 TIME_PARTS = tuple(
     re.compile(f"^({names})$")

@@ -132,7 +132,10 @@ def _is_counter(label: Label, signal: Signal, is_log: bool) -> bool:
         return counting.rises >= (1.5 if label.is_amount else 4) * counting.falls + 1
     if label.is_amount and not counting.falls:
         # One day's file shows no reset, and a few readings of a meter are far from zero and close together.
-        is_meter = counting.rises > 3 and signal.distinct[-1] < 1.1 * signal.distinct[0]
+        is_meter = (
+            counting.rises > (0 if "meter" in label.words.split() else 3)
+            and signal.distinct[-1] < 1.1 * signal.distinct[0]
+        )
         if is_meter or (label.says(names.DAILY) and signal.is_within_days):
             return True
     least = NAMED_RISES if label.is_amount else UNNAMED_RISES

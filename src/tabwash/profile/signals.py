@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from tabwash.core.clock import DAY, HOUR
+from tabwash.core.counters import dropouts
 from tabwash.core.quantity import Reset
 from tabwash.core.timeline import Timeline
 from tabwash.numerics import robust
@@ -167,6 +168,8 @@ class Signal:
         rises, falls = (new - old)[new > old], np.flatnonzero(new < old)
         largest = float(rises.max(initial=0))
         # After a dropout the counter leaps back to where it was; after a reset it climbs.
+        if len(falls) and len(new):
+            falls = falls[~dropouts(np.append(old[:1], new))[1:][falls]]
         restarts = falls[(new[falls] >= 0) & (new[falls] <= old[falls] / 2)]
         is_uneven = bool(len(rises) and largest > 1.01 * rises.min())
         resets: Reset = "never"

@@ -10,6 +10,7 @@ from tabwash.core.messages import msg
 from tabwash.core.quantity import Quantity
 from tabwash.core.table import Table
 from tabwash.profile import declarations, ledgers, wording
+from tabwash.profile.calendar import calendar_columns
 from tabwash.profile.declarations import LEDGER, LOG
 from tabwash.profile.doubts import Doubt, find_doubts
 from tabwash.profile.groups import find_groups
@@ -86,7 +87,10 @@ def survey(
     typed = Table(table, found, time if is_timed else [], present_by)
     order, declared, units = Order(typed.timeline), quantities or {}, units or {}
     said = next((declared[name] for name in time if declared.get(name) in (LOG, LEDGER)), None)
-    is_log = is_timed and (said == LOG if said else ledgers.is_log(typed, order, measured))
+    dates = [] if stamps is None else calendar_columns(table, measured, stamps)
+    readings = [name for name in measured if name not in dates]
+    is_log = is_timed and (said == LOG if said else ledgers.is_log(typed, order, readings))
+    declared = dict.fromkeys(dates, "code") | dict(declared)
     tallies = {name: Tally.of(table[name]) for name in measured}
     sentinels = find_sentinels(table, tallies, order if is_log else None)
     tallies |= {name: tallies[name].without(codes) for name, codes in sentinels.items()}

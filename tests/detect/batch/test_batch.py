@@ -185,3 +185,10 @@ def test_a_series_that_is_missing_from_one_day_of_daily_rows():
     noon = pl.col("time").dt.hour() == 12
     fitted = Batch(log=True, time="time", by="site").fit(stations(0, 20).filter(noon))
     assert causes(stations(20, 1).filter(noon, pl.col("site") != "bay"), fitted) == {(None, "missing")}
+
+
+def test_a_label_that_has_its_weeks_gives_way_to_the_next():
+    def with_campaign(first_day, *labels):
+        return orders(first_day).with_columns(campaign=np.where(np.arange(600) < 100, *labels))
+
+    assert not causes(with_campaign(30, "jade", "onyx"), Batch(time="day").fit(with_campaign(0, "gale", "halo")))

@@ -120,9 +120,8 @@ class Batch(WholeTableFinder):
             if f"c{at}" in sample and height:
                 column, kind = sample[f"c{at}"], self.kinds_.get(name, _KEY)
                 now = ColumnStats.of(column, kind, list(then.labels.shares) if then.labels else ())
-                may_hold = 0 < days <= 2 * self.days_held_.get(name, 0)
-                values = known_values(column, kind)
-                comparisons[name] = Comparison(name, then, now, values, height, self.rows_, may_hold, in_season)
+                held, values = self.days_held_.get(name, 0), known_values(column, kind)
+                comparisons[name] = Comparison(name, then, now, values, height, self.rows_, held, days, in_season)
         return comparisons
 
     def _of_columns(self, comparisons: dict[str, Comparison]) -> dict[str, Change]:

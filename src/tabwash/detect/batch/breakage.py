@@ -45,10 +45,15 @@ class Comparison(NamedTuple):
     values: pl.Series
     height: int
     fitted_height: int
-    # Whether the column goes by the day, as a weekday does, and the new table has too few days for it to change.
-    may_hold: bool = False
+    # If the column has one value a day, as a weekday has, the most days that it kept one; and the new table's days.
+    days_held: int = 0
+    days: int = 0
     # Whether the fitted table shows what the season allows.
     in_season: bool = False
+
+    @property
+    def may_hold(self) -> bool:
+        return 0 < self.days <= 2 * self.days_held
 
     @property
     def is_calendar(self) -> bool:

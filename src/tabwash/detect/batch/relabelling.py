@@ -56,7 +56,8 @@ def _recoded(one: Comparison, then: LabelStats, now: LabelStats, new: pl.DataFra
     gone = [label for label, share in then.shares.items() if _is_gone(share, now.shares[label].value, len(one.values))]
     if not gone or not new.height or new["share"][0] < then.shares[gone[0]].value / 2:
         return None
-    moves_on = then.turnover > 0.5 and len(gone) > 1
+    # A campaign or a release has its weeks, and gives way to the next.
+    moves_on = (then.turnover > 0.5 and len(gone) > 1) or (len(then.shares) > 1 and one.days_held >= 7)
     names_periods = pl.Series([gone[0], new["label"][0]]).str.contains(_NAMES_A_PERIOD).all()
     if moves_on or (
         names_periods and (len(then.shares) == 1 or then.turnover > 0 or then.shares[gone[0]].wander > NOTICEABLE)

@@ -37,7 +37,7 @@ def flag_steps(options: Options) -> list[StepSpec]:
 
 
 def resample_step(reading: Reading, table: pl.DataFrame, options: Options, assumptions: list[str]) -> StepSpec:
-    from tabwash.rows.resampling.aggregates import choose_aggregates
+    from tabwash.rows.resampling.aggregates import choose_aggregates, choose_by_label
 
     profile, rule = reading.profile, str(options.resample)
     if not profile.time:
@@ -54,6 +54,12 @@ def resample_step(reading: Reading, table: pl.DataFrame, options: Options, assum
     columns_of = defaultdict(list)
     for name, choice in chosen.items():
         columns_of[choice].append(name)
+    by_label = choose_by_label(Table(table, kinds, profile.time, profile.by), parse_rule(rule).seconds)
+    for name, some in by_label.items():
+        if chosen[name].aggregate == "mean":
+            params.setdefault("by_label", {})[name] = {label: choice.aggregate for label, choice in some.items()}
+            for label, choice in some.items():
+                columns_of[choice].append(label)
     assumptions += [choice.said_of(names) for choice, names in columns_of.items()]
     params["aggregates"] = {name: choice.aggregate for name, choice in chosen.items()}
     # A wrong rule or an absurd grid is refused now, not after the cleaning.

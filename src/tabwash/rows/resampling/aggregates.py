@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Mapping
+from itertools import product
 from typing import NamedTuple
 
 import polars as pl
 
-from tabwash.core import text
+from tabwash.core import clock, text
 from tabwash.core.counters import CYCLE
 from tabwash.core.messages import msg
 from tabwash.core.quantity import Quantity
-from tabwash.profile import names
+from tabwash.core.table import Table
+from tabwash.profile import names, quantities_of
 from tabwash.rows.resampling.summaries import PHRASES
 
 # What the values are, by a key that a fitted file stores.
@@ -53,6 +55,23 @@ def choose_aggregates(
 ) -> dict[str, Choice]:
     """For each column of `kinds`. `period` is the length of a period in seconds."""
     return {name: _choose(frame[name], kind, quantities.get(name), period) for name, kind in kinds.items()}
+
+
+def choose_by_label(table: Table, period: float) -> dict[str, dict[str, Choice]]:
+    """In a long table, a label such as "rain" says what the value is. By column and label, where no mean will do."""
+    values = [name for name in table.numbers if len(table.numbers) == 1 or names.says(names.VALUE, name)]
+    keys = [name for name in table.by if names.says(names.SERIES[1], name)]
+    chosen: dict[str, dict[str, Choice]] = {}
+    for key, name in product(keys[:1], values):
+        others = [one for one in table.by if one != key]
+        frame = pl.DataFrame([table.frame[one] for one in (*table.time, *others, name)])
+        for label, rows in clock.groups(table.frame, [key]).items():
+            if label and label not in (*table.time, *others):
+                own = Table(frame[rows].rename({name: label}), {label: "number"}, table.time, others)
+                choice = _choose(own.frame[label], "number", quantities_of(own, [label])[label], period)
+                if choice.aggregate != "mean":
+                    chosen.setdefault(name, {})[label] = choice
+    return chosen
 
 
 def _choose(column: pl.Series, kind: str, quantity: Quantity | None, period: float) -> Choice:

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from tabwash.core.counters import increments
+from tabwash.core.counters import dropouts, increments
 from tabwash.core.quantity import Quantity
 from tabwash.rows.resampling.grid import Grid
 
@@ -19,6 +19,7 @@ def gains(grid: Grid, column: pl.Series, quantity: Quantity) -> pl.Series:
     place[grid.rows] = grid.places
     for series in grid.axis.table.series:
         known = ~np.isnan(values[series.rows])
+        known[known] = ~dropouts(values[series.rows][known])
         rows = series.rows[known]
         own = values[rows]
         gained = increments(own, quantity, series.seconds[known])

@@ -13,6 +13,7 @@ from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
 from tabwash.core.messages import msg, plural
 from tabwash.core.parameters import Count, Positive, Share
+from tabwash.core.quantity import Quantity
 from tabwash.core.rules import parse_rule
 from tabwash.core.table import Table
 from tabwash.numerics import angles
@@ -50,6 +51,7 @@ class Resample(TimeStep, RowStep):
         aggregates: A table by column, or one for all of `columns`: mean, sum, increase (of a counter), first, last,
             min, max, median, mode, count, circular, circular_radians, or instant (the value at the label). By
             default, what suits the quantity.
+        by_label: For a long table, by column, the aggregate of each series whose label names another quantity.
         closed: The side of a period that belongs to it. Left, but right for W and month, quarter and year ends.
         label: The side that names a period, with the same default.
         fill: On a grid finer than the readings, how values are found at each label; on a coarser one, how empty
@@ -72,6 +74,7 @@ class Resample(TimeStep, RowStep):
     rule: str | Positive = "D"
     aggregates: Aggregate | Mapping[str, Aggregate] | None = None
     _: KW_ONLY
+    by_label: Mapping[str, Mapping[str, Aggregate]] | None = None
     closed: Literal["left", "right"] | None = None
     label: Literal["left", "right"] | None = None
     fill: Literal["none", "auto", "linear", "forward", "backward", "nearest"] = "none"
@@ -147,6 +150,11 @@ class Resample(TimeStep, RowStep):
             outputs[name] = [summary := self._finished(grid, frame[name], summaries[name], how)]
             if self.flags and name in measured:
                 outputs[name] += self._quality(grid, values[name], summary, how)
+            for other, chosen in self._others(grid, name):
+                outputs[name] = [
+                    new.cast(old.dtype).zip_with(chosen, old)
+                    for old, new in zip(outputs[name], self._again(grid, frame[name], other), strict=False)
+                ]
         if self.coverage:
             known = np.any([frame[name].is_not_null().to_numpy() for name in carried or table.time], axis=0)
             name = free_name("coverage", frame)
@@ -156,6 +164,23 @@ class Resample(TimeStep, RowStep):
         reasons: dict[str | None, str] = {None: msg("resampled by the rule {rule}", rule=self.rule)}
         notes = [*self._choices(aggregates), *self._remarks(grid, aggregates, int(repeated.sum()))]
         return Effect(result, reasons=reasons, regridded=True, notes=notes)
+
+    def _others(self, grid: Grid, name: str) -> Iterator[tuple[str, pl.Series]]:
+        """Each aggregate that `by_label` asks of a column, and the periods that take it."""
+        table, asked = grid.axis.table, (self.by_label or {}).get(name, {})
+        for how in dict.fromkeys(asked.values()) if table.by else ():
+            _check_suits(table.frame[name], how)
+            labels = [label for label, one in asked.items() if one == how]
+            named = [table.labels(key)[grid.leaders].is_in(labels).fill_null(False).to_numpy() for key in table.by]
+            yield how, pl.Series(np.any(named, axis=0))
+
+    def _again(self, grid: Grid, source: pl.Series, how: str) -> Iterator[pl.Series]:
+        values = gains(grid, source, Quantity("counter", resets="irregularly")) if how == "increase" else source
+        summaries = summarise(
+            values.to_frame()[grid.rows], pl.Series(grid.places), {source.name: how}, len(grid.labels)
+        )
+        yield (summary := self._finished(grid, source, summaries[source.name], how))
+        yield from self._quality(grid, values, summary, how) if self.flags else ()
 
     def _quality(self, grid: Grid, source: pl.Series, summary: pl.Series, how: str) -> list[pl.Series]:
         table = grid.axis.table

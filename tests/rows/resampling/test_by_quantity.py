@@ -1,0 +1,41 @@
+"""What --resample makes of a long table, and of a counter that drops out."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import tabwash
+
+STEPS = np.arange(24 * 6)
+TIMES = (STEPS + 473_352).astype("M8[h]").astype("M8[ms]")
+USE = np.random.default_rng(0).integers(50, 150, len(STEPS))
+TODAY = USE.reshape(-1, 24).cumsum(axis=1).ravel()
+
+
+def test_in_a_long_table_each_label_says_what_its_values_are(tmp_path):
+    wide = pl.DataFrame(
+        {
+            "time": TIMES,
+            "temp": (10 + 3 * np.sin(STEPS / 3.82)).round(1),
+            "rain_mm": 0.5 * (STEPS % 7 == 0),
+            "wind_dir": np.where(STEPS % 2, 350, 30),
+            "energy today": TODAY,
+        }
+    )
+    result = tabwash.clean(wide.unpivot(index="time", variable_name="parameter"), resample="D", flags=True)
+    result.save(tmp_path / "out")
+    days = result.table.pivot("parameter", index="time", values="value")
+    assert days["temp"].to_numpy() == pytest.approx(wide["temp"].to_numpy().reshape(-1, 24).mean(axis=1))
+    assert days["rain_mm"].to_list() == wide["rain_mm"].to_numpy().reshape(-1, 24).sum(axis=1).tolist()
+    assert days["wind_dir"].to_numpy() == pytest.approx(10)
+    assert days["energy today"].to_list() == TODAY[23::24].tolist()
+    long = wide.unpivot(index="time", variable_name="parameter")
+    assert tabwash.load(tmp_path / "out").apply(long).table["value"].equals(result.table["value"])
+    assert tabwash.clean(long, recipe=tmp_path / "out/recipe.toml").table["value"].equals(result.table["value"])
+
+
+@pytest.mark.parametrize("rows", [[40], [40, 41, 42]])
+def test_a_counter_that_drops_to_zero_and_comes_back_has_not_reset(rows):
+    result = tabwash.clean(pl.DataFrame({"time": TIMES, "e": np.where(np.isin(STEPS, rows), 0, TODAY)}), resample="D")
+    assert result.table["e"].to_list() == TODAY[23::24].tolist()
+    assert 40 in result.findings.filter(column="e")["row"]
