@@ -231,6 +231,9 @@ def test_a_colleague_decides_in_the_workbook(tmp_path):
     assert "ten" in data.cell(STRAY[0] + 2, 4).comment.text
     names = [cell.value for cell in findings[1]]
     by_row = {line[0].value: dict(zip(names, line, strict=True)) for line in findings.iter_rows(min_row=2)}
+    columns, cell = findings.column_dimensions.values(), by_row[CITY[0]]["expected"]
+    assert cell.number_format == "@"
+    assert any(one.min <= cell.column <= one.max and one.number_format == "@" for one in columns)
     by_row[CITY[0]]["action"].value, by_row[AMOUNT[0]]["expected"].value = "replace all", 12.5
     book.save(out / "clean.xlsx")
     type_in(out, {COPIES[0]: {"action": "drop"}})
@@ -272,3 +275,37 @@ def test_a_folder_of_format_1_takes_a_typed_value_and_no_other(tmp_path):
     type_in(out, {130: {"expected": "70"}})
     log = tabwash.review(out).changes.filter(pl.col("step").is_in(["review", "outliers"]))
     assert log.select("row", "new").rows() == [(10, None), (60, None), (130, "70")]
+
+
+@pytest.mark.parametrize(
+    ("action", "tomorrow"), [("replace", {}), ("replace all", {(5, "city"): "Lyon", (7, "pay"): "70"})]
+)
+def test_what_one_unknown_stood_for_is_repeated_only_if_said_of_all(tmp_path, action, tomorrow):
+    table = ledger()[:120].select(pl.col("city").replace("paris", "Paris"), pay=pl.int_range(100, 220).cast(str))
+    table.with_columns(table["city"].scatter(5, "UNKNOWN"), table["pay"].scatter(7, "open")).write_csv(
+        tmp_path / "in.csv"
+    )
+    out = tabwash.clean(tmp_path / "in.csv", steps=["detect.placeholder"], fill="none").save(tmp_path / "out")
+    type_in(out, {5: {"action": action, "expected": "Lyon"}, 7: {"action": action, "expected": "70"}})
+    today = tabwash.review(out)
+    assert changed(today) == {(5, "city"): "Lyon", (7, "pay"): "70"}
+    replayed = tabwash.load(out).apply(tmp_path / "in.csv")
+    assert changed(replayed) == tomorrow
+    assert not any("left missing" in reason for one in (today, replayed) for reason in one.changes["reason"])
+
+
+def test_a_typed_code_gets_back_the_zeros_that_a_spreadsheet_took(results):
+    type_in(
+        results, {}, [{"row": 5, "column": "id", "expected": "205"}, {"row": 6, "column": "city", "expected": "75"}]
+    )
+    assert changed(tabwash.review(results)) == {(5, "id"): "0205", (6, "city"): "75"}
+
+
+def test_a_later_review_in_another_language_translates_what_was_stored(results):
+    type_in(results, {CITY[0]: {"action": "replace all"}})
+    tabwash.review(results)
+    assert "列名在第 1 行。" in tabwash.review(results, lang="zh").summary["assumptions"]
+    assert all("大小写" in line["reason"] for line in lines(results) if line["kind"] == "spelling")
+    type_in(results, {STRAY[0]: {"expected": "十"}})
+    with pytest.raises(InputError, match="行：amount 是数值列，但“十”不是数值"):
+        tabwash.review(results)

@@ -1,6 +1,7 @@
 """The Chinese catalogue against the source. `python scripts/update_catalogue.py` brings it up to date."""
 
 import gettext
+import json
 import re
 from string import Formatter
 
@@ -8,7 +9,8 @@ import pytest
 
 from scripts import update_catalogue as catalogue
 from tabwash.core import text
-from tabwash.core.messages import msg, recalled, render
+from tabwash.core.messages import Message, msg, recalled, render
+from tabwash.recipe.storage.codec import pack_sentence, unpack_sentence
 
 
 @pytest.fixture(scope="module")
@@ -68,3 +70,10 @@ def test_an_id_that_is_no_literal_is_refused(tmp_path, name, source):
 )
 def test_spaces_go_between_scripts_and_never_into_a_value(message, chinese):
     assert render(message, "zh") == chinese
+
+
+def test_every_message_can_be_stored_and_read_again(entries):
+    for entry in entries:
+        message = Message(entry.id, {name: 2 for name, *_ in fields(entry.id)})
+        again = unpack_sentence(json.loads(json.dumps(pack_sentence(message))))
+        assert (again, render(again, "zh")) == (message, render(message, "zh"))

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from contextlib import closing
 from html import unescape
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from typer.testing import CliRunner
 
 from tabwash.cli.commands import app
 from tabwash.core.findings import SCHEMA
+from tests.workbench.test_server import Visitor
 
 OUT = Path("结果")
 ZH = ("--lang", "zh", "--out", str(OUT), "--force")
@@ -34,7 +36,7 @@ def english(words):
 
 def on_page(html):
     html = re.sub(r"(?s)<(style|script|code|pre|kbd)\b.*?</\1>", "", html)
-    labels = re.findall(r'(?:title|label|placeholder)="([^"]*)"', html)
+    labels = re.findall(r'(?:title|label|placeholder|working|gone)="([^"]*)"', html)
     return [unescape(words) for words in labels + re.split("<[^>]*>", html)]
 
 
@@ -54,6 +56,14 @@ def in_results(out):
             for cell in cells
         ]
     return words
+
+
+def in_workbench(out):
+    with closing(Visitor(out)) as visitor:
+        parts = [visitor.ask("/").text, visitor.ask("/problems").json["items"]]
+        parts += [visitor.ask("/detail", problem=number).json["detail"] for number in visitor.problems()]
+        decided = visitor.ask("/decide", {"action": "blank"}, problem=1).json
+    return "".join([*parts, decided["said"], decided["status"]])
 
 
 def run(*arguments):
@@ -106,6 +116,7 @@ def test_a_ledger_its_workbook_its_review_and_a_broken_successor():
         OUT / "findings.csv"
     )
     assert "替换" in run("review", str(OUT))
+    assert english(on_page(in_workbench(OUT))) == {}
     OUT.rename("上月")
     payroll().with_columns(pl.col("工资") * 1000, 城市=None).write_csv("下月.csv")
     assert "疑似换了单位" in run("apply", "上月/fitted.zip", "下月.csv", *ZH)

@@ -1,6 +1,7 @@
 """The server, asked as its page asks it, but without a socket."""
 
 import re
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import polars as pl
@@ -23,15 +24,17 @@ class Visitor:
         options = {"base_url": f"http://{self.address.netloc}", "query_string": query, "headers": headers}
         return self.client.open(path, method="GET" if form is None else "POST", data=form, **options)
 
+    def close(self):
+        self.workbench.close()
+
     def problems(self, **filters):
         return re.findall(r'data-problem="(\d+)"', self.ask("/problems", **filters).json["items"])
 
 
 @pytest.fixture
 def visitor(results):
-    visitor = Visitor(results)
-    yield visitor
-    visitor.workbench.close()
+    with closing(Visitor(results)) as visitor:
+        yield visitor
 
 
 def dropped(out):

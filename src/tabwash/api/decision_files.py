@@ -8,7 +8,6 @@ from typing import Any
 
 import polars as pl
 
-from tabwash.core.choices import Language
 from tabwash.core.errors import InputError
 from tabwash.core.findings import SCHEMA, Finding
 from tabwash.io import read_strings
@@ -20,8 +19,8 @@ DECISIONS = "decisions.jsonl"
 KEY = ["row", "last_row", "column", "kind"]
 
 
-def write_decisions(decisions: list[Finding], path: Path, language: Language) -> None:
-    path.write_text("".join(to_line(found, language) + "\n" for found in decisions), encoding="utf-8")
+def write_decisions(decisions: list[Finding], path: Path) -> None:
+    path.write_text("".join(to_line(found) + "\n" for found in decisions), encoding="utf-8")
 
 
 def read_decisions(path: Path) -> list[Finding]:
@@ -46,11 +45,11 @@ class Journal:
     def read(self) -> list[Finding]:
         return [from_line(line.decode()) for line in self._whole_batches().split(b"\n") if line]
 
-    def append(self, decisions: list[Finding], language: Language) -> None:
+    def append(self, decisions: list[Finding]) -> None:
         whole = len(self._whole_batches())
         with self.path.open("ab") as file:
             file.truncate(whole)
-            file.write("".join(to_line(found, language) + "\n" for found in decisions).encode() + b"\n")
+            file.write("".join(to_line(found) + "\n" for found in decisions).encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())
 

@@ -128,7 +128,7 @@ class Result(Saveable):
             notes = self._review_notes(self._write_table(scratch, format, verbatim), scratch, out, verbatim)
             account.result()
             log.result()
-        personal = writing.write_decisions(self.verdicts, findings, scratch, outcome.language)
+        personal = writing.write_decisions(self.verdicts, findings, scratch)
         manifest.write_summary(summary | {"review": notes}, scratch, personal)
 
     def _write_table(self, scratch: Path, format: str, verbatim: bool) -> Path:

@@ -32,6 +32,7 @@ from tabwash.recipe.review.decisions import Decisions
 from tabwash.recipe.review.listing import Listing
 from tabwash.recipe.review.teaching import Taught
 from tabwash.recipe.storage import archive
+from tabwash.recipe.storage.codec import unpack_sentence
 
 
 @fork_safe
@@ -81,7 +82,7 @@ class Review:
     @cached_property
     def source(self) -> tuple[Source, Reading]:
         """The input if it is still as it was; otherwise the clean table with its changes taken back."""
-        notes, name, said = self.notes, self.summary["input"]["name"], list(self.notes["read_as"])
+        notes, name, said = self.notes, self.summary["input"]["name"], list(map(unpack_sentence, self.notes["read_as"]))
         if self.input or notes["input"]:
             source = Source.again(self.out, self.summary, self.input)
             if source.digest and source.digest == notes["input_sha256"]:
@@ -134,7 +135,7 @@ class Review:
     def record(self, decisions: list[Finding]) -> None:
         """Save decisions at once, for the next review to carry out."""
         with folder.locked(self.out, wait=5):
-            self.journal.append(decisions, self.language)
+            self.journal.append(decisions)
 
     def _run(self, decisions: Decisions) -> Listing:
         is_own = self.summary["fitted_here"]

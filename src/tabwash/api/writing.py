@@ -10,12 +10,11 @@ import polars as pl
 from tabwash.api import decision_files, folder
 from tabwash.api.decision_files import DECISIONS
 from tabwash.api.source import Source
-from tabwash.core.choices import Language
-from tabwash.core.messages import rendered
 from tabwash.io import Appearance, write_table
 from tabwash.recipe.outcome import RunResult
 from tabwash.recipe.review.decisions import Decisions
 from tabwash.recipe.storage import archive
+from tabwash.recipe.storage.codec import pack_sentence
 from tabwash.recipe.storage.plan_file import to_toml
 from tabwash.report import render
 
@@ -30,12 +29,10 @@ def write_account(
     (scratch / folder.REPORT).write_text(render(outcome, summary, findings), encoding="utf-8")
 
 
-def write_decisions(
-    decisions: Decisions | None, findings: pl.DataFrame, scratch: Path, language: Language
-) -> list[str]:
+def write_decisions(decisions: Decisions | None, findings: pl.DataFrame, scratch: Path) -> list[str]:
     """Gives the names of the files that hold a person's work."""
     if decisions and decisions.judged:
-        decision_files.write_decisions(list(decisions.judged.values()), scratch / DECISIONS, language)
+        decision_files.write_decisions(list(decisions.judged.values()), scratch / DECISIONS)
         return [folder.FINDINGS, DECISIONS]
     return [folder.FINDINGS] if decision_files.own_columns(findings) else []
 
@@ -62,7 +59,7 @@ def for_review(outcome: RunResult, source: Source, table: Path, scratch: Path, o
         "input_sha256": source.digest,
         "table": table.relative_to(scratch).as_posix(),
         "table_sha256": folder.digest(table),
-        "read_as": rendered(list(reading.assumptions), outcome.language),
+        "read_as": list(map(pack_sentence, reading.assumptions)),
         # "row:line" wherever the lines stop counting on by one.
         "lines": " ".join(f"{row}:{line}" for row, line in zip(jumps, lines[jumps], strict=True)),
         "taught": outcome.taught,

@@ -123,7 +123,7 @@ class Step(BaseEstimator):
     @fork_safe
     def exhibits(self, X: Any) -> list[Exhibit]:
         """Tables and charts about the step's work on this input, for the report."""
-        return self._exhibits(self._enter(X)[0])
+        return [] if type(self)._exhibits is Step._exhibits else self._exhibits(self._enter(X)[0])
 
     def wording(self) -> list[str]:
         """The messages in its frames, which hold only their English, so that the report can translate them."""

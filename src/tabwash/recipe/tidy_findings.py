@@ -115,6 +115,19 @@ def _yielding(steps: Mapping[str, Step]) -> set[str]:
     return {label for label, step in steps.items() if isinstance(step, Finder) and step.yields_to_definite}
 
 
+def without_copied_times(findings: list[Finding], reading: Reading) -> list[Finding]:
+    """A time that repeats only because its row does is a duplicate. To drop the repeat would lose the original too."""
+    copies = {row for found in findings if found.kind == "duplicate" for row in found.rows.tolist()}
+
+    def is_copied(found: Finding) -> bool:
+        if found.kind != "repeated" or found.on_grid or found.verdict or found.action or not reading.profile.time:
+            return False
+        others = [row for row in found.rows.tolist() if row not in copies]
+        return len(others) < len(found.rows) and not reading.table[others, reading.profile.time].is_duplicated().any()
+
+    return [found for found in findings if not is_copied(found)] if copies else findings
+
+
 def listed(findings: list[Finding], steps: Mapping[str, Step]) -> list[Finding]:
     """Once each, as their problems rank. Where the user chose several detectors, the reason says whose it is."""
     same: dict[Key, list[Finding]] = defaultdict(list)

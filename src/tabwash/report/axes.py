@@ -52,13 +52,18 @@ class Axis:
         return [(value, short(value, step)) for value in values]
 
 
+def finite(values: np.ndarray) -> np.ndarray:
+    known = np.isfinite(values)
+    return values if known.all() else values[known]
+
+
 def extent(values: np.ndarray) -> tuple[float, float]:
     """The span worth drawing: all finite values, unless a few would squash the rest flat."""
-    values = values[np.isfinite(values)]
+    values = finite(values)
     if not len(values):
         return 0.0, 1.0
     low, high = float(values.min()), float(values.max())
-    near, far = np.quantile(values[:: max(1, len(values) // 50_000)], [0.01, 0.99], method="nearest")
+    near, far = np.quantile(values[:: max(1, len(values) // 20_000)], [0.01, 0.99], method="nearest")
     room = (far - near) * (1 / BULK_SHARE - 1)
     return (max(low, near - room), min(high, far + room)) if room else (low, high)
 

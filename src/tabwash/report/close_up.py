@@ -16,7 +16,7 @@ WIDTH, HEIGHT = 760, 190
 AROUND = 36
 # With no more readings than this, each is a dot.
 DOTTED = 160
-MOST_POINTS = 3_000
+MOST_POINTS = 1_500
 
 
 def times_of(series: Series, stamps: pl.Series | None, part: slice = slice(None)) -> np.ndarray:
@@ -65,7 +65,7 @@ def close_up(
 def among_others(table: pl.DataFrame, name: str, against: str, found: Finding) -> Figure:
     """A scatter plot of two columns, on which the finding stands apart."""
     part = table.select(against, name).cast(pl.Float64, strict=False)
-    across, up = part.gather_every(1 + part.height // MOST_POINTS).to_numpy().T
+    across, up = part[np.arange(0, part.height, 1 + part.height // MOST_POINTS)].to_numpy().T
     own_across, own_up = part[found.rows[:MOST_POINTS]].to_numpy().T
     expected = _expected(found)[:MOST_POINTS] if found.column == name else np.full(len(own_up), np.nan)
     title = msg("{column} against {other}", column=clipped(name, 60), other=clipped(against, 60))
@@ -93,5 +93,6 @@ def _expected(found: Finding) -> np.ndarray:
 def _span(others: np.ndarray, own: np.ndarray) -> tuple[float, float]:
     own = own[np.isfinite(own)]
     low, high = extent(others if np.isfinite(others).any() else own)
-    room = 2 * (high - low) or np.inf
+    # The shape of a run tells what went wrong, so it gets more room than a lone value.
+    room = (2 if len(own) < 2 else 8) * (high - low) or np.inf
     return max(float(own.min(initial=low)), low - room), min(float(own.max(initial=high)), high + room)

@@ -10,7 +10,7 @@ import polars as pl
 from tabwash.core import clock, text
 from tabwash.core.findings import Finding
 from tabwash.core.messages import msg, plural
-from tabwash.report.axes import Axis, extent
+from tabwash.report.axes import Axis, extent, finite
 from tabwash.report.close_up import times_of
 from tabwash.report.column_story import ColumnStory, is_stretch, rows_in, to_draw
 from tabwash.report.figures import WIDE, Bar, Figure, clipped, of_series, shown
@@ -25,6 +25,7 @@ MOST_LABELS = 8
 # Flags and short ratings read better as counts than as a histogram.
 FEW_VALUES = 5
 SMALL = 330
+MOST_BINNED = 100_000
 
 
 def anchor(scene: Scene, name: str, series: int = -1) -> str:
@@ -41,13 +42,13 @@ def column_figures(scene: Scene, stories: list[ColumnStory]) -> tuple[list[Figur
     chosen = ranked[: MOST_TIME_PLOTS if timed else MOST_CHARTS]
     per_column = min(MOST_SERIES, MOST_TIME_PLOTS // max(1, sum(story.kind == "number" for story in chosen)))
     of_rows = [found for found in to_draw(scene.outcome) if found.column is None]
-    figures, across = [], cache(partial(_across, scene))
+    odd, figures, across = rows_in(of_rows), [], cache(partial(_across, scene))
     for story in (story for story in drawn if story in chosen):
         title = clipped(story.name, 80) + (f" ({unit})" if (unit := scene.reading.units.get(story.name)) else "")
         if story.kind == "number" and timed:
             figures += _time_plots(scene, story, title, across, per_column, of_rows)
         else:
-            figures.append(replace(spread_figure(story, title, of_rows), anchor=anchor(scene, story.name)))
+            figures.append(replace(spread_figure(story, title, odd), anchor=anchor(scene, story.name)))
     more = len(drawn) - len(chosen)
     left_out: list[str] = [plural("{n:,} more column", "{n:,} more columns", more)] if more else []
     if timed and len(series) > per_column:
@@ -57,10 +58,10 @@ def column_figures(scene: Scene, stories: list[ColumnStory]) -> tuple[list[Figur
     return sorted(figures, key=lambda figure: not figure.wide), left_out
 
 
-def spread_figure(story: ColumnStory, title: str, of_rows: list[Finding]) -> Figure:
-    """The counts of its labels, or the histogram of its numbers."""
+def spread_figure(story: ColumnStory, title: str, odd: np.ndarray) -> Figure:
+    """The counts of its labels, or the histogram of its numbers. `odd` holds the rows flagged as a whole."""
     is_few = story.values.head(1_000).n_unique() <= FEW_VALUES and story.values.n_unique() <= FEW_VALUES
-    return _labels(story, title) if story.kind == "category" or is_few else _distribution(story, title, of_rows)
+    return _labels(story, title) if story.kind == "category" or is_few else _distribution(story, title, odd)
 
 
 def _facts(kind: str, values: pl.Series, filled: int, findings: int, beyond: int = 0) -> str:
@@ -95,9 +96,9 @@ def _labels(story: ColumnStory, title: str) -> Figure:
     return Figure(title, _facts(story.kind, story.values, len(story.filled), len(story.findings)), bars=bars)
 
 
-def _distribution(story: ColumnStory, title: str, of_rows: list[Finding]) -> Figure:
+def _distribution(story: ColumnStory, title: str, odd: np.ndarray) -> Figure:
     values, fills = story.numbers(), story.written()[1]
-    known = values[np.isfinite(values)]
+    known = finite(values)
     low, high = extent(known)
     facts = _facts(story.kind, story.values, len(story.filled), len(story.findings), _beyond(known, low, high))
     if not len(known):
@@ -105,7 +106,7 @@ def _distribution(story: ColumnStory, title: str, of_rows: list[Finding]) -> Fig
     edges = _bin_edges(known, low, high)
     canvas = Canvas(SMALL, 140, title)
     x = canvas.x_axis(edges[0], edges[-1])
-    counts, added = (np.histogram(np.clip(part, low, high), edges)[0] for part in (known, fills))
+    counts, added = (_counts(part, edges) for part in (known, fills))
     base, sides = canvas.height - BOTTOM - 24, x.pixels(edges)
     per_count = (base - TOP) / (counts + added).max()
     tops = base - np.maximum(counts * per_count, counts > 0)
@@ -113,9 +114,15 @@ def _distribution(story: ColumnStory, title: str, of_rows: list[Finding]) -> Fig
         some = top < bottom
         canvas.boxes(sides[:-1][some], sides[1:][some] - 1, top[some], bottom[some], style)
     _box_plot(canvas, known, x, base + 12)
-    for rows, style in ((rows_in(of_rows), "odd"), (rows_in(story.findings), "flag")):
+    for rows, style in ((odd, "odd"), (rows_in(story.findings), "flag")):
         canvas.dots(x.pixels(values[rows]), np.full(len(rows), base + 12.0), style)
     return Figure(title, facts, canvas)
+
+
+def _counts(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Of a long column, those of an even sample, since no bar shows more. What lies beyond counts at the ends."""
+    every = 1 + len(values) // MOST_BINNED
+    return every * np.histogram(np.clip(values[::every], edges[0], edges[-1]), edges)[0]
 
 
 def _beyond(values: np.ndarray, low: float, high: float) -> int:
@@ -133,7 +140,7 @@ def _bin_edges(known: np.ndarray, low: float, high: float) -> np.ndarray:
 
 
 def _box_plot(canvas: Canvas, known: np.ndarray, axis: Axis, middle: int) -> None:
-    known = known[:: max(1, len(known) // 50_000)]
+    known = known[:: max(1, len(known) // 20_000)]
     first, median, third = np.quantile(known, [0.25, 0.5, 0.75])
     inside = known[(known >= first - 1.5 * (third - first)) & (known <= third + 1.5 * (third - first))]
     low, first, median, third, high = axis.pixels(np.array([inside.min(), first, median, third, inside.max()]))

@@ -7,6 +7,7 @@ from tabwash.core import text
 from tabwash.core.findings import Finding, Problem
 from tabwash.recipe.review.decisions import choices
 from tabwash.report import problems
+from tabwash.report.column_story import rows_in
 from tabwash.report.columns import spread_figure
 from tabwash.report.problems import Entry, state_of
 from tabwash.report.templating import environment
@@ -76,7 +77,9 @@ def detail(desk: Desk, target: Target, filters: Filters) -> str:
         story = replace(
             desk.stories[focus.column], findings=[one for one in now if one.column == focus.column and not one.on_grid]
         )
-        drawn.close_ups = [spread_figure(story, story.name, [])] if story.kind in ("number", "category") else []
+        drawn.close_ups = (
+            [spread_figure(story, story.name, rows_in([]))] if story.kind in ("number", "category") else []
+        )
     edits = {}
     if drawn.rows and not focus.on_grid:
         rows = [line.row for line in (*drawn.rows.lines, *drawn.rows.evidence)]

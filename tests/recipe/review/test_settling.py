@@ -31,7 +31,7 @@ def test_stored_decisions_do_what_a_loop_over_them_would(choices):
         dropped |= set(rows) if action == "drop" else set()
         for row in rows if action in ("replace", "blank") else ():
             cells[row][name] = value if action == "replace" else None
-    decisions = Decisions().then(from_line(to_line(found, "en")) for found in made)
+    decisions = Decisions().then(from_line(to_line(found)) for found in made)
     outcome = run.fit(Plan(READING.settled, []), READING, decisions)
     assert outcome.table.to_dicts() == [line for row, line in enumerate(cells) if row not in dropped]
     assert replay_log.undo(outcome.table, outcome.changes).equals(TABLE)

@@ -150,6 +150,9 @@ def _write_text(page: Any, row: int, at: int, text: str, style: Any) -> None:
 def _fill(book: Any, page: Any, sheet: Sheet, appearance: Appearance) -> None:
     formatted = [_as_formatted(column, appearance) for column in sheet.frame]
     frame, layouts = pl.DataFrame([column for column, _ in formatted]), [layout for _, layout in formatted]
+    if sheet.choices:
+        # People type into this sheet, and Excel would make a number of 001102 and cut an ID card's 18 digits to 15.
+        layouts = ["@" if dtype == pl.String else layout for dtype, layout in zip(frame.dtypes, layouts, strict=True)]
     marks, notes = _marks_by_row(sheet.marks), _notes_by_row(sheet.marks, frame.columns)
     fills: dict[str | None, dict[str, str]] = {None: {}} | {mark: {"bg_color": tint} for mark, tint in COLOURS.items()}
     styles = {
@@ -161,7 +164,7 @@ def _fill(book: Any, page: Any, sheet: Sheet, appearance: Appearance) -> None:
     }
     bold = book.add_format({"bold": True, "bottom": 1})
     for at, (name, layout) in enumerate(zip(frame.columns, layouts, strict=True)):
-        page.set_column(at, at, _width(frame.to_series(at), layout))
+        page.set_column(at, at, _width(frame.to_series(at), layout), styles[layout][None] if sheet.choices else None)
         _write_text(page, 0, at, name, bold)
         if name in sheet.choices:
             choices = {"validate": "list", "source": list(sheet.choices[name]), "show_error": False}

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from tabwash.core import text
-from tabwash.core.choices import Action, Language
+from tabwash.core.choices import Action
 from tabwash.core.findings import Cause, Finding, Key, Kind, Problem
-from tabwash.core.messages import render
+from tabwash.recipe.storage.codec import pack_sentence, unpack_sentence
 
 # The rows of these only show where something is lacking; there is nothing in them to change.
 _OF_NO_VALUE: tuple[Kind, ...] = ("absent", "silence", "batch", "leak")
@@ -69,13 +69,17 @@ def with_scope(problem: Problem, judged: Mapping[Key, Finding], outright: bool) 
     """The problem's decisions whose `for_all` has to change.
 
     They speak for the problem if all agree. That is too little for errors, duplicates and whole files, where
-    the next case is a new one, unless the problem was decided `outright` or is about one value.
+    the next case is a new one, unless the problem was decided `outright` or is about one value. What one TBD or
+    UNKNOWN stood for says nothing of the next, so that too must be decided outright.
     """
     made = [judged[key] for found in problem.findings if (key := found.key) in judged]
     agree = len(made) == len(problem.findings) and len({(one.verdict, one.action, one.typed) for one in made}) == 1
     worst = problem.worst
     is_grave = (worst.level == "error" or worst.kind in ("duplicate", "batch")) and not is_about_value(worst)
-    whole = agree and worst.cause is not None and (outright or not is_grave)
+    is_own = any(
+        one.action == "replace" and (one.kind == "placeholder" or (one.kind == "text" and one.typed)) for one in made
+    )
+    whole = agree and worst.cause is not None and (outright or not (is_grave or is_own))
     return [replace(one, for_all=whole) for one in made if one.for_all != whole]
 
 
@@ -83,13 +87,13 @@ def is_about_value(found: Finding) -> bool:
     return found.cause is not None and found.cause.key == found.value
 
 
-def to_line(found: Finding, language: Language) -> str:
+def to_line(found: Finding) -> str:
     """A decision as one line of JSON."""
     record: dict[str, Any] = {name: getattr(found, name) for name in (*_DECIDED, *_PLAIN)}
-    record |= {"score": float(found.score), "rows": found.rows.tolist(), "reason": render(found.reason, language)}
+    record |= {"score": float(found.score), "rows": found.rows.tolist(), "reason": pack_sentence(found.reason)}
     for name, values in (("replacements", found.replacements), ("bounds", found.bounds)):
         record[name] = None if values is None else [text.cell(value) for value in values.tolist()]
-    record["cause"] = found.cause and [found.cause.key, render(found.cause.headline, language)]
+    record["cause"] = found.cause and [found.cause.key, pack_sentence(found.cause.headline)]
     record["evidence"] = None if found.evidence is None else found.evidence.tolist()
     given = {name: value for name, value in record.items() if value is not None and value is not False}
     return json.dumps(given, ensure_ascii=False)
@@ -100,4 +104,5 @@ def from_line(line: str) -> Finding:
     for name, dtype in (("rows", np.intp), ("evidence", np.intp), ("replacements", object), ("bounds", object)):
         if name in record:
             record[name] = np.array(record[name], dtype=dtype)
-    return Finding(**record | {"cause": Cause(*record["cause"]) if "cause" in record else None})
+    cause = Cause(*map(unpack_sentence, record["cause"])) if "cause" in record else None
+    return Finding(**record | {"cause": cause, "reason": unpack_sentence(record.get("reason", ""))})

@@ -12,9 +12,10 @@ import polars as pl
 from tabwash.core.choices import NORMAL_WORDS, OUTLIER_WORDS
 from tabwash.core.errors import InputError
 from tabwash.core.findings import LEVELS, SCHEMA, Finding, Key, Problem
+from tabwash.core.messages import msg, render
 from tabwash.recipe.review.decisions import Decisions, choices, reached
 from tabwash.recipe.review.listing import Listing
-from tabwash.recipe.review.typed_values import Refusal, respelt
+from tabwash.recipe.review.typed_values import Refusal, respelt, with_zeros
 
 VERDICT_WORDS = dict.fromkeys(OUTLIER_WORDS, "outlier") | dict.fromkeys(NORMAL_WORDS, "normal")
 _SPELLINGS = {
@@ -62,7 +63,7 @@ def edits(
     own: dict[Key, Finding] = {}
     for_all: list[tuple[_Line, Finding, _Edit]] = []
     for line in marked_lines(table, source).iter_rows(named=True):
-        with _at(source, line):
+        with _at(source, line, listing):
             names_problem = line["problem"] and not (line["row"] or line["kind"])
             found = _finding(_member(table, line) if names_problem else line, listing)
             if not found:
@@ -74,17 +75,19 @@ def edits(
                 as_written = {"verdict": found.verdict, "action": found.action, "expected": found.typed}
                 line |= {name: cell for name, cell in as_written.items() if name not in table.columns}
                 edit = _edit(line, found, stored.judged, "proposed" in table.columns or not line["reason"])
+            if edit and edit.typed and found.column in listing.table:
+                edit = edit._replace(typed=with_zeros(edit.typed, listing.table[str(found.column)]))
             if edit and (edit.whole or names_problem):
                 for_all.append((line, found, edit))
             elif edit:
                 made = listing.decision(found, edit.action, edit.typed, edit.verdict, decimal_comma)
                 first = own.setdefault(found.key, made)
                 if (first.verdict, first.action, first.typed) != (made.verdict, made.action, made.typed):
-                    raise Refusal(f"row {line['row']} is decided in two ways. Keep one.")
+                    raise Refusal(msg("row {row} is decided in two ways. Keep one.", row=line["row"]))
     outright: list[Problem] = []
     for line, found, edit in for_all:
         outright.append(listing.problem_of.get(found.key) or Problem(0, [found]))
-        with _at(source, line):
+        with _at(source, line, listing):
             made = listing.decision(found, edit.action, edit.typed, edit.verdict, decimal_comma)
             wanted = "type" if made.typed else edit.action or "keep"
             for other in [found, *reached(outright[-1], stored.judged if made.verdict else {})]:
@@ -97,24 +100,26 @@ def keys_of(table: pl.DataFrame, source: str, listing: Listing) -> list[Key]:
     """Which finding each line is about."""
     keys = []
     for line in _lines(table).iter_rows(named=True):
-        with _at(source, line):
+        with _at(source, line, listing):
             found = _finding(line, listing) if line["row"] or line["kind"] else None
         keys.append(found.key if found else (None, None, line["column"], line["kind"]))
     return keys
 
 
 @contextmanager
-def _at(source: str, line: _Line) -> Iterator[None]:
+def _at(source: str, line: _Line, listing: Listing) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        raise InputError(f"{source}, line {line['place']}: {refusal}") from None
+        where = msg("{file}, line {line}", file=source, line=line["place"])
+        said = msg("{place}: {reason}", place=where, reason=refusal.args[0])
+        raise InputError(render(said, listing.outcome.language)) from None
 
 
 def _member(table: pl.DataFrame, line: _Line) -> _Line:
     members = _lines(table).filter(pl.col("kind").is_not_null(), problem=line["problem"])
     if members.is_empty():
-        raise Refusal(f"no other line has the problem {line['problem']}.")
+        raise Refusal(msg("no other line has the problem {number}.", number=line["problem"]))
     return members.row(0, named=True)
 
 
@@ -124,13 +129,13 @@ def _finding(line: _Line, listing: Listing) -> Finding | None:
         first, last = (line[name] and int(float(line[name].replace(",", "."))) for name in ("row", "last_row"))
         score = float((line["score"] or "1").replace(",", "."))
     except (ValueError, OverflowError):
-        raise Refusal("row, last_row and score must be numbers.") from None
+        raise Refusal(msg("row, last_row and score must be numbers.")) from None
     if found := listing.find(first, last, line["column"], line["kind"], line["value"]):
         return found
     if first is None:
         if line["kind"]:
             return None
-        raise Refusal("a decision needs the row that it is about, or the number of a problem.")
+        raise Refusal(msg("a decision needs the row that it is about, or the number of a problem."))
     found = listing.added(first, first if last is None else last, line["column"], line["kind"])
     if not line["reason"]:
         return found
@@ -160,7 +165,9 @@ def _edit(line: _Line, found: Finding, judged: Mapping[Key, Finding], shows_edit
         action, new_action = "replace", True
     if new_action and action:
         if new_verdict and verdict == "normal" and action != "keep":
-            raise Refusal(f"the verdict is normal, but the line asks to {action}. Clear one of them.")
+            raise Refusal(
+                msg("the verdict is normal, but the line asks to {action}. Clear one of them.", action=action)
+            )
         return _Edit(verdict if new_verdict else None, action, typed, whole)
     earlier = judged.get(found.key)
     if earlier and not new_action and (verdict or earlier.verdict) == earlier.verdict:
@@ -175,7 +182,11 @@ def _word(cell: str | None) -> str:
 def _verdict(cell: str | None) -> str | None:
     if (word := _word(cell)) and word not in VERDICT_WORDS:
         raise Refusal(
-            f"the verdict {cell!r} is unknown. Type outlier or normal (or 1, 0, yes, no, 是, 否), or leave it empty."
+            msg(
+                "the verdict {cell!r} is unknown. Type outlier or normal (or 1, 0, yes, no, 是, 否), "
+                "or leave it empty.",
+                cell=cell,
+            )
         )
     return VERDICT_WORDS.get(word)
 
@@ -187,7 +198,10 @@ def _action(cell: str | None) -> tuple[str | None, bool]:
         bare = bare.removesuffix(every).removeprefix(every).strip()
     if word and bare not in ACTION_WORDS:
         raise Refusal(
-            f"the action {cell!r} is unknown. Type keep, replace, blank, clip or drop, and 'all' after it for the "
-            "whole problem; flag takes a decision back."
+            msg(
+                "the action {cell!r} is unknown. Type keep, replace, blank, clip or drop, and 'all' after it for the "
+                "whole problem; flag takes a decision back.",
+                cell=cell,
+            )
         )
     return ACTION_WORDS.get(bare), bare != word

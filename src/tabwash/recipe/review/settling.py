@@ -14,7 +14,7 @@ from tabwash.core.effect import Effect
 from tabwash.core.findings import Finding, Key, worst_first
 from tabwash.core.messages import msg, plural
 from tabwash.io import Reading
-from tabwash.recipe.review.decisions import Decisions, choices
+from tabwash.recipe.review.decisions import Decisions, choices, is_about_value
 from tabwash.recipe.review.rules import DISTRUSTED, Rule
 from tabwash.recipe.review.teaching import row_labels
 from tabwash.recipe.review.typed_values import checked
@@ -183,7 +183,7 @@ class Settling:
             return None
         if action == "replace" and rule.value is not None and (name := str(found.column)) in self.reading.table:
             rest = _with_value(rest, checked(text.cell(rule.value) or "", name, self.reading.table[name].dtype))
-        return replace(rest, action=action) if len(rest.rows) else None
+        return replace(rest, action=action, reason=_fault(rest)) if len(rest.rows) else None
 
     def _all_of(self, found: Finding) -> Finding:
         """A finding on a code stands at its first row, and is about every cell that holds it."""
@@ -194,10 +194,15 @@ class Settling:
         return _with_value(whole, found.typed) if found.typed else whole
 
 
+def _fault(found: Finding) -> str:
+    """The reason, without what became of a stray text on reading, which a change makes untrue."""
+    return found.cause.headline if found.kind == "text" and found.cause and is_about_value(found) else found.reason
+
+
 def _as_decided(found: Finding) -> Finding:
     if found.typed:
-        return _with_value(replace(found, reason=msg("typed at review: {reason}", reason=found.reason)), found.typed)
-    found = replace(found, reason=msg("decided at review: {reason}", reason=found.reason))
+        return _with_value(replace(found, reason=msg("typed at review: {reason}", reason=_fault(found))), found.typed)
+    found = replace(found, reason=msg("decided at review: {reason}", reason=_fault(found)))
     return _with_value(found, found.proposal) if len(found.rows) == 1 and found.proposal else found
 
 

@@ -71,7 +71,7 @@ def _labels(made: list[Finding], reading: Reading) -> list[StepSpec]:
             continue
         # A phone number's correction is of no use tomorrow, and would put it into the recipe.
         is_category = reading.profile.kinds[name] == "category"
-        if found.kind in ("spelling", "placeholder") or (is_category and found.kind == "pattern"):
+        if found.kind == "spelling" or {"pattern": is_category, "placeholder": found.for_all}.get(found.kind):
             corrected[name] += [(row, new) for row in found.rows.tolist()]
     mapping = {}
     for name, cells in corrected.items():

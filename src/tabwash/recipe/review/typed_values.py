@@ -73,6 +73,16 @@ def _time(typed: str, dtype: pl.DataType) -> str | None:
     return cell_text(times.cast(dtype))[0]
 
 
+def with_zeros(saved: str, column: pl.Series) -> str:
+    """A spreadsheet saves a typed 001102 as 1102. Among codes of one width, of which some begin so, it is 001102."""
+    if column.dtype != pl.String or not re.fullmatch("[1-9][0-9]*", saved):
+        return saved
+    codes = column.drop_nulls().head(10_000)
+    widths = codes.filter(codes.str.contains("^0[0-9]+$")).str.len_chars().mode()
+    is_fixed = len(widths) == 1 and codes.str.contains(f"^[0-9]{{{widths[0]}}}$").sum() > 0.9 * len(codes)
+    return saved.zfill(widths[0]) if is_fixed else saved
+
+
 def respelt(ours: str | None, saved: str | None) -> bool:
     """Whether a spreadsheet could have made `saved` of `ours` by merely opening and saving the file."""
     if ours is None or saved is None or ours == saved:

@@ -107,6 +107,21 @@ class Decoder:
         return step
 
 
+def pack_sentence(said: Any) -> Any:
+    """A message as [id, values], so that it can later be read in another language. Briefer than `pack`."""
+    if isinstance(said, Message):
+        return [said.id, {name: pack_sentence(value) for name, value in said.values.items()}]
+    said = said.item() if isinstance(said, np.number) else said
+    return said if said is None or isinstance(said, int | float) else str(said)
+
+
+def unpack_sentence(packed: Any) -> Any:
+    if not isinstance(packed, list):
+        return packed
+    id, values = packed
+    return _message(id, {name: unpack_sentence(value) for name, value in dict(values).items()})
+
+
 def _message(id: str, values: dict[str, Any]) -> Message:
     """A template from a file may name its values, but may not reach into them or pad them to any width."""
     for _, name, spec, _ in string.Formatter().parse(id):
