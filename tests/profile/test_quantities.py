@@ -185,3 +185,20 @@ def test_parts_of_the_date_are_codes_and_make_no_log():
     profile = survey(pl.DataFrame({"time": times, "minutes": USE[:500], "gain": 1}).with_columns(**parts))
     assert not profile.is_log
     assert [name for name, one in profile.quantities.items() if one.sort == "code"] == list(parts)
+
+
+def test_a_count_that_is_mostly_zero_is_not_the_hour_of_a_date():
+    days = np.arange(150).astype("M8[D]")
+    assert (
+        survey(pl.DataFrame({"date": days, "day off": np.r_[1:7, np.zeros(144)]})).quantities["day off"].sort != "code"
+    )
+
+
+def test_orders_with_a_second_date_are_a_ledger_however_regular():
+    days = (10 * np.arange(30)).astype("M8[D]")
+    assert not survey(pl.DataFrame({"date": days, "shipped": days + USE[:30] % 5, "price": USE[:30]})).is_log
+
+
+def test_zeros_in_long_runs_mean_off_and_single_ones_may_be_a_code():
+    for is_zero, level in ((STEPS % 100 < 30, "unusual"), (STEPS % 100 == 0, "suspect")):
+        assert [one.level for one in survey(log(flow=np.where(is_zero, 0, 100 + WAVE))).doubts] == [level]

@@ -23,8 +23,10 @@ def calendar_columns(table: pl.DataFrame, numbers: list[str], stamps: pl.Series)
     for name in numbers:
         values = table[name].gather_every(stride).cast(pl.Float64, strict=False).to_numpy()
         same = values[:, None] == known
-        if same.mean(axis=0).max() >= AGREEING:
+        agreeing = same[:, same.sum(axis=0).argmax()]
+        # Dates without a clock all have the hour 0.
+        if agreeing.mean() >= AGREEING and values[agreeing].any():
             # A sensor may well read 1 all January.
-            varies = len(set(values[same.any(axis=1)].tolist())) > 3
+            varies = len(set(values[agreeing].tolist())) > 3
             found += [name] if varies or names.is_time_part(name) or names.says(names.CALENDAR_PART, name) else []
     return found

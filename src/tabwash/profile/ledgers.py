@@ -27,6 +27,9 @@ def is_log(table: Table, order: Order, measured: list[str]) -> bool:
         return not (shares_times and _names_parties(table, order))
     if shares_times or _names_parties(table, order):
         return False
+    if True not in votes and any(kind == "time" and name not in table.time for name, kind in table.kinds.items()):
+        # Ordered, then shipped.
+        return False
     steps = order.steps[order.steps > 0]
     return True in votes or len(steps) < 2 * HOLD or usual_step(steps)[1]
 

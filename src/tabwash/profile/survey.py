@@ -1,8 +1,9 @@
 """A whole table's profile."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 import polars as pl
 
 from tabwash.core import clock
@@ -17,7 +18,7 @@ from tabwash.profile.groups import find_groups
 from tabwash.profile.kinds import is_prose, kind_of
 from tabwash.profile.quantities import quantity_of
 from tabwash.profile.sentinels import Tally, find_sentinels
-from tabwash.profile.signals import Order
+from tabwash.profile.signals import HOLD, Order
 from tabwash.profile.timeline import find_time, steps
 
 
@@ -106,7 +107,10 @@ def survey(
     }
     labels = [name for name in free if found[name] == "category"]
     counts = [name for name, tally in tallies.items() if 1 < len(tally.values) <= 10]
-    doubts = find_doubts(table, tallies, labels + counts)
+    doubts = [
+        replace(doubt, level="unusual") if is_log and not doubt.value and _pauses(table[doubt.column], order) else doubt
+        for doubt in find_doubts(table, tallies, labels + counts)
+    ]
     return Profile(
         kinds=found,
         time=time,
@@ -122,6 +126,12 @@ def survey(
 
 def _rests_at_zero(quantity: Quantity) -> bool:
     return quantity.nightly_zero or quantity.sort in ("amount", "state") or quantity.resets != "never"
+
+
+def _pauses(column: pl.Series, order: Order) -> bool:
+    """Whether its zeros come in long runs, as when a pump is off. A dead sensor is for the checks in time to find."""
+    starts, stops = clock.stretches(column.cast(pl.Float64).to_numpy()[order.rows] == 0)
+    return bool(len(starts) and np.median(stops - starts) >= HOLD)
 
 
 def _without(column: pl.Series, codes: list[float] | None) -> pl.Series:
