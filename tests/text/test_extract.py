@@ -25,6 +25,10 @@ LISTINGS = pl.DataFrame(
         ("number", {"单价12,000元/平米": (12000,), "1.1万元/平米": (11000,), "暂无": (None,)}),
         ("number unit", {"3 days": (3, "days"), "5kg": (5, "kg"), "3千米": (3, "千米"), "at -1,5 C": (-1.5, "C")}),
         ("1 2", {"1920x1080": (1920, 1080), "120/80": (120, 80)}),
+        ("low high", {"$800K-$1M": (8e5, 1e6), "$1 to $5 million": (1e6, 5e6), "$10+ billion": (1e10, None)}),
+        ("number", {"1.2M": (1.2e6,), "500K": (5e5,)}),
+        ("number", {"100M": (100,), "200M": (200,)}),
+        ("number", {".5 km": (0.5,), "1.234,50 km": (1234.5,), "1.234 km": (1.234,)}),
     ],
 )  # fmt: skip
 def test_numbers_are_taken_out_by_their_wording(suffixes, cells):

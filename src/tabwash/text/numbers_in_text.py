@@ -9,12 +9,14 @@ from tabwash.io.types.numbers import SCALES
 COMMON = 0.05
 MOST_PARTS = 6
 
-_POWERS = SCALES | {"k": 3, "K": 3, "w": 4, "W": 4}
+_WORDED = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12, "mn": 6, "bn": 9}
+_POWERS = SCALES | _WORDED | {"k": 3, "K": 3, "w": 4, "W": 4, "M": 6, "m": 6, "B": 9}
 _DIGITS = r"(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?"
 # The engine has no look-ahead, so `tidied` puts this sign after each scale word that is one.
 _SCALED = "\x1f"
 _SCALE = f"(?:{'|'.join(_POWERS)}){_SCALED}"
 _AMOUNT = rf"{_DIGITS}(?: ?{_SCALE})?"
+_SHORT_SCALE = rf"(−?{_AMOUNT}(?: ?[MB]\b)?)"
 _WORD = r"\p{Han}|[^\W\d_]+|%"
 _RANGE = rf"(−?{_AMOUNT}) ?(?:[^\s\d]{{0,3}}? ?[-~–—至到]| to) ?[$€£¥]?(−?{_AMOUNT})"
 
@@ -33,8 +35,16 @@ class Part(Record):
 
 def tidied(labels: pl.Series) -> pl.Series:
     """In ordinary characters, with − for a minus that is no hyphen, and a mark after each word of scale."""
-    labels = labels.str.normalize("NFKC").str.replace(r"^(\D*[0-9]+),([0-9]{1,2}(?:\D+|$))$", "$1.$2")
+    labels = labels.str.normalize("NFKC").str.replace_all(r"(^|[\s(~<>$€£¥-])\.([0-9])", "${1}0.$2")
+    # A decimal comma, and the points that group the digits before it.
+    is_grouped = labels.str.contains(r"^\D*[0-9]{1,3}(\.[0-9]{3})+,[0-9]{1,2}\D*$").fill_null(False)
+    labels = labels.str.replace_all(".", "", literal=True).zip_with(is_grouped, labels)
+    labels = labels.str.replace(r"^(\D*[0-9]+),([0-9]{1,2}(?:\D+|$))$", "$1.$2")
     labels = labels.str.replace_all(r"(^|[(:=~至到]\s?|[^\W\d]{2} |[-–] )-([0-9])", "$1−$2")
+    for word in _WORDED:
+        labels = labels.str.replace_all(rf"([0-9])(\+?) ?(?i:{word})\b", f"${{1}}{word}{_SCALED}$2")
+    # M and B may be metres and bytes, but not after a currency's sign.
+    labels = labels.str.replace_all(r"([$€£¥][0-9.,]+(?:-[0-9.,]+)? ?[MmB])\b", f"${{1}}{_SCALED}")
     # The k of 5kg and the 千 of 3千米 are part of the unit, and a lone W is a watt.
     labels = labels.str.replace_all(r"([0-9] ?[kKw])($|[^A-Za-z])", f"${{1}}{_SCALED}$2")
     labels = labels.str.replace_all(f"([0-9] ?(?:{'|'.join(SCALES)}))", f"${{1}}{_SCALED}")
@@ -55,6 +65,9 @@ def find_parts(labels: pl.Series) -> list[Part]:
     used = words.explode().drop_nulls()
     common = [word for word in used.unique(maintain_order=True) if (used == word).sum() >= COMMON * len(with_digits)]
     if (counts > 1).sum() < 0.5 * len(with_digits):
+        if with_digits.str.contains(f"[kK]{_SCALED}").any() and {"M", "B"} & set(used):
+            # Beside 500K, the M of 1.2M is no unit.
+            return [Part("number", _SHORT_SCALE)]
         unit = Part("unit", rf"{_AMOUNT} ?([^\W\d_]+|%)(?:[^\w{_SCALED}]|\d|$)", is_number=False)
         is_mixed = used.str.to_lowercase().str.strip_suffix("s").n_unique() > 1
         return [Part("number", f"(−?{_AMOUNT})"), *[unit] * is_mixed]
@@ -72,6 +85,8 @@ def taken(labels: pl.Series, part: Part) -> pl.Series:
     if part.pattern == _RANGE:
         return _range_ends(labels)[part.group - 1]
     found = labels.str.extract(part.pattern, part.group)
+    if part.pattern == _SHORT_SCALE:
+        found = found.str.replace("([MB])$", f"${{1}}{_SCALED}")
     return as_numbers(found) if part.is_number else found
 
 

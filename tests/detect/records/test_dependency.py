@@ -62,3 +62,8 @@ def test_sources_that_disagree_are_outvoted_but_a_customer_s_orders_are_not():
     orders = things * 2 + off[0]
     lines = pl.DataFrame({"customer": things, "order": orders, "courier": rng.integers(0, 30, 100)[orders]})
     assert found_in(lines.select(pl.format("T{}", pl.col(name)).alias(name) for name in lines.columns)) == []
+
+
+def test_one_wrong_cell_does_not_hide_the_dependency_of_a_small_table():
+    table = pl.DataFrame({"code": ["D1", "D2", "D3", "D4"] * 7, "unit": ["Sales", "Finance", "Legal", "Stores"] * 7})
+    assert found_in(changed(table, "unit", 9, "Legal")) == [(9, "unit", "Finance")]

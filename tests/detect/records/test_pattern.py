@@ -55,3 +55,8 @@ def test_an_id_in_another_case_or_width():
         "ab100": "AB100",
         "ＡB１01": "AB101",
     }
+
+
+def test_a_short_mobile_number_is_found_among_many_landlines():
+    phones = [f"139{row:08}" if row % 3 else f"021-6{row:07}" for row in range(60)]
+    assert found_in([*phones, "1391234567"]) == {"1391234567": None}

@@ -130,3 +130,33 @@ def test_a_part_is_within_its_whole_but_an_offset_or_a_tail_is_no_rule():
     table = pl.DataFrame({"level": level, "above": level + rng.normal(2.5, 1, 1000), "cold": rng.normal(2.5, 1, 1000)})
     assert (table["cold"] < 0).any()
     assert Rule().fit(table).detect(table).is_empty()
+
+
+def discovered(**columns):
+    table = pl.DataFrame(columns)
+    return Rule().fit(table).detect(table).select("row", "expected").rows()
+
+
+def test_a_year_with_its_last_digits_swapped_is_absurd_but_a_long_tail_is_not():
+    days = [date(2024, 1 + row % 12, 5) for row in range(40)]
+    assert discovered(day=[*days, date(2042, 3, 5)]) == [(40, "2024-03-05")]
+    assert discovered(day=[*days, date(2039, 3, 5)]) == []
+    assert discovered(printed=[*range(2010, 2024)] * 5 + [1995, 1980, 1962, 1940, 1916]) == []
+    assert discovered(born=[*range(1945, 2004, 2), 1875]) == [(30, "1975")]
+
+
+def test_the_few_who_have_left_show_an_order():
+    joined = [date(2010 + row % 12, 6, 1) for row in range(30)]
+    left = [date(day.year + 1, 2, 1) for day in joined[:8]] + [date(2017, 1, 1)] + [None] * 21
+    assert discovered(joined=joined, left=left) == [(8, None)]
+
+
+def test_a_name_in_double_quotes_is_the_column_unless_it_is_the_label_asked_for():
+    def breaches(rule):
+        return Rule(rule).fit(ORDERS).detect(ORDERS)["row"].sort().to_list()
+
+    assert breaches('"unit price" > 0') == [2]
+    assert breaches('total >= "unit price"') == []
+    assert breaches('status = "total"') == [0, 1, 2]
+    with pytest.raises(tabwash.InputError, match="The functions are abs"):
+        breaches("len(zip) = 5")

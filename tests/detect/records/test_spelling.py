@@ -22,6 +22,9 @@ def column(common, *rare):
         ("A1", "Ａ１"),
         ("北京", "北\u3000京"),
         ("北京", "北京市"),
+        ("华信科技有限公司", "华信科技有限公"),
+        ("Williams", "Williams#"),
+        ("已完成", "已完成，"),
     ],
 )
 def test_a_near_spelling_is_replaced_by_the_common_label(common, variant):

@@ -15,6 +15,7 @@ FIRM = 0.93
 LOOSE, RARELY_SHARED, LARGE_GROUP = 0.35, 0.1, 8
 # Below this kappa the sources of a value disagree as a rule, so that a large minority is no sign of a second truth.
 SETTLED = 0.8
+FEW_WRONG = 2
 # Pairs of rows that chance would have made disagree, for kappa to mean anything.
 FEWEST_PAIRS = 15
 # These bound the cost.
@@ -61,7 +62,8 @@ def find_dependencies(table: Table, rng: np.random.Generator) -> list[Agreement]
             kappa[key], noise[key], pairs[key] = _agreement(codes[key], codes, chance)
     np.fill_diagonal(kappa, 0)
     kappa[np.ix_(~is_label, ~is_label)] = 0
-    firm = kappa >= FIRM
+    # In a small table a wrong cell or two, each of which spoils two pairs, weigh more than any kappa allows.
+    firm = (kappa >= FIRM) | ((kappa >= SETTLED) & (noise * pairs < 2 * FEW_WRONG + 0.5))
     # Orders differ within a customer, and each has one customer: that column is a finer key, not a noisy attribute.
     is_finer = (noise.T < 0.01) & (pairs.T > 0)
     is_number = np.array([table.kinds[name] == "number" for name in names])

@@ -13,10 +13,14 @@ from tabwash.detect.records.rule_values import column_value
 
 # A convention needs so many rows, and at most this share of them, or one, may break it.
 FEWEST_ROWS, RARE = 15, 0.02
+# Two dates of a row are seldom unrelated, so their order shows sooner: among the few who have left, say.
+FEWEST_DATES = 8
 # Orders are sought among so many columns and rows, and so many are kept.
 MOST_COLUMNS, ORDER_ROWS, MOST_ORDERS = 40, 2_000, 20
-# A year is absurd this far outside the middle of a column, in years and in widths of that middle.
-FAR_YEARS, FAR_WIDTHS = 30, 4
+# A year is absurd this far from the others, in years and in widths of the column's middle.
+FAR_YEARS, FAR_WIDTHS = 30, 2
+# It need only lie so many years ahead if it is one of the last so many with two digits swapped.
+SWAP_GAP = 10
 # Whole numbers whose middle lies in here are years.
 YEARS = (1900, 2050)
 
@@ -62,7 +66,7 @@ def find_orders(table: Table, rng: np.random.Generator) -> list[Order]:
             breaches, rows = int((gaps < 0).sum()), int((gaps == gaps).sum())
             # An absurd year is one more breach.
             if (
-                rows < FEWEST_ROWS
+                rows < (FEWEST_DATES if later in dates else FEWEST_ROWS)
                 or not is_rare(breaches - (rows > 3 * FEWEST_ROWS and later in dates), rows)
                 or (gaps > 0).sum() <= 2 * breaches + 2
             ):
@@ -104,9 +108,28 @@ def find_year_spans(table: Table) -> dict[str, YearSpan]:
         low, high = np.quantile(years, [0.1, 0.9] if is_dated(cells) else [0.25, 0.75], method="nearest")
         if is_dated(cells) or (YEARS[0] <= low <= high <= YEARS[1] and (years == np.round(years)).all()):
             margin = max(FAR_YEARS, FAR_WIDTHS * (high - low))
-            usual = years[(years >= low - margin) & (years <= high + margin)]
-            spans[name] = YearSpan(float(low - margin), float(high + margin), int(usual.min()), int(usual.max()))
+            # A tail that thins out by degrees, as the years of books do, belongs to the column however far it goes.
+            distinct = np.unique(years)
+            eras = np.append(0, np.cumsum(np.diff(distinct) > margin))
+            usual = distinct[(eras >= eras[distinct == low]) & (eras <= eras[distinct == high])]
+            usual = _without_swaps(usual, high)
+            spans[name] = YearSpan(float(usual[0] - margin), float(usual[-1] + margin), int(usual[0]), int(usual[-1]))
     return spans
+
+
+def _without_swaps(years: np.ndarray, high: float) -> np.ndarray:
+    """Sorted years, less the last if it is far from the others and one of them with two digits swapped."""
+    if years[-1] > high and years[-1] in swapped_years(int(years[0]), int(years[-2])):
+        return years[:-1]
+    return years
+
+
+def swapped_years(first: int, last: int) -> list[int]:
+    """What 2042 is to 2024: a span's years with the last two digits swapped, if that puts them well after it."""
+    swapped = (
+        year - year % 100 + year % 10 * 10 + year // 10 % 10 for year in range(max(first, last - SWAP_GAP), last + 1)
+    )
+    return [year for year in swapped if year > last + SWAP_GAP]
 
 
 def year_meant(year: int, span: YearSpan) -> int | None:

@@ -62,9 +62,11 @@ def is_slip_in_word(label: str, common: str, few_labels: bool) -> bool:
     )
     if _is_wide(word):
         short, long = sorted((typed, word), key=len)
-        return (is_stutter and len(typed) > 2) or (
+        # A long name that lacks its last character, or a place with or without its rank.
+        is_cut = (typed == word[:-1] and len(typed) > 3) or (
             len(short) > 1 and long[:-1] == short and long[-1] in _PLACE_SUFFIXES
         )
+        return (is_stutter and len(typed) > 2) or is_cut
     if not (_is_wordlike(word) and (_is_wordlike(typed) or typed[1:].islower() or len(typed) > 7)):
         return False
     return len(word) >= (3 if is_stutter else 6 - 2 * few_labels if len(typed) == len(word) else 5 - few_labels)

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.core.messages import msg
+from tabwash.detect.records.shapes import STRONG
 
 # ISO 7064 MOD 11-2, as GB 11643 applies it.
 _WEIGHTS = 2 ** np.arange(17, -1, -1) % 11
@@ -32,6 +33,16 @@ ALSO_RIGHT = {
     "mobile": r"^(0[0-9]{2,3}[ -]?[0-9]{7,8}|\+[0-79][0-9 -]{7,16})$|\*{4}",
     "email": r"@.*[,;].*@",
 }
+
+
+def format_of(labels: pl.Series) -> str | None:
+    """The format that most cells have, leaving aside those that are also right, as long as they are the fewer."""
+    for format, is_valid in IS_VALID.items():
+        valid = is_valid(labels)
+        judged = (valid | ~labels.str.contains(ALSO_RIGHT[format])).sum()
+        if valid.sum() >= max(2, STRONG * judged, len(labels) / 2):
+            return format
+    return None
 
 
 def fault_of(format: str, label: str) -> str:

@@ -14,8 +14,8 @@ class Litter(NamedTuple):
 
 
 _INVISIBLE = "\u200b\u2060\ufeff\u00ad"
-# A sentence ends in a stop, a grade in + or -, and a language in #.
-_JUNK = r"([^\s*~^|\\,;_-])\s*[_-]*[*~^|\\,;]+$"
+# A sentence ends in a stop, a grade in + or -, and C# in #.
+_JUNK = r"([^\s*~^|\\,;，；、_-])\s*[_-]*[*~^|\\,;，；、]+$|([a-z]{3})[#@$]+$"
 # UTF-8 that was read as Windows-1252.
 _MOJIBAKE = "[ÃÂ][\u0080-\u00bf]|â€"
 
@@ -32,5 +32,5 @@ def _unescaped(label: str) -> str:
 LITTER = {
     "escape": Litter(rf"[^\W\d](''|\\')[^\W\d]|&(amp|nbsp|quot|lt|gt|apos|#\d+);|{_MOJIBAKE}", _unescaped),
     "padding": Litter(rf"^\s|\s$|[{_INVISIBLE}]", lambda label: re.sub(f"[{_INVISIBLE}]", "", label).strip()),
-    "junk": Litter(_JUNK, lambda label: re.sub(_JUNK, r"\1", label)),
+    "junk": Litter(_JUNK, lambda label: re.sub(_JUNK, r"\1\2", label)),
 }

@@ -7,10 +7,10 @@ from rapidfuzz.distance import OSA
 from tabwash.core.findings import Cause, Finding
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
-from tabwash.detect.records.formats import ALSO_RIGHT, IS_VALID, fault_of
+from tabwash.detect.records.formats import ALSO_RIGHT, IS_VALID, fault_of, format_of
 from tabwash.detect.records.placeholder import is_placeholder
 from tabwash.detect.records.record_check import LabelCheck, plain_columns, share_text
-from tabwash.detect.records.shapes import IN_USE, STRONG, Shape, fit_shape, repairs, shapes_of
+from tabwash.detect.records.shapes import IN_USE, Shape, fit_shape, repairs, shapes_of
 from tabwash.detect.records.units import amounts, misspelt_unit
 
 # Patterns show in few rows, and taking cells apart is slow.
@@ -41,8 +41,7 @@ class Pattern(LabelCheck):
         for name in plain_columns(table):
             labels = sample.labels(name).drop_nulls()
             labels = labels.filter(~is_placeholder(labels)).str.strip_chars()
-            least = max(2, STRONG * len(labels))
-            if format := next((format for format, valid in IS_VALID.items() if valid(labels).sum() >= least), None):
+            if format := format_of(labels):
                 self.formats_[name] = format
             elif unit := misspelt_unit(labels):
                 self.units_[name] = unit

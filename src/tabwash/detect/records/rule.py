@@ -88,7 +88,8 @@ class Rule(RecordCheck):
         for name, span in self.years_.items():
             if name in table.kinds and conventions.is_dated(frame[name]) == (self.kinds_[name] == "time"):
                 years = conventions.years_of(frame[name])
-                far = (~years.is_between(span.low, span.high)).arg_true()
+                swapped = pl.Series(conventions.swapped_years(span.first, span.last), dtype=years.dtype)
+                far = (~years.is_between(span.low, span.high) | years.is_in(swapped.implode())).arg_true()
                 cells = {"row": rows[far], "value": clock.label_text(frame[name][far]), "year": years[far]}
                 sketch[f"year {name}"] = pl.DataFrame(cells)
         for name in self.unsigned_:
@@ -130,7 +131,7 @@ class Rule(RecordCheck):
         kept = sketch[f"kept order {order.rule}"]
         keeping, evidence = int(kept["count"].sum()), first_rows(kept["rows"].explode())
         usual = msg("{n:,} of {known:,} rows have {rule}", n=keeping, known=keeping + breaches.height, rule=order.rule)
-        if keeping < max(conventions.FEWEST_ROWS - 1, breaches.height):
+        if keeping < max(conventions.FEWEST_DATES - 1, breaches.height):
             usual = msg("{share} of the fitted rows have {rule}", share=share_text(order.share), rule=order.rule)
         cause = Cause(order.earlier, msg("{column} is out of order: {usual}", column=order.later, usual=usual))
         for row, _, later, earlier in breaches.sort("row").iter_rows():

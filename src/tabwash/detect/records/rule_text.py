@@ -146,10 +146,14 @@ class _RuleParser(Parser):
         return quoted[1:-1].replace("''", "'") if quoted[0] == "'" else quoted[1:-1]
 
     def atom(self) -> None:
-        kind, token, _ = self.tokens[0]
+        kind, token, start = self.tokens[0]
         name = token.replace("``", "`") if kind == "escaped" else token
         if kind == "text":
-            self.operations.append(("text", self._text()))
+            # As in SQL, "unit price" is the column; but what follows = or != is the label that is asked for.
+            is_asked = re.search(r"((?<![<>＜＞])[=＝]|<>|≠)\s*$", self.written[:start])
+            label = self._text()
+            is_column = token[0] in '"“' and label in self.names and not is_asked
+            self.operations.append(("column" if is_column else "text", label))
             return
         if kind == "time" or kind == "number":
             self.operations.append((kind, token))
@@ -159,6 +163,9 @@ class _RuleParser(Parser):
             self.operations.append(("truth", token.lower()))
         elif kind == "word" and token.lower() in _KEYWORDS:
             raise self.refusal("a column or a value")
+        elif self._comes_bracket():
+            known = ", ".join(name for name in self.functions if name != "neg")
+            raise self.refusal("a column or a function", f"The functions are {known}.")
         else:
             raise self.refusal("a column", f"{suggest(name, self.names)} A label goes in 'quotes'.")
         del self.tokens[0]

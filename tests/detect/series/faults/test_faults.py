@@ -180,3 +180,39 @@ def test_any_jumble_of_series_is_judged_without_an_error(seed):
         effect = step.run(frame)
         assert np.isfinite(effect.scores).all()
         assert all(frame[found.column][found.rows].null_count() == 0 for found in effect.findings)
+
+
+@pytest.mark.parametrize("days", [3, 30])
+def test_a_pump_that_stops_every_few_hours_is_no_fault_however_short_the_log(days):
+    steps = np.arange(days * 1440)
+    flow = (steps // 170 % 3 > 0) * np.random.default_rng(0).normal(120, 2, len(steps)).round(1)
+    times = np.datetime64("2024-06-01", "us") + steps * np.timedelta64(1, "m")
+    assert spans(pl.DataFrame({"time": times, "flow": flow})) == []
+
+
+def test_a_stage_of_a_programme_is_no_fault():
+    steps = np.arange(5600)
+    bar = np.where(steps // 260 % 5 == 3, 4, 1) + np.random.default_rng(0).normal(0, 0.02, len(steps))
+    times = np.datetime64("2024-06-01", "us") + steps * np.timedelta64(5, "s")
+    assert spans(pl.DataFrame({"time": times, "bar": bar.round(2)})) == []
+
+
+def test_a_unit_that_changes_at_noon_spares_the_morning():
+    start, stop = 18 * DAY + DAY // 2, 22 * DAY + DAY // 2
+    for factor in (1000, 0.001):
+        power = sunshine()
+        power[start:stop] *= factor
+        assert spans(log(power=power)) == [(start, stop - 1, "power", "fault")]
+
+
+def test_a_hot_process_in_fahrenheit_is_converted_as_such():
+    right = water(level=80, swing=1)
+    (found,) = findings(log(x=np.where(STEPS >= 2000, right * 1.8 + 32, right).round(3)))
+    assert found.replacements == pytest.approx(right[2000:], abs=0.001)
+
+
+def test_clipping_is_found_where_each_step_is_a_single_digit():
+    values = np.interp(np.arange(0, 10 * DAY, 0.2), STEPS, water(swing=12)).round(1)
+    limit = np.quantile(values, 0.85, method="lower")
+    assert spans(log(x=values)) == []
+    assert {kind for *_, kind in spans(log(x=np.minimum(values, limit)))} == {"clipped"}

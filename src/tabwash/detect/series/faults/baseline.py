@@ -17,6 +17,8 @@ from tabwash.numerics.track import Track, quantiles_by
 LEAST_READINGS = 30
 # Where a log has no days, so many steps stand in for one.
 STEPS_IN_WINDOW = 48
+# Habits are counted in days, or else in so many windows.
+LEAST_WINDOWS = 16
 # A series that holds one value for more than this share of the time, as rain does, has no range but its episodes.
 RESTING = 0.8
 # The least ordinary step, as a share of a small move.
@@ -96,7 +98,10 @@ def fit_baseline(track: Track, origins: np.ndarray, dated: bool) -> Baseline:
     of.move[:], of.swing[:] = moves, np.fmax(swings, 2 * of.step)
     of.low[:], of.high[:] = low, high
     jumps = lasting_jumps(track, of.step)
-    of.habit[:] = habitual_jumps(jumps, track, days.starts, count)
+    # A log of a few days, or of a few hours, shows its habits within the day.
+    turn = (track.span + track.pace) / LEAST_WINDOWS
+    turns = days if is_daily and turn >= DAY else Windows.of(track, turn)
+    of.habit[:] = habitual_jumps(jumps, track, turns.starts, count)
     sound = values
     for series in np.unique(track.owner[jumps.at]):
         part = slice(*track.edges[series : series + 2])

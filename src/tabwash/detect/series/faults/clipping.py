@@ -9,6 +9,8 @@ from tabwash.core.quantity import Quantity
 SHORTEST, PILE_UP = 3, 5
 # Values inward of the limit that show how often one is read. A series with few is a setting, not a measurement.
 NEIGHBOURS, LEAST_VALUES = 5, 20
+# A series slows down before its limit if the value next to it is this many times as common as those further in.
+SLOWING = 1.5
 # Nothing, and the whole as a share or a percentage.
 NATURAL = (0, 1, 100)
 
@@ -28,8 +30,11 @@ def clipped_runs(values: np.ndarray, limit: float, quantity: Quantity) -> list[t
         return []
     beside = np.concatenate([starts[long] - 1, stops[long]])
     approach = np.abs(values[beside[(beside >= 0) & (beside < len(values))]] - limit)
-    # The top of a smooth hill is flat too, but is reached by the smallest step. A logger's code is leapt to.
-    runs_into = distances[1] < np.median(approach) and distances[1] < distances[-1] / LEAST_VALUES
+    # The top of a smooth hill is flat too, but is reached by the smallest step and ever more slowly, so that the
+    # values next to it are the commoner. A logger's code is leapt to.
+    slows = counts[1] > SLOWING * counts[2 : NEIGHBOURS + 2].mean()
+    is_sudden = distances[1] < np.median(approach) or (not slows and counts[0] > 2 * PILE_UP * counts[1])
+    runs_into = is_sudden and distances[1] < distances[-1] / LEAST_VALUES
     if not runs_into or counts[0] < PILE_UP * counts[1 : NEIGHBOURS + 1].mean():
         return []
     return list(zip(starts[long].tolist(), stops[long].tolist(), strict=True))

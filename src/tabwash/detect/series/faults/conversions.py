@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tabwash.core import text
-from tabwash.core.clock import stretches
+from tabwash.core.clock import DAY, stretches
 from tabwash.core.messages import msg
 
 # What a thermometer in the open or in a room reads, in degrees Celsius.
@@ -57,10 +57,10 @@ def best_conversion(
     for one in choices:
         undone = one.undone(levels)
         celsius = undone if one.offset > 0 else levels
-        if one.offset and not COLDEST <= celsius.min() <= celsius.max() <= HOTTEST:
-            continue
+        # A reactor may be at any temperature, so there the steps must bear the conversion out.
+        is_everyday = not one.offset or COLDEST <= celsius.min() <= celsius.max() <= HOTTEST
         miss = float(np.abs(undone - wanted).max())
-        smallest, largest = GROSS_STEPS if one in GROSS else FINE_STEPS
+        smallest, largest = GROSS_STEPS if one in GROSS and is_everyday else FINE_STEPS
         if miss < least and smallest <= own_step / one.factor / step <= largest:
             best, least = one, miss
     return best, least
@@ -89,3 +89,17 @@ def rescaled_peaks(peaks: np.ndarray) -> list[tuple[int, int, Conversion]]:
         for first, last in zip(*stretches(np.abs(powers - power) < 1), strict=True)
         if last - first > 1 and not is_between[[first, last + 1]].any()
     ]
+
+
+def rescaled_readings(
+    values: np.ndarray, times: np.ndarray, start: int, stop: int, unit: Conversion
+) -> tuple[int, int]:
+    """The edges of a run of rescaled days, each moved to a jump by the unit's factor if there is one within a day."""
+    ratios = np.diff(np.log10(np.where(values != 0, np.abs(values), np.nan)), prepend=np.nan)
+
+    def moved(edge: int, power: float) -> int:
+        is_near = np.abs(times - times[min(edge, len(times) - 1)]) < DAY
+        misses = np.nan_to_num(np.where(is_near, np.abs(ratios - power), 1), nan=1)
+        return int(misses.argmin()) if misses.min() < 1 else edge
+
+    return moved(start, np.log10(unit.factor)), moved(stop, -np.log10(unit.factor))

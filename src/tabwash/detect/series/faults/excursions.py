@@ -52,7 +52,9 @@ def find_excursions(values: np.ndarray, days: np.ndarray, usual: Usual, fitted: 
         alike = (above == side) & (heights > height / JUMP)
         # No process holds a level to the last digit, except that of being off.
         is_code = values[(start + stop) // 2] != 0 and not np.ptp(np.quantile(values[start:stop], [0.25, 0.75]))
-        is_common = lengths[alike].sum() > STATE_SHARE * len(values) and not is_code
+        # A machine's programme takes as long each time, and an accident does not.
+        is_timed = alike.any() and np.ptp(lengths[alike]) < EDGE * lengths[alike].min()
+        is_common = (is_timed or lengths[alike].sum() > STATE_SHARE * len(values)) and not is_code
         is_state = alike.sum() >= (OCCASIONS if is_common else MANY_OCCASIONS)
         if not is_state and _is_abrupt(values, days, start, stop, usual, height):
             excursions.append(Excursion(start, stop, usual))

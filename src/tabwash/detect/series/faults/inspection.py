@@ -20,6 +20,7 @@ from tabwash.detect.series.faults.conversions import (
     best_conversion,
     is_convincing,
     rescaled_peaks,
+    rescaled_readings,
 )
 from tabwash.detect.series.faults.counter_steps import falls, leaps
 from tabwash.detect.series.faults.excursions import Excursion, find_excursions
@@ -113,6 +114,7 @@ class Inspection:
         starts = np.flatnonzero(np.diff(self.times // DAY, prepend=np.nan))
         for first, last, unit in rescaled_peaks(np.maximum.reduceat(np.abs(self.values), starts)):
             start, stop = starts[first], np.append(starts, len(self.values))[last]
+            start, stop = rescaled_readings(self.values, self.times, start, stop, unit)
             others = np.delete(self.values, np.s_[start:stop])
             # Snow makes a panel's power small too, but does not give its meter more digits.
             if unit.factor > 1 or robust.resolution(self.values[start:stop]) < robust.resolution(others) / JUMP:
