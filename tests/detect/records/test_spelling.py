@@ -99,3 +99,9 @@ def test_names_that_are_close_by_chance_are_no_typos(rows):
     names = np.array(["".join(parts).title() for parts in rng.choice(syllables, (5000, 3))])
     frame = pl.DataFrame({"name": names[(5000 ** rng.random(rows)).astype(int)]})
     assert Spelling().fit(frame).detect(frame).is_empty()
+
+
+def test_a_typo_in_a_short_list_is_proposed():
+    frame = pl.DataFrame({"city": ["Birmingham", "Chicago", "Cambridge", "Denver", "Portland"] * 4 + ["Birmingam"]})
+    (found,) = Spelling().fit(frame).run(frame).findings
+    assert (found.expected, found.actionable) == ("Birmingham", False)

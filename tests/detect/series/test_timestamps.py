@@ -103,3 +103,13 @@ def test_every_absent_stamp_is_counted_in_few_findings(absent):
     found = reasons(HOURS.delete(sorted(absent)), most=3)
     assert len(found) <= 4
     assert sum(int(reason.split()[0]) for reason in found) == len(absent)
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_mistyped_stamp_is_one_finding_that_proposes_the_right_one(way):
+    times = list(HOURS[::way])
+    right = {100: times[100], 300: times[300], 351: times[351]}
+    for row, wrong in zip(right, ("2042-01-05", "2012-01-13", "2024-01-02 03:00"), strict=True):
+        times[row] = pd.Timestamp(wrong)
+    found = {int(one.rows.item()): pd.Timestamp(one.expected) for one in audit(times).findings}
+    assert found == right

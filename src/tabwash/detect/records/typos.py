@@ -78,11 +78,18 @@ def find_typos(counts: dict[str, int]) -> dict[str, Meant]:
         elif attracts_typos and (edit == "slip" or counts[label] - 1 <= 2 * TYPO_SHARE * counts[common]):
             is_clear = is_closed and is_alone and distance == 1
             typos[label] = Meant(common, "typo", is_clear and is_wordy(common) and is_no_word(label, common, 4))
+        elif is_alone and len(labels) < FEWEST_CROWD and counts[label] == 1 and _is_plain_slip(label, common):
+            # In a short list no label is common, but neither do two lie so close by chance.
+            typos[label] = Meant(common, "typo", False)
     if 2 * strays <= len(labels) + len(typos):
         for label in labels:
             if (stem := label.rpartition(" ")[0]) in counts and label not in typos and stands_out(label, stem):
                 typos[label] = Meant(stem, "suffix", False)
     return typos
+
+
+def _is_plain_slip(label: str, common: str) -> bool:
+    return is_slip_in_word(label, common, False) and is_no_word(label, common, 5)
 
 
 def _crowding(sound: list[str], among_codes: bool) -> float:

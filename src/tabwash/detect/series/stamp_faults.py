@@ -32,6 +32,8 @@ class Audit:
     habits: set[str] = field(default_factory=set)
     step: float = 1.0
     monthly: bool = False
+    # The rows whose stamp is mistyped, each with the rows before and after it.
+    mistyped: list[tuple[int, int, int]] = field(default_factory=list)
 
     def add(self, kind: str, first: np.ndarray, last: np.ndarray, size: np.ndarray) -> None:
         if len(first):
@@ -43,6 +45,7 @@ def audit(series: Series, naive: bool) -> Audit:
     found = Audit()
     if len(series.rows) < 2:
         return found
+    series = _with_mistyped_in_place(found, series)
     local = series.wall if naive else None
     _order(found, series, local)
     steps = np.diff(series.seconds)
@@ -54,6 +57,29 @@ def audit(series: Series, naive: bool) -> Audit:
     if "shared" in found.habits and "absent" in found.faults:
         _spare_quiet_spells(found, np.diff(distinct, append=len(series.rows)))
     return found
+
+
+def _with_mistyped_in_place(found: Audit, series: Series) -> Series:
+    """A row that is out of line, between two whose times leave room for just one, belongs there.
+
+    Otherwise one wrong digit would be a stray, a step the wrong way and two outages.
+    """
+    if len(series.rows) < LEAST_HABIT or (series.rows[1:] > series.rows[:-1]).all():
+        return series
+    as_written = np.argsort(series.rows, kind="stable")
+    rows, seconds = series.rows[as_written], series.seconds[as_written]
+    step = np.median(np.diff(seconds))
+    has_room = np.abs(seconds[2:] - seconds[:-2] - 2 * step) < JITTER * abs(step)
+    at = 1 + np.flatnonzero(has_room & (np.abs(seconds[1:-1] - seconds[:-2] - step) > STRAY * abs(step)))
+    if not len(at) or _is_habit(len(at), len(rows)):
+        return series
+    found.mistyped = list(zip(rows[at - 1].tolist(), rows[at].tolist(), rows[at + 1].tolist(), strict=True))
+    seconds[at] = seconds[at - 1] + step
+    order, wall = np.argsort(seconds, kind="stable"), None
+    if series.wall is not None:
+        wall = series.wall[as_written]
+        wall[at] = wall[at - 1] + step
+    return Series(series.key, rows[order], seconds[order] - seconds.min(), None if wall is None else wall[order])
 
 
 def _is_habit(times: int, of: int) -> bool:

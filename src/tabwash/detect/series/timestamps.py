@@ -12,7 +12,7 @@ from tabwash.core.findings import Cause, Finding, Kind
 from tabwash.core.messages import msg, plural
 from tabwash.core.parameters import Count
 from tabwash.core.table import Table
-from tabwash.core.time_text import duration
+from tabwash.core.time_text import duration, moment
 from tabwash.detect.series.runs import when
 from tabwash.detect.series.stamp_faults import Audit, Places, audit
 
@@ -24,7 +24,8 @@ class Timestamps(TimeStep, Finder):
 
     Each series' schedule comes from its own stamps: any fixed step, calendar months, working days and opening
     hours. Holidays, changes of the clocks and newest-first order are not faults. Where there is no schedule,
-    only an exceptionally long silence is reported. Series with a fault at the same time share one finding.
+    only an exceptionally long silence is reported. A stamp that is out of line where the schedule has room for one is
+    mistyped, and that one is proposed. Series with a fault at the same time share one finding.
 
     A holiday is up to seven working days, in a series that rests at weekends. A silence is 20 times longer than 99% of
     the steps. Neither a change of rate is reported, nor repeats where over a quarter of the times repeat, nor the order
@@ -50,6 +51,7 @@ class Timestamps(TimeStep, Finder):
         naive = getattr(table.stamps.dtype, "time_zone", None) is None
         audits = [audit(series, naive) for series in table.series]
         findings = [found for kind in KINDS for found in self._findings(table, audits, kind)]
+        findings += [_mistyped(table, table.stamps, *rows) for one in audits for rows in one.mistyped]
         findings += _timeless(table, table.stamps)
         habits = Counter(habit for one in audits for habit in one.habits)
         notes = [
@@ -78,10 +80,31 @@ class Timestamps(TimeStep, Finder):
             names = text.listing([table.series[place].key for place in owner[at]], 3)
             reason = _reason(table, kind, fault, audits[owner[at[0]]])
             reason = msg("in {series}, {reason}", series=names, reason=reason) if table.by else reason
-            yield _finding(table, kind, np.union1d(fault.first, fault.last), reason, fault.size[0])
+            # The time nearest to a stray is sound, and may be at the other end of the file.
+            rows = np.union1d(fault.first, fault.first if kind == "stray" else fault.last)
+            yield _finding(table, kind, rows, reason, fault.size[0])
         if listed < len(alike):
             at = alike[listed:].explode().to_numpy()
             yield _finding(table, kind, last[at[:1]], _total(kind, len(at), int(size[at].sum())), 0)
+
+
+def _mistyped(table: Table, stamps: pl.Series, before: int, row: int, after: int) -> Finding:
+    name = table.time[0]
+    reason = msg(
+        "{time} stands between {first} and {last}, so it seems mistyped",
+        time=when(table, row),
+        first=when(table, before),
+        last=when(table, after),
+    )
+    found = _finding(table, "stray", np.array([row]), reason, 1)
+    found.cause = Cause("mistyped", msg("{column} has times that seem mistyped", column=name))
+    found.evidence = np.array([before, after])
+    if len(table.time) == 1 and table.frame.schema[name] in (pl.Date, pl.Datetime):
+        half = (stamps[after] - stamps[before]) / 2
+        # Months differ in length, so halfway between two of them is no month's day.
+        if abs(half).days < 28:
+            found.value, found.expected = moment(stamps[row]), moment(stamps[before] + half)
+    return found
 
 
 def _timeless(table: Table, stamps: pl.Series) -> Iterator[Finding]:
