@@ -27,7 +27,7 @@ def ledger(days: np.ndarray) -> pl.DataFrame:
 def test_a_ledger_has_no_events_and_its_quiet_days_are_no_faults():
     days = np.random.default_rng(1).integers(0, 180, 300)
     assert flagged(ledger(days)).is_empty()
-    assert flagged(ledger(days[(days < 60) | (days > 90)]))["kind"].to_list() == ["absent"]
+    assert flagged(ledger(days[(days < 60) | (days > 90)])).is_empty()
 
 
 def test_a_questionnaires_codes_are_suggested_and_kept():

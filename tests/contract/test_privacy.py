@@ -54,16 +54,21 @@ def telltale_lines(matrix):
     count = 0
     # The mean of a label's indicator takes only a few values, which are equal by chance.
     values, times = np.unique(matrix, return_counts=True)
-    matrix = np.where(np.isin(matrix, values[times > 4 * WIDTH]), np.nan, matrix)
+    matrix = np.where(np.isin(matrix, values[times > 4 * WIDTH]) | np.isinf(matrix), np.nan, matrix)
     for line in matrix if WIDTH // 2 < matrix.shape[1] <= 20 * WIDTH else ():
         _, times = np.unique(line[np.isfinite(line) & (np.abs(line - line.round(3)) > 1e-6)], return_counts=True)
         count += len(times) >= 3 and sorted(times)[-2:] == [1, 2]
     return count
 
 
+def is_table(array):
+    """The covariances of columns that are rotations of each other come in equal pairs too."""
+    return array.ndim > 1 and array.size and not (array.shape == array.T.shape and np.allclose(array, array.T))
+
+
 def holds_rows(packed, arrays, table):
     floats = [array for array in arrays if array.dtype.kind == "f"]
-    matrices = [array.reshape(-1, array.shape[-1]) for array in floats if array.ndim > 1 and array.size]
+    matrices = [np.unique(array.reshape(-1, array.shape[-1]), axis=0) for array in floats if is_table(array)]
     if any(max(telltale_lines(matrix), telltale_lines(matrix.T)) > max(3, len(matrix) / 4) for matrix in matrices):
         return True
     stored = np.concatenate([numbers_in(packed), *(array.ravel() for array in floats)]).clip(-1e30, 1e30)

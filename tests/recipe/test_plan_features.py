@@ -106,3 +106,12 @@ def test_times_and_groups_become_numbers(stations, target):
 def test_a_target_without_values_is_named():
     with pytest.raises(InputError, match="'bought' is missing in every row"):
         features(orders().with_columns(bought=None), target="bought")
+
+
+@pytest.mark.parametrize("odd", ["-999", "<0.5"])
+def test_no_step_learns_from_a_code_or_stray_text_in_the_target(odd, tmp_path):
+    x = np.random.default_rng(0).normal(20, 3, 200).round(1)
+    pl.DataFrame({"x": x, "y": [odd] * 3 + [f"{2 * value:.1f}" for value in x[3:]]}).write_csv(tmp_path / "in.csv")
+    result = tabwash.clean(tmp_path / "in.csv", features=True, target="y")
+    assert str(result.table["y"][0]).startswith(odd)
+    assert any("regression" in said and "from the 3 rows" in said for said in result.assumptions)

@@ -20,6 +20,7 @@ Task = Literal["auto", "classification", "regression"]
 FEW_CLASSES = 10
 # Steps hold a count or a column per class, so more than this is a mistaken target, such as an id.
 MOST_CLASSES = 100
+MOSTLY_NUMBERS = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +96,11 @@ class TargetSummary(Record):
 
 def read_target(target: pl.Series, task: Task = "auto") -> Target:
     """Labels, two values and a few repeated whole numbers are classes; other numbers are amounts."""
+    if target.dtype == pl.String and task != "classification":
+        # A stray such as "<400" keeps a whole target as text. It is no class of its own.
+        amounts = target.str.strip_chars().cast(pl.Float64, strict=False).fill_nan(None)
+        if amounts.count() >= MOSTLY_NUMBERS * target.count() and amounts.n_unique() > 2 * FEW_CLASSES:
+            target = amounts if amounts.null_count() > target.null_count() else target
     name, known = target.name, target.drop_nulls()
     if not len(known):
         raise InputError(f"The target {name!r} is missing in every row. Name a column with values in --target.")

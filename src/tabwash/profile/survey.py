@@ -105,6 +105,8 @@ def survey(
         )
         for name in measured
     }
+    if target is not None and found.get(target) == "number":
+        sentinels |= find_sentinels(table, {target: Tally.of(table[target])}, None)
     labels = [name for name in free if found[name] == "category"]
     counts = [name for name, tally in tallies.items() if 1 < len(tally.values) <= 10]
     doubts = [

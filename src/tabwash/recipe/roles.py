@@ -23,6 +23,7 @@ class Roles:
     by: Sequence[str]
     target: str | None
     quantities: Mapping[str, Quantity]
+    target_codes: Sequence[float] = ()
     binned: frozenset[str] = frozenset()
     uncertainties: frozenset[str] = frozenset()
 
@@ -48,7 +49,11 @@ class Roles:
     def y(self, frame: pl.DataFrame) -> pl.Series | None:
         if self.target is not None and self.target not in frame.columns:
             raise InputError(f"There is no target column {self.target!r}. {suggest(self.target, frame.columns)}")
-        return None if self.target is None else frame[self.target]
+        if self.target is None:
+            return None
+        target = frame[self.target]
+        # The table keeps the target as it came, but no step should learn from a code for no reading.
+        return target.set(target.cast(pl.Float64).is_in(self.target_codes), None) if self.target_codes else target
 
     def after(self, before: pl.DataFrame, effect: Effect) -> "Roles":
         """The roles once a step has had its effect on the frame."""

@@ -128,7 +128,14 @@ class _Run:
         self.sources = pl.Series(self.origin, dtype=pl.Int64)
         self.traces: list[pl.DataFrame] = []
         profile = reading.profile
-        self.roles = Roles(dict(profile.kinds), profile.time, profile.by, plan.read.target, profile.quantities)
+        self.roles = Roles(
+            dict(profile.kinds),
+            profile.time,
+            profile.by,
+            plan.read.target,
+            profile.quantities,
+            profile.sentinels.get(plan.read.target or "", ()),
+        )
         self.log = [self._with_lines(log.of_reading(reading))]
         self.findings: list[Finding] = []
         self.marks = CellMarks(reading)

@@ -53,7 +53,7 @@ def of_doubts(reading: Reading, changes: pl.DataFrame) -> list[Finding]:
             if len(rows := (reading.table[name] == code).arg_true()):
                 reason = msg(
                     "{column} is {code} in {rows}, which looks like a code for no reading; "
-                    "if it is, use --missing '{column}={code}'",
+                    'if it is, use --missing "{column}={code}"',
                     column=name,
                     code=text.number(code),
                     rows=text.count(len(rows), "row"),

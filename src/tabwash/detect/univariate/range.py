@@ -37,7 +37,7 @@ class Range(LimitDetector):
 
     def _choose(self, frame: pl.DataFrame) -> dict[str, str]:
         if self.limits is None:
-            raise InputError("Range needs limits, such as limits={age=[0,120]}, or use --range 'age=0:120'.")
+            raise InputError('Range needs limits, such as limits={age=[0,120]}, or use --range "age=0:120".')
         if not isinstance(self.limits, Mapping):
             return super()._choose(frame)
         return self._named_kinds(list(self.limits), frame)
