@@ -309,3 +309,19 @@ def test_a_later_review_in_another_language_translates_what_was_stored(results):
     type_in(results, {STRAY[0]: {"expected": "十"}})
     with pytest.raises(InputError, match="行：amount 是数值列，但“十”不是数值"):
         tabwash.review(results)
+
+
+def test_a_slip_is_one_finding_with_a_proposal_and_its_correction_leaves_none(tmp_path):
+    rng = np.random.default_rng(0)
+    product, quantity = rng.integers(0, 4, 300), rng.integers(1, 20, 300)
+    price = np.array([9.5, 24, 3.25, 12.75])[product]
+    table = pl.DataFrame(
+        {"product": np.array(list("ABCD"))[product], "qty": quantity, "price": price, "total": price * quantity}
+    )
+    table.with_columns(table["total"].scatter(31, 9999), table["price"].scatter(40, 950)).write_csv(tmp_path / "in.csv")
+    out = tabwash.clean(tmp_path / "in.csv").save(tmp_path / "out")
+    assert sorted(line["column"] for line in lines(out) if line["row"] in ("31", "40")) == ["price", "total"]
+    type_in(out, {31: {"action": "replace"}, 40: {"action": "replace"}})
+    result = tabwash.review(out)
+    assert result.table.equals(table)
+    assert result.findings.filter(pl.col("row").is_in([31, 40]))["action"].to_list() == ["replace"] * 2

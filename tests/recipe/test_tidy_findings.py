@@ -4,6 +4,7 @@ import polars as pl
 import tabwash
 from tabwash.core import catalogue
 from tabwash.core.findings import Finding
+from tabwash.recipe.review.decisions import decided
 from tabwash.recipe.tidy_findings import listed, merged
 
 NAMES = ["stuck", "auto_events", "auto_rows", "auto_cells", "lof", "knn"]
@@ -67,3 +68,9 @@ def test_a_copied_row_is_not_also_a_repeated_time():
     table = pl.concat([table[:11], table[10:41], table[40:].with_columns(pl.col("air") + 1)])
     findings = tabwash.clean(table, steps=["detect.duplicates", "detect.timestamps"], fill="none").findings
     assert sorted(findings.select("kind", "last_row").rows()) == [("duplicate", 11), ("repeated", 42)]
+
+
+def test_what_was_kept_is_not_asked_again_by_a_second_check():
+    kept = decided(found([100], "air", "shift", "faults"), "keep")
+    again, later = (found(range(start, start + 60), "air", "shift", "auto_events") for start in (100, 200))
+    assert set(listed([kept, again, later], STEPS)) == {kept, later}

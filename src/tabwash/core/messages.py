@@ -2,7 +2,7 @@
 
 import gettext
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from string import Formatter
@@ -49,6 +49,15 @@ def plural(one: str, many: str, n: int, /, **values: Any) -> str:
 def recalled(sentence: str) -> Message:
     """A message without values that was kept as its English, as a step's comment in recipe.toml is."""
     return Message(sentence.replace("{", "{{").replace("}", "}}"), {})
+
+
+def values_in(said: str) -> Iterator[str]:
+    """The texts that a message was given, such as the names of columns, in its order."""
+    for value in said.values.values() if isinstance(said, Message) else ():
+        if isinstance(value, Message):
+            yield from values_in(value)
+        elif isinstance(value, str):
+            yield value
 
 
 def render(text: str, language: Language) -> str:

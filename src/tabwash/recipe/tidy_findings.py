@@ -10,7 +10,7 @@ import polars as pl
 from tabwash.base import Finder, Step
 from tabwash.core import text
 from tabwash.core.findings import Cause, Finding, Key, Kind, Level, problems_of, worst_first
-from tabwash.core.messages import msg
+from tabwash.core.messages import msg, values_in
 from tabwash.io import Reading
 from tabwash.recipe.log import READING
 from tabwash.recipe.ranking import ranked
@@ -153,18 +153,50 @@ def listed(findings: list[Finding], steps: Mapping[str, Step]) -> list[Finding]:
 
 
 def _without_echoes(findings: list[Finding], yielding: set[str]) -> list[Finding]:
-    """A possible code or a broken rule is one doubt, however odd it makes values and rows.
+    """Without what only follows from another finding. It is left out here, after the recipe's action has had its turn.
 
-    Spikes stay, to be found in time. The recipe's action has had its turn, which these two do not give it.
+    A possible code makes values odd; its spikes stay, to be found in time. A wrong cell makes its row odd. A stretch
+    that a person has kept is not asked about again because a second check sees it.
     """
-    codes = {(found.column, found.value, "value") for found in findings if found.kind == CODE}
-    told = {found.key[0] for found in findings if found.kind in (CODE, "rule") and found.level != "unusual"}
+    codes = {(found.column, found.value): found for found in findings if found.kind == CODE}
+    odd_rows = {found.key[0] for found in findings if found.kind == "row"}
+    told = {
+        (found.key[0], found.column)
+        for found in findings
+        if found.column is not None and found.level != "unusual" and found.key[0] in odd_rows
+    }
+    kept: dict[tuple[str | None, str], set[int]] = defaultdict(set)
+    for found in findings:
+        if found.verdict == "normal":
+            kept[found.column, found.kind].update(found.rows.tolist())
+    listed, of_codes = [], defaultdict(list)
+    for found in findings:
+        if found.verdict or found.action or found.step not in yielding:
+            listed.append(found)
+        elif found.kind == "value" and (code := codes.get((found.column, found.value))):
+            of_codes[code].append(found)
+        elif (
+            found.kind == "row" and len(found.rows) == 1 and (found.key[0], next(values_in(found.reason), None)) in told
+        ):
+            continue
+        elif not _is_within(found, kept.get((found.column, found.kind))):
+            listed.append(found)
+    lone = {
+        code: one
+        for code, (one, *more) in of_codes.items()
+        if not (more or code.verdict) and one.key[:2] == code.key[:2]
+    }
+    return [_proposing(found, lone[found]) if found in lone else found for found in listed]
 
-    def is_echo(found: Finding) -> bool:
-        is_of_row = found.kind == "row" and len(found.rows) == 1 and found.key[0] in told
-        return found.step in yielding and (is_of_row or (found.column, found.value, found.kind) in codes)
 
-    return [found for found in findings if found.verdict or found.action or not is_echo(found)]
+def _is_within(found: Finding, rows: set[int] | None) -> bool:
+    """A shift is told by its first row, and a stretch by most of its rows."""
+    return bool(rows and (found.key[0] in rows or 2 * len(found.without(rows).rows) < len(found.rows)))
+
+
+def _proposing(code: Finding, odd: Finding) -> Finding:
+    """A lone 9999 may be a slip and no code, and the check that found it odd knows what belongs there."""
+    return replace(code, expected=odd.expected, replacements=odd.replacements, evidence=odd.evidence)
 
 
 def _by_whole_rows(findings: list[Finding], yielding: set[str]) -> list[Finding]:

@@ -1,6 +1,6 @@
 """A finding in its surroundings: where it is, its row beside those that are the evidence, and a close-up in time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ import polars as pl
 
 from tabwash.core import clock
 from tabwash.core.findings import Finding
-from tabwash.core.messages import Message, msg
+from tabwash.core.messages import msg, values_in
 from tabwash.recipe.log import cell_text
 from tabwash.recipe.outcome import RunResult
 from tabwash.recipe.summary import place
@@ -88,7 +88,7 @@ class Scene:
 
     def named_columns(self, found: Finding) -> list[str]:
         """Its own column, and the others that its reason speaks of."""
-        named = [found.column, *_values_in(found.reason)]
+        named = [found.column, *values_in(found.reason)]
         return [name for name in dict.fromkeys(named) if name is not None and name in self._names]
 
     def rows(self, findings: Sequence[Finding], focus: Finding, most_columns: int, around: int) -> Rows | None:
@@ -108,7 +108,7 @@ class Scene:
         names = frame.columns
         if len(names) > FEW_COLUMNS:
             first = [names[0], *self.time, *self.by, *self.named_columns(focus)]
-            names = [name for name in dict.fromkeys([*first, *names]) if name in frame]
+            names = list(dict.fromkeys([*(name for name in first if name in frame), *names]))
         part = frame[[row for _, row, _ in shown], names[:most_columns]]
         strays = {} if focus.on_grid else self._strays([row for _, row, _ in shown])
         lines = [
@@ -202,11 +202,3 @@ def _ends(found: Finding, focus: Finding, findings: Sequence[Finding]) -> list[t
         return [(row, 0) for row in rows.tolist()]
     ends = [*rows[:RUN_ROWS].tolist(), *rows[-RUN_ROWS:].tolist()]
     return [(row, (len(rows) - 2 * RUN_ROWS) * (at == RUN_ROWS)) for at, row in enumerate(ends)]
-
-
-def _values_in(reason: str) -> Iterator[str]:
-    for value in reason.values.values() if isinstance(reason, Message) else ():
-        if isinstance(value, Message):
-            yield from _values_in(value)
-        elif isinstance(value, str):
-            yield value

@@ -186,8 +186,9 @@ class Settling:
         return replace(rest, action=action, reason=_fault(rest)) if len(rest.rows) else None
 
     def _all_of(self, found: Finding) -> Finding:
-        """A finding on a code stands at its first row, and is about every cell that holds it."""
-        if found.kind != "code" or str(found.column) not in self.reading.table:
+        """A finding on a code stands at its first row, and is about every cell that holds it. A proposal is not."""
+        is_proposed = found.action == "replace" and not found.typed
+        if found.kind != "code" or is_proposed or str(found.column) not in self.reading.table:
             return found
         column = self.reading.table[str(found.column)]
         whole = replace(found, rows=(column == column[int(found.rows[0])]).arg_true().to_numpy().astype(np.intp))
