@@ -89,3 +89,12 @@ def test_jena_has_one_event_for_each_wind_column_and_no_other(data_dir):
     found = Stuck(time="Date Time").fit(log).detect(log)
     assert sorted(found["column"]) == ["max. wv (m/s)", "wd (deg)", "wv (m/s)"]
     assert found.filter(column="wv (m/s)")["row", "last_row"].rows() == [(2979, 4445)]
+
+
+def test_a_seized_anemometer_is_stuck_though_the_wind_often_drops():
+    wind = np.random.default_rng(0).normal(1.5, 1, 1500).clip(0).round(1)
+    sound = pl.DataFrame({"wind": wind.copy()})
+    wind[600:750], wind[[599, 750]] = 0, 0.8
+    seized = pl.DataFrame({"wind": wind})
+    assert Stuck().fit(sound).detect(sound).is_empty()
+    assert Stuck().fit(seized).detect(seized)["row", "last_row"].rows() == [(600, 749)]

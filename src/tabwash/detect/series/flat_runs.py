@@ -196,9 +196,21 @@ def _is_fault(values: np.ndarray, run: FlatRun, habits: FlatlineThresholds) -> b
         # Rain dries up and humidity saturates by degrees, and a machine stops often. A dead sensor leaps there.
         least = 1 if run.start and _visits(around, run.level, habits.jitter, least=1) == 1 else LEAP
         leaps = not width and any(_leaps(side[:SHORTEST], run.level, least) for side in seen[:1])
-        return leaps and _visits(around, run.level, habits.jitter, least=2) < RESTS
+        if leaps and _visits(around, run.level, habits.jitter, least=2) < RESTS:
+            return True
+        return not (width or run.level) and len(seen) == 2 and _has_seized(around, run, seen)
     travel = [np.abs(np.diff(side)).mean() * reach for side in seen]
     return not seen or max(travel) >= LIVELY * max(width, habits.resolution)
+
+
+def _has_seized(around: np.ndarray, run: FlatRun, sides: list[np.ndarray]) -> bool:
+    """A gusty series is always a step from zero. There, a run is a fault if it dwarfs every other calm."""
+    length = run.stop - run.start
+    is_gusty = all(np.abs(np.diff(side[:SHORTEST])).sum() > 2 * np.ptp(side[:SHORTEST]) for side in sides)
+    is_live = all(np.mean(side == 0) < 1 / LEAP for side in sides)
+    starts, stops = stretches(around == 0)
+    other = np.sort(np.append(stops - starts, 0))[-2]
+    return bool(is_gusty and is_live and length >= max(TOO_LONG * run.limit, LIVELY * other))
 
 
 def _is_natural_limit(values: np.ndarray, run: FlatRun, habits: FlatlineThresholds) -> bool:

@@ -216,3 +216,10 @@ def test_clipping_is_found_where_each_step_is_a_single_digit():
     limit = np.quantile(values, 0.85, method="lower")
     assert spans(log(x=values)) == []
     assert {kind for *_, kind in spans(log(x=np.minimum(values, limit)))} == {"clipped"}
+
+
+def test_an_offset_that_leaves_the_range_covers_its_readings_and_proposes_them_without_it():
+    right = water()
+    (found,) = findings(log(x=right + 5 * (STEPS >= 2000)))
+    assert (found.kind, found.actionable, found.rows.tolist()) == ("shift", False, list(range(2000, 2880)))
+    assert found.replacements == pytest.approx(right[2000:], abs=0.2)

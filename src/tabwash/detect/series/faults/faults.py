@@ -38,6 +38,9 @@ class Faults(TimeStep, Detector):
     `clock`. The fit keeps each series' steps, range, daily shape and last level, so a new file in another unit, or
     with an offset against the day before, is found, while the seasons may move its level.
 
+    An offset that takes the readings well outside their earlier range covers them all, and proposes them without it.
+    Of a smaller one either side may be the wrong one, so the finding is the first reading after it.
+
     A far stretch has at least four readings, four daily swings or a whole range outside the range; bouts close together
     are one. A level reached ten times, or three times and for a fifth of the log, is real. Conversions are °F, kelvin,
     powers of ten and common factors such as 3.6, and the unit of most readings counts as right. An offset is a jump of
@@ -193,7 +196,7 @@ def _shared_by_series(table: Table, findings: list[Finding]) -> list[Finding]:
     """A jump that most of a column's series make at one time, to the same side, is likely real."""
     together = defaultdict(list)
     for found in findings:
-        if table.stamps is not None and (found.kind, found.level, len(found.rows)) == ("shift", "suspect", 1):
+        if table.stamps is not None and (found.kind, found.level) == ("shift", "suspect") and found.cause:
             rises = float(found.value or 0) > float(found.expected or 0)
             together[table.stamps[int(found.rows[0])], rises].append(found)
     for alike in together.values():

@@ -23,7 +23,7 @@ from tabwash.detect.series.faults.conversions import (
     rescaled_readings,
 )
 from tabwash.detect.series.faults.counter_steps import falls, leaps
-from tabwash.detect.series.faults.excursions import Excursion, find_excursions
+from tabwash.detect.series.faults.excursions import SOUND, Excursion, find_excursions
 from tabwash.detect.series.faults.history import NEAR, break_with_history
 from tabwash.detect.series.faults.offset_steps import FLANK, JUMP, REACH, Jumps
 from tabwash.detect.series.faults.usual import Usual
@@ -151,7 +151,19 @@ class Inspection:
                 is_far = abs(size) > FAULTY_SWINGS * usual.swing or not np.ptp(self.values[at:stop])
                 yield self._passing_offset(at, stop, size, score, is_far)
             else:
-                yield self._lasting_offset(at, score)
+                stop = min([stop, *jumps.at[chosen & (jumps.at > at)][:1].tolist()])
+                yield self._lasting_offset(at, stop, size, score)
+
+    def _is_displaced(self, start: int, stop: int, size: float) -> bool:
+        """Whether the readings after a jump are the wrong ones: only without it are they where the series has been."""
+        before = self.values[:start][~self.taken[:start]]
+        if len(before) < (stop - start) / 2:
+            return False
+        low, high = np.quantile(before, [SOUND, 1 - SOUND])
+        level = np.median(self.values[start:stop])
+        # A season may add to a small jump, which is as likely a calibration that ends a drift.
+        is_clear = max(low - level, level - high) > (high - low) / JUMP and abs(size) > (high - low) / 2
+        return bool(is_clear and low <= level - size <= high)
 
     def _is_passing(self, start: int, stop: int, size: float, longest: float) -> bool:
         """Whether the stretch is short and away from the level around it, not a return to that between two faults."""
@@ -175,7 +187,7 @@ class Inspection:
         found.cause = self._far() if is_far else Cause("offset", headline)
         return as_real(found, others) if others else found
 
-    def _lasting_offset(self, at: int, score: float) -> Finding:
+    def _lasting_offset(self, at: int, stop: int, size: float, score: float) -> Finding:
         before, after = np.arange(max(at - FLANK, 0), at), np.arange(at, min(at + FLANK, len(self.values)))
         old, new = (float(np.median(self.values[side])) for side in (before, after))
         reason = msg(
@@ -185,9 +197,14 @@ class Inspection:
             new=runs.to_show(new, abs(new - old), self.decimals),
             time=runs.when(self.table, self.rows[at]),
         )
-        found = self._finding(at, at + 1, "shift", reason, score, new, old)
-        found.cause = Cause("offset", msg("{column} jumps to another level and stays there", column=self.name))
         others = self.witnesses(self.rows[before], self.rows[after], new - old)
+        is_displaced = not others and self._is_displaced(at, stop, size)
+        found = self._finding(at, stop if is_displaced else at + 1, "shift", reason, score, new, old)
+        if is_displaced:
+            found.replacements = found.bounds = robust.to_decimals(self.values[at:stop] - size, self.decimals)
+            # The jump at its end, and any clipping within it, are still to be found.
+            self.taken[at + 1 : stop] = False
+        found.cause = Cause("offset", msg("{column} jumps to another level and stays there", column=self.name))
         return as_real(found, others) if others else found
 
     def against_history(self, fitted: Baseline, series: int, pace: float, offsets: np.ndarray) -> Iterator[Finding]:
