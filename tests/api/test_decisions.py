@@ -154,7 +154,8 @@ def test_dismissals_and_decisions_on_stray_text_hold_tomorrow_but_a_new_duplicat
     type_in(
         results,
         {CITY[0]: {"action": "keep all"}, STRAY[0]: {"action": "replace all", "expected": "10"}}
-        | {row: {"action": "keep"} for row in (AMOUNT[0], *COPIES)},
+        | {AMOUNT[0]: {"action": "keep all"}}
+        | {row: {"action": "keep"} for row in COPIES},
     )
     tabwash.review(results)
     for tomorrow in (tabwash.load(results).apply(ledger()), tabwash.clean(ledger(), recipe=results / "recipe.toml")):

@@ -1,6 +1,8 @@
+import numpy as np
 import polars as pl
 import pytest
 
+import tabwash
 from tabwash import InputError
 from tabwash.detect import Range
 
@@ -28,3 +30,10 @@ def test_limits_hold_for_a_column_that_was_empty_at_fit():
 def test_wrong_limits_are_named(limits, message):
     with pytest.raises(InputError, match=message):
         Range(limits).fit(TABLE)
+
+
+def test_the_breaches_of_one_limit_are_one_problem_and_a_recurring_value_is_another():
+    values = np.r_[np.random.default_rng(0).normal(50, 40, 3000).round(), [500] * 200]
+    findings = tabwash.clean(pl.DataFrame({"age": values}), range={"age": (0, 120)}, steps=[]).findings
+    sizes = findings.filter(level="error")["problem"].value_counts()["count"]
+    assert sorted(sizes) == sorted([(values < 0).sum(), (values > 120).sum() - 200, 200])

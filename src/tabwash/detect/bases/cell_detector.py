@@ -126,6 +126,8 @@ class CellDetector(Detector):
         mended = [math.nan] * len(runs) if cells.mended is None else cells.mended[cells.places(worst)].tolist()
         values, scores = table.frame[name].gather(worst).to_list(), cells.score[worst]
         facts, repeats = (values, expectations, scores.tolist(), mended), Counter(values)
+        # Among thousands of findings, many values repeat by chance.
+        often = max(3, len(runs) / 20)
         kept = set() if cells.kept is None else set(cells.kept.tolist())
         shown = set(np.array(worst)[np.argsort(-scores)[:MOST_WITH_EVIDENCE]].tolist()) if cells.evidence else ()
         findings, stop = [], 0
@@ -148,7 +150,7 @@ class CellDetector(Detector):
                     replacements=None if replacements is None else replacements[own],
                     bounds=None if bounds is None else bounds[own],
                     actionable=self.actionable and not (kept and kept.intersection(rows.tolist())),
-                    cause=_cause(cells, hit, value, repeats[value]) if self.actionable else None,
+                    cause=_cause(cells, hit, value, repeats[value] >= often) if self.actionable else None,
                     evidence=cells.evidence(hit) if cells.evidence and row in shown else None,
                 )
             )
@@ -171,11 +173,11 @@ class CellDetector(Detector):
         return replacements, _clipped(values, cells.low[at], cells.high[at], places)
 
 
-def _cause(cells: Cells, hit: Hit, value: Any, repeats: int) -> Cause:
+def _cause(cells: Cells, hit: Hit, value: Any, recurs: bool) -> Cause:
     """The method's own cause; or a slip, unless the very value keeps coming back, as a code does; or the value."""
-    if repeats < 3 and cells.cause and (cause := cells.cause(hit)):
+    if not recurs and cells.cause and (cause := cells.cause(hit)):
         return cause
-    if repeats < 3 and value and hit.mended and not math.isnan(hit.mended):
+    if not recurs and value and hit.mended and not math.isnan(hit.mended):
         return _slip(hit.column, round(math.log10(abs(value / hit.mended))))
     return Cause(hit.value, msg("{column} is {value} where that does not fit", column=hit.column, value=hit.value))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from tabwash.base.per_column import PerColumn
 from tabwash.core import text
+from tabwash.core.findings import Cause
 from tabwash.core.messages import msg
 from tabwash.core.records import Record
 from tabwash.core.table import Table
@@ -52,6 +53,10 @@ class LimitDetector(CellDetector, PerColumn):
     def _why(self, hit: Hit, limits: Any) -> str:
         """The end of the sentence "x is 95, ..."."""
         raise NotImplementedError
+
+    def _cause(self, hit: Hit, limits: Any) -> Cause | None:
+        """What makes one problem of several findings, other than their value."""
+        return None
 
     @property
     def bounds_(self) -> dict[str, tuple[float, float]]:
@@ -111,7 +116,10 @@ class LimitDetector(CellDetector, PerColumn):
             reason = msg("{first}, {second}", first=self._subject(hit, values[hit.row]), second=why)
             return msg("{reason} for {group}", reason=reason, group=group) if group else reason
 
+        def cause(hit: Hit) -> Cause | None:
+            return self._cause(hit, parts[part_of[hit.row]][1])
+
         if name in self.directions_:
             # Clipping would have to choose a way round, so it replaces.
             return Cells(name, score, expected, explain=explain)
-        return Cells(name, score, expected, low, high, explain=explain)
+        return Cells(name, score, expected, low, high, explain=explain, cause=cause)

@@ -6,6 +6,7 @@ import polars as pl
 
 from tabwash.core import text
 from tabwash.core.errors import InputError
+from tabwash.core.findings import Cause
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import Hit
@@ -63,3 +64,7 @@ class Range(LimitDetector):
         if float(hit.value) < limits.floor:
             return msg("below the allowed {limit}", limit=text.number(limits.floor))
         return msg("above the allowed {limit}", limit=text.number(limits.ceiling))
+
+    def _cause(self, hit: Hit, limits: Limits) -> Cause:
+        side = "below" if float(hit.value) < limits.floor else "above"
+        return Cause(side, msg("{column} is {beyond}", column=hit.column, beyond=self._why(hit, limits)))
