@@ -1,3 +1,4 @@
+import datetime
 import uuid
 
 import numpy as np
@@ -116,3 +117,23 @@ def test_a_column_may_be_named_like_a_method():
     frame = pl.DataFrame({"scale.log": [0.0, 4.0], "kg": [0.0, 8.0]})
     table = tabwash.clean(frame, steps=["scale.min_max columns=scale.log"]).table
     assert table.to_dict(as_series=False) == {"scale.log": [0, 1], "kg": [0, 8]}
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ([datetime.date(2024, 3, 1), 45367, None], ["2024-03-01", "45367", None]),
+        ([datetime.timedelta(hours=1), 5], ["1:00:00", "5"]),
+        ([datetime.time(3, 4), datetime.date(2024, 3, 1)], ["03:04:00", "2024-03-01"]),
+        ([2**60 + 1, 0.5], ["1152921504606846977", "0.5"]),
+        ([1, 10**50], ["1", "1" + "0" * 50]),
+    ],
+)
+def test_objects_that_no_one_type_holds_become_text(cells, expected):
+    assert adapt(pd.DataFrame({"x": pd.Series(cells, dtype=object)})).frame["x"].to_list() == expected
+
+
+def test_complex_numbers_pass_through():
+    given = pd.DataFrame({"z": [1 + 2j, 3j]})
+    table = adapt(given)
+    pd.testing.assert_frame_equal(table.restore(table.frame), given)

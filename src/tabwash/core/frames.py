@@ -1,6 +1,7 @@
 """The table edge: pandas, Polars and NumPy become one Polars frame, and go back as they came."""
 
 import datetime
+import decimal
 import numbers
 import sys
 from collections import Counter
@@ -14,6 +15,9 @@ import polars as pl
 
 from tabwash.core import text
 from tabwash.core.errors import InputError
+
+# The objects that a column can hold as values, by those that can share one.
+_FAMILIES = (str, numbers.Real | decimal.Decimal, datetime.date, datetime.time, datetime.timedelta)
 
 
 def is_pandas(data: object) -> bool:
@@ -210,8 +214,8 @@ def to_series(values: Any, name: str) -> pl.Series:
             values = values.astype("category")
         if values.dtype == "category":
             return _from_categories(values, name)
-        if values.dtype == object:
-            return _from_objects(values.where(values.notna(), None), name)
+        if values.dtype == object or values.dtype.kind == "c":
+            return _from_objects(values.astype(object).where(values.notna(), None), name)
         values = pl.from_pandas(values.reset_index(drop=True))
     if not isinstance(values, pl.Series):
         array = np.asarray(_unmasked(values), dtype=object if isinstance(values, list) else None)
@@ -242,12 +246,16 @@ def _from_objects(objects: Iterable[Any], name: str) -> pl.Series:
     cells = [item.item() if isinstance(item, np.generic) else item for item in objects]
     cells = [None if isinstance(item, float) and item != item else item for item in cells]
     types = {type(item) for item in cells} - {type(None)}
-    plain = str | numbers.Number | datetime.date | datetime.time | datetime.timedelta
-    if not all(issubclass(kind, plain) for kind in types):
+    families = {next((family for family in _FAMILIES if issubclass(kind, family)), None) for kind in types}
+    if None in families:
         return pl.Series(name, [_stand_in(item) for item in cells], dtype=pl.Binary)
-    if str in types:
-        cells = [None if item is None else str(item) for item in cells]
-    return pl.Series(name, cells, dtype=None if types else pl.Float64, strict=False)
+    # Polars would make a count of microseconds of a date among numbers, and null of what it cannot hold.
+    if len(families) <= 1:
+        column = pl.Series(name, cells, dtype=None if types else pl.Float64, strict=False)
+        is_rounded = column.dtype.is_float() and any(type(item) is int and abs(item) > 2**53 for item in cells)
+        if column.dtype != pl.Object and not is_rounded and column.null_count() == sum(item is None for item in cells):
+            return column
+    return pl.Series(name, [None if item is None else str(item) for item in cells], dtype=pl.String)
 
 
 def _stand_in(item: Any) -> bytes | None:

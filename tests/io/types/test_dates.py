@@ -114,8 +114,37 @@ def test_ambiguous_dates_stop_and_the_answer_is_kept(column):
     assert values == [date(2024, 3, day) for day in (1, 2, 3)]
     assert column(["13/03/2024", "2024-03-14"], settled=fitted.settled)[0] == [DAY, date(2024, 3, 14)]
     for bad in ("03/13/2024", "soon", "31/02/2024"):
-        with pytest.raises(InputError, match=f"Line 3, column 'x': '{bad}' is no date"):
-            column(["13/03/2024", bad], settled=fitted.settled)
+        values, _, found = column(["13/03/2024", bad], settled=fitted.settled)
+        assert (values, found.emptied.rows()) == ([DAY, None], [(1, "x", bad, True)])
+
+
+def test_replay_refuses_a_column_that_is_written_otherwise(column):
+    settled = column(["13/03/2024", "14/03/2024"])[2].settled
+    with pytest.raises(InputError, match="Line 3, column 'x': 03/13/2024 is month first"):
+        column(["03/12/2024", "03/13/2024"], settled=settled)
+    with pytest.raises(InputError, match="Line 2, column 'x': '2024W11' is no date"):
+        column(["2024W11", "2024W12"], settled=settled)
+    assert column(["pending", "pending"], settled=settled)[0] == [None, None]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["13 März 24", "13 März 24"],
+        ["March 13th, 24", "March 13th, 24"],
+        ["13 Mar 2024", "13 Mar 24"],
+        ["2024-03-13", "2024-03-13", "2024-03-13", "2024-03-13", "20240313"],
+        ["45364", "45364", "45364", "13/03/2024"],
+    ],
+)
+def test_each_spelling_among_others_gives_the_same_day(column, cells):
+    assert column(cells, "order date")[0] == [DAY] * len(cells)
+
+
+def test_a_month_among_days_is_written_as_a_month(column):
+    values, _, found = column(["Mar 13 24", "Mar 14 24", "Mar 15 24", "Mar 16 24", "Mar 2024"])
+    assert values[-1] == date(2024, 3, 1)
+    assert found.appearance.spellings["x"]["text"][-1] == "2024-03"
 
 
 def test_an_inferred_order_is_kept_for_replay(column):
@@ -152,7 +181,7 @@ def test_a_stray_date_is_recorded_and_its_file_still_replays(column):
 def test_a_format_can_be_given(column):
     assert column(["2024|073"], formats={"x": "%Y|%j"})[0] == [DAY]
     with pytest.raises(InputError, match="no date"):
-        column(["2024|073"], formats={"x": "%Q"})
+        column(["2024|073", "2024|074"], formats={"x": "%Q"})
 
 
 @pytest.mark.parametrize(("name", "cells"), [("price", ["45364", "45365"]), ("time", ["45364", "31000"])])

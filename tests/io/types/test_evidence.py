@@ -100,9 +100,11 @@ def test_a_few_currency_signs_are_read(column):
         (["0.05", "0.07", "0.11"], "0.09%", "0.09"),
         (["0.05", "0.07", "0.11"], "9%", "0.09"),
         (["10.5", "13.25", "14.5"], "12,34", "12.34"),
-        (["1.2kg", "0.8kg", "1kg"], "900g", "0.9"),
+        (["1.2kg", "0.8kg", "1kg"], "~900g", "0.9"),
+        (["1.2mL", "0.8mL", "1mL"], "1ML", None),
+        (["290", "300", "310"], "305K", None),
         (["1.2kg", "0.8kg", "1kg"], "2lb", None),
-        (["900", "1500", "2100"], "1.2k", "1200"),
+        (["900", "1500", "2100"], "about 1.2k", "1200"),
         (["100", "110", "120"], "1O5", "105"),
         (["120", "350", "410"], "400万", "400"),
         (["1.5", "2.5", "3.5"], "<2", None),
@@ -216,3 +218,21 @@ def test_a_frames_text_is_not_retyped_without_a_trace():
 def test_day_numbers_that_tick_like_a_clock_are_times(column):
     assert column([f"{45363 + hour / 24:.6f}" for hour in range(5)], "time")[0][1] == datetime(2024, 3, 12, 1)
     assert column([f"{45363 + tick / 10:.1f}" for tick in range(5)], "time")[0][1] == 45363.1
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd", "expected"),
+    [
+        (["12 kg", "8 kg", "10 kg"], "70 g", 0.07),
+        (["12 kg", "8 kg", "10 kg"], "13KG", 13),
+        (["172cm", "168cm", "181cm"], "1.75m", 175),
+        (["900", "1500", "2100"], "1.2k", 1200),
+        (["$900", "$1,500", "$2,100"], "$1.2K", 1200),
+        (["90元", "15元", "21元"], "¥30", 30),
+        (["€90", "€15", "€21"], "30 EUR", 30),
+    ],
+)
+def test_an_odd_cell_that_can_mean_only_one_number_is_read(column, usual, odd, expected):
+    values, _, found = column([*usual * 7, odd])
+    assert (values[-1], found.emptied.rows()) == (expected, [])
+    assert found.conversions

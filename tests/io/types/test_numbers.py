@@ -49,8 +49,8 @@ def test_a_unit_on_every_value_is_the_columns(column, cells, expected, unit):
 
 def test_another_unit_on_replay_is_stray(column):
     settled = column(["12kg", "13kg"])[2].settled
-    values, _, found = column(["14kg", "900g", "800g", "15"], settled=settled)
-    assert (values, found.emptied["old"].to_list()) == ([14, None, None, 15], ["900g", "800g"])
+    values, _, found = column(["14kg", "9lb", "8lb", "15"], settled=settled)
+    assert (values, found.emptied["old"].to_list()) == ([14, None, None, 15], ["9lb", "8lb"])
 
 
 def test_other_columns_settle_a_mark(reading):

@@ -150,3 +150,11 @@ def test_an_old_workbook(tmp_path):
         page.write(row, 2, 0.07, xlwt.easyxf(num_format_str="0%"))
     book.save(tmp_path / "book.xls")
     assert read(tmp_path / "book.xls")[0].table.rows() == [("Lab", "02134", 7)] * 2
+
+
+def test_numbers_that_are_shown_in_another_unit_do_not_take_the_columns(sheet):
+    found = sheet([*((n, '0" kg"') for n in range(11, 20)), (500, '0" g"'), (12, '0" kg"'), (3, '0" lb"')])
+    assert (found.table["x"].to_list()[-3:], found.units) == ([0.5, 12, None], {"x": "kg"})
+    assert found.emptied["old"].to_list() == ["3 lb"]
+    found = sheet([(5, '"$"0.00'), (6, '"$"0.00'), (5, "[$€-407]0.00"), (7, "[$€-407]0.00")])
+    assert (found.table["x"].to_list(), found.units) == (["$5", "$6", "€5", "€7"], {})

@@ -19,7 +19,14 @@ from tabwash.io.types.decimal_marks import proven_mark
 from tabwash.io.types.number_columns import comma_numbers, finite, plain_numbers, written_numbers
 from tabwash.io.types.numeric_dates import NUMERIC_FORMATS, find_numeric_dates, meaning_of
 from tabwash.io.types.spellings import odd_spellings
-from tabwash.io.types.time_columns import DURATION_FORMAT, clock_column, date_column, may_be_dates, month_column
+from tabwash.io.types.time_columns import (
+    DURATION_FORMAT,
+    clock_column,
+    date_column,
+    may_be_dates,
+    month_column,
+    with_written_dates,
+)
 from tabwash.io.types.typed import COLUMNS, Context, Note, Typed, first_row, is_gap, sample_of
 from tabwash.io.write.table import text_of
 from tabwash.profile import kind_of, names
@@ -216,7 +223,12 @@ def _numbers(cells: pl.Series, found: Typed, context: Context) -> Typed:
     if not is_code and name != options.target and (parsed := find_numeric_dates(values, is_time=is_time)):
         layout = parsed.formats[0]
         notes = [Note(meaning_of(layout), first_row(values.is_not_null()))]
-        return Typed(parsed.values, "time", layout if _has_no_stray(cells, values) else None, notes=notes)
+        return Typed(
+            with_written_dates(cells, parsed.values),
+            "time",
+            layout if _has_no_stray(cells, values) else None,
+            notes=notes,
+        )
     if not is_time and (is_code or codes.are_codes(cells, values) or _name_things(found)):
         return _labels(cells, context, "id")
     if not is_time and values.dtype.is_float() and codes.first_too_long(plain) is not None:

@@ -13,6 +13,8 @@ from tabwash.io.types.zones import offset_seconds, zone_of
 Unit = Literal["us", "ns"]
 
 CENTURY_PIVOT = 2050  # a two-digit year means 1950 to 2049, as in Windows
+_END_OF_DAY = r"([ T日])24((:00(:00)?|时)?)$"
+_DAY = "%[-_0]?[dejFDscx+]"
 _OFFSET = r"(Z|[-+][0-9]{2}(?::?[0-9]{2})?)$"
 
 
@@ -22,6 +24,8 @@ class Parsed:
     values: pl.Series
     # The formats that read any cell, the first one first.
     formats: list[str]
+    # The rows that name a month but no day. They hold its first.
+    months: tuple[int, ...] = ()
 
 
 def parse_dates(cells: pl.Series, order: str, first: str | None = None) -> Parsed:
@@ -30,17 +34,18 @@ def parse_dates(cells: pl.Series, order: str, first: str | None = None) -> Parse
     unit: Unit = "ns" if has_nanoseconds else "us"
     values = pl.Series(cells.name, dtype=pl.Datetime(unit)).extend_constant(None, len(cells))
     offsets = cells.clear(len(cells))
-    formats = []
+    formats, months = [], []
     for layout, rows, text, found in _passes(cells, order, first, unit):
         values = found.alias(cells.name) if len(rows) == len(cells) else values.scatter(rows, found)
         formats.append(layout)
+        months += [] if re.search(_DAY, layout) else rows.to_list()
         if "z" in layout:
             offsets = offsets.scatter(rows, text.str.extract(_OFFSET))
     if offsets.count():
         values = _in_zone(values, offsets)
     elif not any(re.search("%[-_0]?[HIkTRXcs+]", layout) for layout in formats):
         values = values.dt.date()
-    return Parsed(values, formats)
+    return Parsed(values, formats, tuple(months))
 
 
 def _passes(
@@ -58,22 +63,25 @@ def _passes(
     if not len(rows):
         return
     text = tidy(text)
-    ends_day = text.str.contains(r"[ T日]24(:00(:00)?|时)?$")
-    text = text.str.replace(r"([ T日])24((:00(:00)?|时)?)$", "${1}00${2}")
     for layout in formats_in(text, order):
-        found = _strptime(text, layout, unit)
-        found = found.dt.offset_by("1d").zip_with(ends_day, found)
+        # Only in a format with an hour is a last 24 the end of the day. In 5 Mar 24 it is the year.
+        at_midnight = text.str.replace(_END_OF_DAY, "${1}00${2}") if "%H" in layout else text
+        found = _strptime(at_midnight, layout, unit)
+        found = found.dt.offset_by("1d").zip_with(at_midnight != text, found)
         is_read = found.is_not_null()
         if is_read.any():
             yield layout, rows.filter(is_read), text.filter(is_read), found.drop_nulls()
-        rows, text, ends_day = rows.filter(~is_read), text.filter(~is_read), ends_day.filter(~is_read)
+        rows, text = rows.filter(~is_read), text.filter(~is_read)
 
 
 def _strptime(text: pl.Series, layout: str, unit: Unit) -> pl.Series:
     """Datetimes without a zone: in UTC if the format has an offset."""
+    if re.search("%[dm] %[ymd]", layout):
+        # A format's space also matches nothing, which would make the 20th of Mar 2024.
+        text = text.set(~text.str.contains(r"\d\s+\d"), None)
     if re.search("%[HI]", layout) and "%M" not in layout:
         text, layout = text + "|00", layout + "|%M"
-    elif not re.search("%[-_0]?[dejFDscx+]", layout):
+    elif not re.search(_DAY, layout):
         text, layout = text + "|01", layout + "|%d"
     values = text.str.to_datetime(layout, time_unit=unit, strict=False, cache=False).dt.replace_time_zone(None)
     year = values.dt.year()

@@ -113,6 +113,13 @@ def written_numbers(cells: pl.Series, sample: pl.Series, context: Context) -> Ty
         replace(note, row=first_row(places == note.row))
         for note in _notes(parts.with_columns(cell=distinct, plain=plain), measure, mark)
     ]
+    sure = proposals.sure_numbers(distinct, read, mark or ".", measure.name)
+    if sure.count():
+        plain = plain.fill_null(sure)
+        read = _narrow(plain, plain.cast(pl.Float64, strict=False))
+        values = read.gather(places).alias(cells.name)
+        said = msg("Numbers such as 1.2K or 500 g in {columns} are put on the scale of the others.", columns=COLUMNS)
+        notes.append(Note(said, first_row(sure.is_not_null().gather(places))))
     findings = proposals.number_findings(cells, values, mark or ".", measure.name)
     if measure.unit == "%":
         findings += proposals.fractions_among_percentages(cells.name, values, (parts["unit"] == "").gather(places))

@@ -10,13 +10,19 @@ import polars as pl
 from tabwash.core import text
 from tabwash.core.findings import Cause, Finding
 from tabwash.core.messages import msg
+from tabwash.io import words
 from tabwash.io.types import numbers
 from tabwash.io.types.typed import is_stray
+from tabwash.io.workbook.number_formats import shifted
 
 _MOST_SPELLINGS = 1_000  # of one column, searched for a number
 _FACTORS = {"%": (1, 0.01), "‰": (1, 0.001), "k": (1e3,), "K": (1e3,), "M": (1e6,), "w": (1e4,)}
 _FACTORS |= {word: (1, 10.0**power) for word, power in numbers.SCALES.items()}
-_PREFIXES = {"": 1, "k": 1e3, "M": 1e6, "c": 1e-2, "m": 1e-3}
+_SHORT_SCALES = {"k": 3, "K": 3, "M": 6}
+_PREFIXES = {"": 0, "k": 3, "千": 3, "M": 6, "h": 2, "c": -2, "厘": -2, "m": -3, "µ": -6, "μ": -6}
+# ML and Mg are slips for mL and mg more often than a million litres or grams.
+_METRIC = re.compile(rf"(?!M[lLgmA])({'|'.join(_PREFIXES)})(g|m|[lL]|Wh?|Pa|bar|V|A|Hz|克|米)")
+_SUFFIXED = re.compile(rf"((?:{words.CURRENCY})?) ?(-?[0-9][0-9.,]*) ?([^\W\d]+)")
 _DRESSED = re.compile(r"(?:[~≈'\"=]|ca?\.|about|approx\.?|约)? ?(.*?\d.*?) ?([kKMw]?)[*?!^'\"†.,;]*")
 
 
@@ -29,23 +35,59 @@ def number_findings(cells: pl.Series, values: pl.Series, decimal: str, unit: str
         return _in_another_unit(rows, strays, unit)
     if not len(strays) or not values.count():
         return []
-    known = values.drop_nulls().cast(pl.Float64).to_numpy()
-    low, middle, high = np.quantile(known, [0, 0.5, 1])
-    is_whole, spellings = bool((known == known.round()).all()), strays.unique(maintain_order=True)[:_MOST_SPELLINGS]
-    proposals = {}
-    for cell, candidates in zip(spellings, _candidates(spellings, decimal, unit), strict=True):
-        fitting = [
-            number
-            for number in candidates
-            if low - abs(low) / 2 <= number <= high + abs(high) / 2 and (number.is_integer() or not is_whole)
-        ]
-        if fitting:
-            proposals[cell] = min(fitting, key=lambda number: abs(number - middle))
+    proposals = _fitting(strays.unique(maintain_order=True)[:_MOST_SPELLINGS], values, decimal, unit)
     return [
         proposing(row, cells.name, cell, text.number(proposals[cell]), proposals[cell])
         for row, cell in zip(rows, strays, strict=True)
         if cell in proposals
     ]
+
+
+def sure_numbers(distinct: pl.Series, values: pl.Series, decimal: str, unit: str) -> pl.Series:
+    """For each unread cell, its plain number if only one is meant: 500 g among kilograms, $1.2K among thousands."""
+    sure = distinct.clear(len(distinct))
+    if not values.count():
+        return sure
+    rows = (values.is_null() & distinct.str.contains(r"\d ?\p{L}+\s*$")).arg_true()[:_MOST_SPELLINGS]
+    for row, cell in zip(rows, distinct.gather(rows), strict=True):
+        found = _SUFFIXED.fullmatch(cell.strip())
+        if not found or found[1] not in ("", unit):
+            continue
+        power = _metric_power(found[3], unit)
+        if power is None and found[3] in _SHORT_SCALES and (found[1] or not unit):
+            power = _SHORT_SCALES[found[3]]
+        elif power is None:
+            continue
+        number = shifted(numbers.to_plain(pl.Series([found[2]]), decimal), power)[0]
+        # A letter alone may be another unit, or part of a code: the number must fit.
+        if number is not None and ((unit and not found[1]) or _is_within(number, values)):
+            sure[row] = repr(number).removesuffix(".0")
+    return sure
+
+
+def _metric_power(own: str, unit: str) -> int | None:
+    """The power of ten from one metric unit to another of the same quantity; 0 for KG among kg."""
+    if own.lower() == unit.lower():
+        return None if own[0] != unit[0] and own[0] in "mM" else 0
+    first, second = _METRIC.fullmatch(own), _METRIC.fullmatch(unit)
+    return _PREFIXES[first[1]] - _PREFIXES[second[1]] if first and second and first[2] == second[2] else None
+
+
+def _is_within(number: float, values: pl.Series) -> bool:
+    known = values.drop_nulls().to_numpy()
+    low, high = float(known.min()), float(known.max())
+    return low - abs(low) / 2 <= number <= high + abs(high) / 2
+
+
+def _fitting(spellings: pl.Series, values: pl.Series, decimal: str, unit: str | None) -> dict[str, float]:
+    known = values.drop_nulls().cast(pl.Float64).to_numpy()
+    middle, ends = np.median(known), pl.Series([known.min(), known.max()])
+    is_whole, proposals = bool((known == known.round()).all()), {}
+    for cell, candidates in zip(spellings, _candidates(spellings, decimal, unit), strict=True):
+        fitting = [one for one in candidates if _is_within(one, ends) and (one.is_integer() or not is_whole)]
+        if fitting:
+            proposals[cell] = min(fitting, key=lambda number: abs(number - middle))
+    return proposals
 
 
 def proposing(row: int, name: str, cell: str, expected: str, number: float | None = None) -> Finding:
@@ -111,9 +153,5 @@ def _candidates(cells: pl.Series, decimal: str, unit: str | None) -> Iterator[li
 
 def _ratios(own: str, unit: str) -> tuple[float, ...]:
     """Between metric units of one quantity, as g and kg; none between others."""
-    return tuple(
-        _PREFIXES[first] / _PREFIXES[second]
-        for first in _PREFIXES
-        for second in _PREFIXES
-        if own.startswith(first) and unit.startswith(second) and own[len(first) :] == unit[len(second) :] != ""
-    )
+    power = _metric_power(own, unit)
+    return () if power is None else (10.0**power,)

@@ -17,6 +17,7 @@ from tabwash.io.types.numeric_dates import NUMERIC_FORMATS, meaning_of, parse_nu
 from tabwash.io.types.proposals import proposing
 from tabwash.io.types.spellings import ISO_TIME
 from tabwash.io.types.typed import COLUMNS, Context, Note, Typed, first_row, is_enough, is_gap
+from tabwash.io.write.table import text_of
 from tabwash.profile import names
 
 DATE_SHARE = 0.8  # of a column's cells must be dates for the rest to be stray text
@@ -28,6 +29,7 @@ DURATION_FORMAT = "duration"
 _ORDER_WORDS = {"dmy": msg("day first"), "mdy": msg("month first"), "ymd": msg("year first")}
 _AS_ISO = msg("The dates and times in {columns} are written as in ISO 8601.", columns=COLUMNS)
 _SERIAL = r"^\s*[0-9]{5}([.,][0-9]+)?\s*$"
+_AS_NUMBERS = {"serial": _SERIAL, "%Y%m%d": r"^\s*[0-9]{8}\s*$"}
 _SERIAL_REACH = 366  # days beyond a column's other dates within which a number is one of them
 
 
@@ -68,7 +70,7 @@ def date_column(cells: pl.Series, sample: pl.Series, context: Context) -> Typed 
         return None
     if pinned in NUMERIC_FORMATS and not may_be_dates(sample):
         values = parse_numeric_dates(cells.str.strip_chars().cast(pl.Float64, strict=False), pinned)
-        return _checked(cells, values, pinned, context)
+        return _checked(cells, with_written_dates(cells, values), pinned, context)
     if not is_time and not _reads_as_dates(sample.filter(~sample.str.contains(_SERIAL))):
         return None
     order, why = _order(cells, pinned, context)
@@ -78,7 +80,7 @@ def date_column(cells: pl.Series, sample: pl.Series, context: Context) -> Typed 
         raise InputError(
             f"Column {cells.name!r}: {pinned!r} is no date format. Write one like '%d/%m/%Y %H:%M'."
         ) from None
-    if order and pinned is None:
+    if order:
         _refuse_other_order(cells, parsed.values, order, context)
     if not parsed.formats and pinned is None and len(sample):
         raise InputError(
@@ -99,10 +101,15 @@ def date_column(cells: pl.Series, sample: pl.Series, context: Context) -> Typed 
     if getattr(values.dtype, "time_zone", None) == "UTC":
         shifted = first_row(cells.str.contains(r":\d\d(\.\d+)? ?[-+](0[1-9]|1|00:?[1-9])") & values.is_not_null())
         notes.append(Note(msg("The times in {columns} are given in UTC.", columns=COLUMNS), shifted))
-    values = _with_serials(cells, values, is_pinned=pinned is not None)
+    for layout, pattern in _AS_NUMBERS.items():
+        values = _with_numbers(cells, values, layout, pattern, is_pinned=pinned is not None)
     if not is_time and not is_enough(values.count(), values.count() + len(_stray(cells, values)), DATE_SHARE / 2):
         return None
     typed = _checked(cells, values, pinned or next(iter(parsed.formats), None), context, order)
+    if typed.plain is None and 0 < len(parsed.months) < values.count():
+        # Among days, a month is not its first day.
+        months = values.gather(parsed.months).dt.strftime("%Y-%m")
+        typed = replace(typed, plain=text_of(values).scatter(parsed.months, months))
     if order:
         said = msg("The dates in {columns} are {order}: {why}.", columns=COLUMNS, order=_ORDER_WORDS[order], why=why)
         notes.insert(0, Note(said))
@@ -116,20 +123,38 @@ def month_column(cells: pl.Series, context: Context) -> Typed:
     return replace(typed, notes=[Note(said, first_row(typed.values.is_not_null()))])
 
 
-def _with_serials(cells: pl.Series, values: pl.Series, *, is_pinned: bool) -> pl.Series:
-    """The dates, with those among them that a spreadsheet has turned into day numbers."""
-    if values.null_count() == cells.null_count() or not len(rows := cells.str.contains(_SERIAL).arg_true()):
+def with_written_dates(cells: pl.Series, values: pl.Series) -> pl.Series:
+    """Dates that were numbers, with those among them that are written out and leave no order open."""
+    rows = (values.is_null() & cells.str.contains(DATE_LIKE)).arg_true()
+    if not len(rows):
+        return values
+    first, second = (dates.parse_dates(cells.gather(rows), order).values for order in ("dmy", "mdy"))
+    if any(getattr(found.dtype, "time_zone", None) for found in (first, second)):
+        return values
+    is_sure = (first == second).fill_null(True)
+    return _scattered(values, rows.filter(is_sure), first.fill_null(second).filter(is_sure))
+
+
+def _scattered(values: pl.Series, rows: pl.Series, others: pl.Series) -> pl.Series:
+    dtype = values.dtype if others.dtype == pl.Date or values.dtype == pl.Datetime else others.dtype
+    return values.cast(dtype).clone().scatter(rows, others.cast(dtype))
+
+
+def _with_numbers(cells: pl.Series, values: pl.Series, layout: str, pattern: str, *, is_pinned: bool) -> pl.Series:
+    """The dates, with those among them that are written as numbers: a spreadsheet's 45367, or 20240316."""
+    if values.null_count() == cells.null_count():
+        return values
+    if not len(rows := (values.is_null() & cells.str.contains(pattern)).arg_true()):
         return values
     if getattr(values.dtype, "time_zone", None) or not (values.count() or is_pinned):
         return values
     numbers = cells.gather(rows).str.strip_chars().str.replace(",", ".").cast(pl.Float64)
-    serials = parse_numeric_dates(numbers, "serial")
+    serials = parse_numeric_dates(numbers, layout)
     if values.count():
         days, known = serials.dt.epoch("d"), values.drop_nulls().dt.epoch("d").to_numpy()
         is_near = days.is_between(known.min() - _SERIAL_REACH, known.max() + _SERIAL_REACH).fill_null(False)
         rows, serials = rows.filter(is_near), serials.filter(is_near)
-    dtype = values.dtype if serials.dtype == pl.Date or values.dtype == pl.Datetime else serials.dtype
-    return values.cast(dtype).clone().scatter(rows, serials.cast(dtype))
+    return _scattered(values, rows, serials)
 
 
 def _short_of_a_digit(cells: pl.Series, values: pl.Series) -> list[Finding]:
@@ -204,7 +229,10 @@ def _refuse_other_order(cells: pl.Series, values: pl.Series, order: str, context
     failed = cells.filter(values.is_null()).drop_nulls()
     other = "mdy" if order == "dmy" else "dmy"
     contrary = failed.filter(dates.parse_dates(failed, other).values.is_not_null()) if len(failed) else failed
-    if len(contrary) > TYPO_SHARE * cells.count():
+    if len(contrary) <= TYPO_SHARE * cells.count():
+        return
+    # One alone is a slip, if another date is possible only in the column's order.
+    if len(contrary) > 1 or not dates.parse_dates(cells.filter(values.is_not_null()), other).values.has_nulls():
         remedy = f"Pass --dates {other}, or write" if context.options.dates else "Write"
         raise InputError(
             f"{context.place(cells, contrary[0])}: {contrary[0]} is {_ORDER_WORDS[other]}, but the column is read "
@@ -215,14 +243,15 @@ def _refuse_other_order(cells: pl.Series, values: pl.Series, order: str, context
 def _checked(
     cells: pl.Series, values: pl.Series, layout: str | None, context: Context, order: str | None = None
 ) -> Typed:
-    """A pinned format refuses stray text. So it is pinned only for a column that has none, or replay would fail."""
+    """A pinned format refuses a column that is mostly written otherwise. Words and odd cells are stray text."""
     stray = _stray(cells, values)
-    if len(stray) and (pinned := context.options.formats.get(cells.name)):
+    unread = stray.filter(stray.str.contains(r"\d"))
+    if (is_refused := len(unread) > max(1, values.count())) and (pinned := context.options.formats.get(cells.name)):
         raise InputError(
-            f"{context.place(cells, stray[0])}: {stray[0]!r} is no date of the form {re.sub('%[.]f', '', pinned)}. "
-            "Correct it, or leave the cell blank."
+            f"{context.place(cells, unread[0])}: {unread[0]!r} is no date of the form {re.sub('%[.]f', '', pinned)}, "
+            "nor are most of the others. Correct them, or the column's format under formats in the recipe."
         )
-    typed = Typed(values.alias(cells.name), "time", None if len(stray) else layout, order)
+    typed = Typed(values.alias(cells.name), "time", None if is_refused else layout, order)
     is_converted = values.is_not_null() & ~cells.str.contains(ISO_TIME)
     if not is_converted.any():
         return typed if context.is_workbook else replace(typed, plain=cells)

@@ -11,6 +11,17 @@ from tabwash.io.types.numbers import SCALES, parts_of
 
 UNIT_SHARE = 0.8  # of a column's numbers must carry a unit or a scale word for it to be the column's
 ALIKE_SHARE = 0.2  # suffices for a unit where the other numbers have none, and are of the same size
+# Other names of one unit. USD is absent: beside it, $ may be another country's.
+_SAME_UNITS = {
+    "EUR": "€",
+    "GBP": "£",
+    "US$": "USD",
+    "¥": "元",
+    "CNY": "元",
+    "RMB": "元",
+    "公斤": "千克",
+    "公里": "千米",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +86,11 @@ def _unit(known: pl.DataFrame) -> str:
 
 
 def _singular(unit: pl.Expr) -> pl.Expr:
-    return unit.str.replace(r"^([a-z]{2,})s$", "${1}")
+    return unit.str.replace(r"^([a-z]{2,})s$", "${1}").replace(_SAME_UNITS)
 
 
 def _singular_of(unit: str) -> str:
-    return re.sub(r"^([a-z]{2,})s$", r"\1", unit)
+    return _SAME_UNITS.get(unit) or re.sub(r"^([a-z]{2,})s$", r"\1", unit)
 
 
 def _cells_in(distinct: pl.DataFrame) -> int:

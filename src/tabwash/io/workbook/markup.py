@@ -96,7 +96,8 @@ def _blocks(archive: zipfile.ZipFile, member: str) -> Iterator[bytes]:
 
 
 def _of_sheet(blocks: Iterator[bytes], layouts: list[str], settings: set[str]) -> Markup:
-    styles = "|".join(str(at) for at, layout in enumerate(layouts) if number_formats.changes_meaning(layout)).encode()
+    telling = number_formats.telling(layouts)
+    styles = "|".join(str(at) for at, layout in enumerate(layouts) if layout in telling).encode()
     special_cell = re.compile(rb'<c(?=[^>]* s="(?:%s)")' % styles + _ANY_CELL.pattern.removeprefix(b"<c"))
     head: list[tuple[bytes, ...]] = []
     special, merged, formulas = [], [], []
@@ -145,7 +146,7 @@ def _of_xls(data: bytes, sheets: list[str]) -> dict[str, Markup]:
         raise ValueError(error) from None
     known = {key: one.format_str for key, one in book.format_map.items() if one.format_str}
     layouts = [known.get(key := one.format_key) or number_formats.BUILT_IN.get(key, "General") for one in book.xf_list]
-    special = [layout for layout in set(layouts) if number_formats.changes_meaning(layout)]
+    special = list(number_formats.telling(layouts))
     markups = {}
     for name in set(sheets) & set(book.sheet_names()):
         sheet = book.sheet_by_name(name)

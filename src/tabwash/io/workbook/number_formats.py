@@ -66,7 +66,14 @@ def is_clock(layout: str) -> bool:
     return re.search("[hs[]", _codes(layout)) is not None and not re.search("[yd]", _codes(layout))
 
 
-def changes_meaning(layout: str) -> bool:
+def telling(layouts: list[str]) -> set[str]:
+    """Those of a workbook's formats that must be known cell by cell. Units are among them if there are several."""
+    units = {layout: unit_in(layout) for layout in set(layouts)}
+    are_mixed = len(set(units.values()) - {None, "%"}) > 1
+    return {layout for layout, unit in units.items() if _changes_meaning(layout) or (unit and are_mixed)}
+
+
+def _changes_meaning(layout: str) -> bool:
     """Whether the fast reader gives such a cell otherwise than Excel shows it. It knows no Chinese date by number."""
     return (
         is_percentage(layout)

@@ -1,5 +1,6 @@
 """A sheet's table as Excel shows it: percentages, padded codes, merged cells, and formulas without a result."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +12,7 @@ from tabwash.core import text
 from tabwash.core.findings import Cause, Finding
 from tabwash.core.marks import Cells
 from tabwash.core.messages import msg
+from tabwash.io import words
 from tabwash.io.layout.table import Layout
 from tabwash.io.options import ReadOptions
 from tabwash.io.types.columns import EMPTIED, Columns, Conversion
@@ -48,7 +50,12 @@ class Shown:
     @property
     def units(self) -> dict[str, str]:
         found = {name: number_formats.unit_in(layout) for name, layout in self.formats.items()}
-        return {name: unit for name, unit in found.items() if unit and unit != "%"}
+        return {name: unit for name, unit in found.items() if unit and unit != "%" and name not in self.mixed}
+
+    @cached_property
+    def mixed(self) -> set[str]:
+        """The columns whose cells are shown in several units."""
+        return {name for name, special in self._by_column(self.markup.special) if _several_units(special)}
 
     @property
     def durations(self) -> frozenset[str]:
@@ -62,6 +69,7 @@ class Shown:
             before = columns[name]
             after = _with_percentages(before, special, unit)
             after = _with_masks(after, special) if unit is None else after
+            after = _with_units(after, special)
             if len(rows := (after != before).arg_true()):
                 said = msg("The numbers in {column} are read as their format shows them.", column=name)
                 columns[name] = after
@@ -99,7 +107,8 @@ class Shown:
         return {
             name: layout
             for name, layout in self.formats.items()
-            if (
+            if name not in self.mixed
+            and (
                 kinds[name] == "id"
                 if layout == "@"
                 else number_formats.is_percentage(layout) == (columns.typed[name].unit == "%")
@@ -154,6 +163,22 @@ def _with_percentages(cells: pl.Series, special: pl.DataFrame, pinned: str | Non
         )
     are_points = 2 * (bare > 1).sum() > len(bare) and (bare <= 100).all()
     return points.zip_with(is_formatted, cells).alias(cells.name) if are_points else cells
+
+
+def _several_units(special: pl.DataFrame) -> dict[str, str]:
+    """By format; empty unless they differ."""
+    found = {layout: number_formats.unit_in(layout) for layout in special["layout"].unique()}
+    units = {layout: unit for layout, unit in found.items() if unit and not number_formats.is_percentage(layout)}
+    return units if len(set(units.values())) > 1 else {}
+
+
+def _with_units(cells: pl.Series, special: pl.DataFrame) -> pl.Series:
+    """Where only their formats tell euros from dollars, each number gets its unit, as in a CSV file."""
+    for layout, unit in _several_units(special).items():
+        rows = special.filter(layout=layout)["row"]
+        bare = cells.gather(rows)
+        cells = cells.clone().scatter(rows, unit + bare if re.fullmatch(words.CURRENCY, unit) else bare + f" {unit}")
+    return cells
 
 
 def _with_masks(cells: pl.Series, special: pl.DataFrame) -> pl.Series:
