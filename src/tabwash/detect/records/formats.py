@@ -39,7 +39,7 @@ def format_of(labels: pl.Series) -> str | None:
     """The format that most cells have, leaving aside those that are also right, as long as they are the fewer."""
     for format, is_valid in IS_VALID.items():
         valid = is_valid(labels)
-        judged = (valid | ~labels.str.contains(ALSO_RIGHT[format])).sum()
+        judged = int((valid | ~labels.str.contains(ALSO_RIGHT[format])).sum())
         if valid.sum() >= max(2, STRONG * judged, len(labels) / 2):
             return format
     return None
