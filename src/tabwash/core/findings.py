@@ -96,6 +96,8 @@ class Finding:
     @property
     def key(self) -> Key:
         rows = self.rows.tolist()
+        if len(rows) == 1:
+            return rows[0], rows[0], self.column, self.kind
         return min(rows, default=None), max(rows, default=None), self.column, self.kind
 
     @property

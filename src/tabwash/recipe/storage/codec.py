@@ -4,6 +4,7 @@ import datetime
 import math
 import re
 import string
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -124,9 +125,17 @@ def unpack_sentence(packed: Any) -> Any:
 
 def _message(id: str, values: dict[str, Any]) -> Message:
     """A template from a file may name its values, but may not reach into them or pad them to any width."""
-    for _, name, spec, _ in string.Formatter().parse(id):
-        insist(name is None or (name in values and re.fullmatch(r"[+,]*(\.\d)?[dfg%]?", spec or "")), "a message")
+    insist(_fields(id) <= values.keys(), "a message")
     return Message(id, values)
+
+
+@lru_cache(maxsize=1024)
+def _fields(id: str) -> frozenset[str]:
+    fields = [(name, spec or "") for _, name, spec, _ in string.Formatter().parse(id) if name is not None]
+    insist(
+        all(name.isidentifier() and re.fullmatch(r"[+,]*(\.\d)?[dfg%]?", spec) for name, spec in fields), "a message"
+    )
+    return frozenset(name for name, _ in fields)
 
 
 def _is_learned(name: str) -> bool:
