@@ -75,8 +75,8 @@ def edits(
                 as_written = {"verdict": found.verdict, "action": found.action, "expected": found.typed}
                 line |= {name: cell for name, cell in as_written.items() if name not in table.columns}
                 edit = _edit(line, found, stored.judged, "proposed" in table.columns or not line["reason"])
-            if edit and edit.typed and found.column in listing.table:
-                edit = edit._replace(typed=with_zeros(edit.typed, listing.table[str(found.column)]))
+            if edit and edit.typed and found.column and found.column in listing.table:
+                edit = edit._replace(typed=with_zeros(edit.typed, listing.table[found.column]))
             if edit and (edit.whole or names_problem):
                 for_all.append((line, found, edit))
             elif edit:
