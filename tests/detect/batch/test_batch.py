@@ -110,6 +110,7 @@ def test_a_series_that_is_missing_dead_or_cut_short():
     assert causes(day.with_columns(temp=pl.when(~north).then("temp")), fitted) == {("temp", "dead")}
     assert causes(day.filter(~(north & late)), fitted) == causes(day.filter(~late), fitted) == {(None, "short")}
     assert not causes(day.filter(late), fitted)
+    assert causes(day.with_columns(pl.col("site").str.to_uppercase()), fitted) == {("site", "recoded")}
 
 
 def test_parts_give_the_answer_of_the_whole(monkeypatch):

@@ -24,7 +24,7 @@ SAMPLE_ROWS = 10_000
 REPEATED = 0.25
 # Knuth's multiplicative hash: the rows with its least values are spread evenly, however the table is cut into parts.
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
-# The kind of the time and of the series' names, of which only the blanks are compared.
+# The kind of the time and of the series' names, whose values move on and are not compared as the others' are.
 _KEY = "key"
 
 
@@ -61,7 +61,7 @@ class Batch(WholeTableFinder):
             name: ColumnStats.of(
                 sample.frame[name],
                 kind,
-                storable_labels(sample, name) if kind == "category" else (),
+                storable_labels(sample, name) if kind == "category" or name in table.by else (),
                 int(table.frame[name].drop_nulls().rle().struct.field("len").to_numpy().max(initial=0)),
             )
             for name, kind in (_compared(table) | keys).items()
@@ -97,6 +97,9 @@ class Batch(WholeTableFinder):
         if any(change.key in ("blank", "constant", "zero") for change in of_columns.values()):
             # Rows that lost what told them apart are bound to repeat.
             changes = [(name, change) for name, change in changes if change.key != "repeated"]
+        if any(name in of_columns and of_columns[name].key == "recoded" for name in self.by_):
+            # The series are there, under other names.
+            changes = [(name, change) for name, change in changes if change.key not in ("missing", "new")]
         return [
             Finding(
                 np.empty(0, np.intp),
@@ -139,6 +142,8 @@ class Batch(WholeTableFinder):
             change = changes.get(name) or breakage.emptied(one)
             if change is None and len(one.values) and name in by_values:
                 change = breakage.flattened(one) or breakage.rescaled(one, self.log) or relabelled(one)
+            if change is None and name in self.by_ and (recoded := relabelled(one)) and recoded.broken:
+                change = recoded
             if change is None and not self.log and name in by_values:
                 change = breakage.negated(one) or breakage.drifted(one)
             if change:
