@@ -7,7 +7,7 @@ from tabwash.io.grid import NoRowsError, SetAside
 from tabwash.io.options import ReadOptions
 from tabwash.io.own_files import read_strings
 from tabwash.io.reading import Reading, pinning, read, role_sentences
-from tabwash.io.types.columns import Conversion
+from tabwash.io.types.columns import Conversion, kind_of_cells
 from tabwash.io.sources import SUFFIXES
 from tabwash.io.types.typed import is_stray
 from tabwash.io.types.zones import shared_zone
@@ -27,6 +27,7 @@ __all__ = [
     "describe",
     "escape_text",
     "is_stray",
+    "kind_of_cells",
     "pinning",
     "read",
     "read_strings",

@@ -8,17 +8,13 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import polars as pl
 
 from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.frames import adapt
 from tabwash.core.messages import msg
-from tabwash.io import Conversion, NoRowsError, Reading, ReadOptions, read
-from tabwash.io.types.columns import type_columns
-from tabwash.io.types.typed import Context
-from tabwash.profile import kind_of
+from tabwash.io import Conversion, NoRowsError, Reading, ReadOptions, kind_of_cells, read
 
 # Where parts disagree on whether a column holds text, each shows so many of its cells.
 SHOWN_CELLS = 1_000
@@ -190,10 +186,7 @@ def _disputed_kinds(reader: _Rereader, names: list[str], alone: Mapping[int, Par
         shown = [part.shown[key[1]] for part in parts if key[1] in part.shown]
         # Types with no text, such as lists, are refused when the parts are stacked.
         with suppress(InputError, pl.exceptions.PolarsError):
-            cells = pl.concat([some.cast(pl.String) for some in shown])
-            context = Context(reader.options, np.arange(len(cells)), "\t", False)
-            typed = type_columns(cells.to_frame(), context).typed[key[1]]
-            kinds[key] = typed.kind or kind_of(typed.values)
+            kinds[key] = kind_of_cells(pl.concat([some.cast(pl.String) for some in shown]), reader.options)
     return kinds
 
 

@@ -200,3 +200,30 @@ def test_what_python_writes_is_read_back(moments, order, mark, year, clock):
     layout = mark.join(f"%{year if letter == 'y' else letter}" for letter in order) + " " + clock
     parsed = parse_dates(pl.Series([moment.strftime(layout) for moment in moments]), order)
     assert parsed.values.to_list() == [moment.replace(microsecond=0) for moment in moments]
+
+
+@pytest.mark.parametrize(
+    ("odd", "expected"),
+    [
+        ("24/03/13", DAY),
+        ("13/03/24", DAY),
+        ("03/12/2024", date(2024, 3, 12)),
+        ("25/12/2019", date(2019, 12, 25)),
+        ("05/06/2024", None),
+        ("31/02/2024", None),
+    ],
+)
+def test_one_date_in_an_open_order_is_placed_among_the_others_or_reported(column, odd, expected):
+    values, _, found = column([*(f"2024/03/{day}" for day in range(10, 20)), odd])
+    assert (values[-1], found.emptied["old"].to_list()) == (expected, [] if expected else [odd])
+
+
+def test_one_offset_does_not_give_the_column_a_zone(column):
+    values, _, found = column([*(f"13.03.2024 {hour}:00" for hour in range(10, 15)), "13.03.2024 15:00 EST"])
+    assert values == [datetime(2024, 3, 13, hour) for hour in range(10, 16)]
+    assert found.appearance.spellings["x"]["text"][-1] == "2024-03-13 15:00:00-05:00"
+
+
+def test_a_half_of_the_day_may_follow_a_24_hour_clock(column):
+    values = column(["3/13/24 1:30 PM", "3/13/24 13:30 PM", "3/13/24 0:30 AM"])[0]
+    assert values == [datetime(2024, 3, 13, hour, 30) for hour in (13, 13, 0)]

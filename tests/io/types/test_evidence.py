@@ -230,9 +230,14 @@ def test_day_numbers_that_tick_like_a_clock_are_times(column):
         (["$900", "$1,500", "$2,100"], "$1.2K", 1200),
         (["90元", "15元", "21元"], "¥30", 30),
         (["€90", "€15", "€21"], "30 EUR", 30),
+        (["9,50 €", "1,25 €", "2,10 €"], "3,- €", 3),
     ],
 )
 def test_an_odd_cell_that_can_mean_only_one_number_is_read(column, usual, odd, expected):
     values, _, found = column([*usual * 7, odd])
     assert (values[-1], found.emptied.rows()) == (expected, [])
     assert found.conversions
+
+
+def test_a_later_file_in_grams_is_read_in_kilograms(column):
+    assert column(["500 g", "20 g"], settled=column(["12 kg", "13 kg"])[2].settled)[0] == [0.5, 0.02]

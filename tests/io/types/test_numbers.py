@@ -156,7 +156,7 @@ def test_an_unnamed_index_is_an_id(reading):
 def test_the_target_is_not_touched(column):
     cells = ["1.5", "<0.5", "2.5", "3.5"]
     assert column(cells, target="x")[0] == cells
-    assert column(["1", "-999", "2"], target="x")[2].profile.sentinels == {}
+    assert column(["1", "-999", "2"], target="x")[0] == [1, -999, 2]
 
 
 def test_a_frames_types_stay_and_its_text_is_typed():

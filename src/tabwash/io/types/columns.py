@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from tabwash.core import clock
@@ -13,6 +14,7 @@ from tabwash.core.messages import msg
 from tabwash.io import words
 from tabwash.io.escaping import unescape_text
 from tabwash.io.grid import is_blank
+from tabwash.io.options import ReadOptions
 from tabwash.io.types import codes, lookalikes, numbers
 from tabwash.io.types.date_order import likely_orders, open_cells
 from tabwash.io.types.decimal_marks import proven_mark
@@ -89,6 +91,12 @@ def type_columns(frame: pl.DataFrame, context: Context) -> Columns:
     assumptions: list[str] = [note.about(columns) for note, columns in noted.items()]
     spellings = odd_spellings([(found.plain, found.values) for found in typed.values() if found.plain is not None])
     return Columns(typed, _emptied(changed), assumptions, conversions, spellings)
+
+
+def kind_of_cells(cells: pl.Series, options: ReadOptions) -> str:
+    """The kind that a file's column of these texts would have."""
+    typed = type_columns(cells.to_frame(), Context(options, np.arange(len(cells)), "\t", False)).typed[cells.name]
+    return typed.kind or kind_of(typed.values)
 
 
 def _conversion(before: pl.Series, found: Typed, row: int, note: Note) -> Conversion:

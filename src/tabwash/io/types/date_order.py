@@ -6,10 +6,12 @@ import polars as pl
 from tabwash.core.messages import msg
 from tabwash.io.options import DATE_ORDERS
 from tabwash.io.types.dates import parse_dates
+from tabwash.io.types.typed import are_few
 
 OPEN_ORDER = r"^\D{0,11}\d\d?([-/.] ?\d\d?[-/.] ?\d\d| \d\d? \d{4})"
 REGULAR = 0.8  # the share of equal steps that makes a reading a schedule; working days have just this many
 _LEAST_SCHEDULE = 12
+_YEAR = 366
 _MOST_CELLS = 20_000
 
 
@@ -52,6 +54,31 @@ def likely_orders(cells: pl.Series) -> tuple[list[str], str]:
     if len(best) == 1 and irregular[best[0]] <= 1 - REGULAR + 1e-9:
         return best, msg("that order gives regular steps")
     return list(ticks), msg("nothing settles it")
+
+
+def placed_among_others(cells: pl.Series, preferred: str | None) -> pl.Series:
+    """With a few open cells among dates that are not: each in the one reading that lies among those, or else null.
+
+    >>> placed_among_others(pl.Series(["2024-03-01"] * 4 + ["2024-03-09", "24/03/05"]), None)[-1]
+    '2024-03-05'
+    """
+    is_open = cells.str.contains(OPEN_ORDER).fill_null(False)
+    if not is_open.any() or not are_few(int(is_open.sum()), cells.count()):
+        return cells
+    others = parse_dates(cells.filter(~is_open), "ymd").values.drop_nulls().dt.date()
+    if not are_few(int(is_open.sum()), len(others) + int(is_open.sum())):
+        return cells
+    rows, (first, last) = is_open.arg_true(), others.sort().gather([0, -1])
+    orders = [preferred, "ymd"] if preferred else DATE_ORDERS
+    readings = [parse_dates(cells.gather(rows), order).values for order in orders]
+    spelled = zip(*(values.cast(pl.String).str.replace(r"\.0+\b", "") for values in readings), strict=True)
+    placed = []
+    for row, texts, *days in zip(rows, spelled, *(values.dt.date() for values in readings), strict=True):
+        away = {text: max(first - day, day - last).days for text, day in zip(texts, days, strict=True) if day}
+        choices = ([text for text in away if away[text] <= reach] for reach in (0, _YEAR, np.inf))
+        best = next(filter(None, choices), [cells[row]])
+        placed.append(best[0] if len(best) == 1 else None)
+    return cells.clone().scatter(rows, pl.Series(placed, dtype=pl.String))
 
 
 def _moments(values: pl.Series) -> np.ndarray:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import polars as pl
 
 from tabwash.io.types.date_formats import format_of, formats_in, tidy
+from tabwash.io.types.typed import are_few
 from tabwash.io.types.zones import offset_seconds, zone_of
 
 Unit = Literal["us", "ns"]
@@ -26,6 +27,8 @@ class Parsed:
     formats: list[str]
     # The rows that name a month but no day. They hold its first.
     months: tuple[int, ...] = ()
+    # By row, the offsets of a few times among many without one. These times hold their wall clock.
+    odd_offsets: dict[int, str] = field(default_factory=dict)
 
 
 def parse_dates(cells: pl.Series, order: str, first: str | None = None) -> Parsed:
@@ -41,6 +44,12 @@ def parse_dates(cells: pl.Series, order: str, first: str | None = None) -> Parse
         months += [] if re.search(_DAY, layout) else rows.to_list()
         if "z" in layout:
             offsets = offsets.scatter(rows, text.str.extract(_OFFSET))
+    if offsets.count() and are_few(offsets.count(), values.count()):
+        # They do not tell the zone of all the others.
+        odd = dict(zip(offsets.is_not_null().arg_true(), offsets.drop_nulls(), strict=True))
+        shifts = pl.Series([1000 * offset_seconds(offset) for offset in odd.values()]).cast(pl.Duration("ms"))
+        values = values.scatter(list(odd), values.gather(list(odd)) + shifts.cast(pl.Duration(unit)))
+        return Parsed(values, formats, tuple(months), odd)
     if offsets.count():
         values = _in_zone(values, offsets)
     elif not any(re.search("%[-_0]?[HIkTRXcs+]", layout) for layout in formats):

@@ -20,6 +20,7 @@ _AFFIXED = (
     rf" ?(?<scale>{'|'.join(SCALES)})??(?<after>{words.MEASURE})?$"
 )
 _ACCOUNTING = (
+    (rf"([0-9])[.,]-+( ?(?:{words.CURRENCY}))?$", "${1}${2}"),  # 3,- € has no cents.
     (rf"^({words.CURRENCY}) ?\(([^-+()]+)\)$", "-${1}${2}"),
     (rf"^\(([^-+()]+)\)( ?(?:{words.MEASURE}))?$", "-${1}${2}"),
     (rf"^([^-+]*[0-9])-( ?(?:{words.CURRENCY}))?$", "-${1}${2}"),

@@ -46,8 +46,6 @@ def number_findings(cells: pl.Series, values: pl.Series, decimal: str, unit: str
 def sure_numbers(distinct: pl.Series, values: pl.Series, decimal: str, unit: str) -> pl.Series:
     """For each unread cell, its plain number if only one is meant: 500 g among kilograms, $1.2K among thousands."""
     sure = distinct.clear(len(distinct))
-    if not values.count():
-        return sure
     rows = (values.is_null() & distinct.str.contains(r"\d ?\p{L}+\s*$")).arg_true()[:_MOST_SPELLINGS]
     for row, cell in zip(rows, distinct.gather(rows), strict=True):
         found = _SUFFIXED.fullmatch(cell.strip())
@@ -74,7 +72,8 @@ def _metric_power(own: str, unit: str) -> int | None:
 
 
 def _is_within(number: float, values: pl.Series) -> bool:
-    known = values.drop_nulls().to_numpy()
+    if not len(known := values.drop_nulls().to_numpy()):
+        return False
     low, high = float(known.min()), float(known.max())
     return low - abs(low) / 2 <= number <= high + abs(high) / 2
 

@@ -12,7 +12,7 @@ from tabwash.core.messages import msg
 from tabwash.io.options import DATE_ORDERS
 from tabwash.io.types import dates
 from tabwash.io.types.date_formats import CLOCK_LIKE, DATE_LIKE, order_of
-from tabwash.io.types.date_order import likely_orders, open_cells
+from tabwash.io.types.date_order import likely_orders, open_cells, placed_among_others
 from tabwash.io.types.numeric_dates import NUMERIC_FORMATS, meaning_of, parse_numeric_dates
 from tabwash.io.types.proposals import proposing
 from tabwash.io.types.spellings import ISO_TIME
@@ -73,9 +73,11 @@ def date_column(cells: pl.Series, sample: pl.Series, context: Context) -> Typed 
         return _checked(cells, with_written_dates(cells, values), pinned, context)
     if not is_time and not _reads_as_dates(sample.filter(~sample.str.contains(_SERIAL))):
         return None
-    order, why = _order(cells, pinned, context)
+    is_ordered = pinned is not None and order_of(pinned) is not None
+    placed = cells if is_ordered else placed_among_others(cells, options.dates or context.date_order)
+    order, why = _order(placed, pinned, context)
     try:
-        parsed = dates.parse_dates(cells, order or "dmy", None if pinned in NUMERIC_FORMATS else pinned)
+        parsed = dates.parse_dates(placed, order or "dmy", None if pinned in NUMERIC_FORMATS else pinned)
     except pl.exceptions.PolarsError:
         raise InputError(
             f"Column {cells.name!r}: {pinned!r} is no date format. Write one like '%d/%m/%Y %H:%M'."
@@ -106,15 +108,25 @@ def date_column(cells: pl.Series, sample: pl.Series, context: Context) -> Typed 
     if not is_time and not is_enough(values.count(), values.count() + len(_stray(cells, values)), DATE_SHARE / 2):
         return None
     typed = _checked(cells, values, pinned or next(iter(parsed.formats), None), context, order)
-    if typed.plain is None and 0 < len(parsed.months) < values.count():
-        # Among days, a month is not its first day.
-        months = values.gather(parsed.months).dt.strftime("%Y-%m")
-        typed = replace(typed, plain=text_of(values).scatter(parsed.months, months))
+    typed = typed if typed.plain is not None else replace(typed, plain=_as_precise_as_written(values, parsed))
+    if parsed.odd_offsets:
+        said = msg("Few times in {columns} have an offset, and only a CSV file keeps it.", columns=COLUMNS)
+        notes.append(Note(said, min(parsed.odd_offsets)))
     if order:
         said = msg("The dates in {columns} are {order}: {why}.", columns=COLUMNS, order=_ORDER_WORDS[order], why=why)
         notes.insert(0, Note(said))
     findings = [*_in_other_order(cells, values, order), *_short_of_a_digit(cells, values)]
     return replace(typed, notes=[*notes, *typed.notes], findings=findings)
+
+
+def _as_precise_as_written(values: pl.Series, parsed: dates.Parsed) -> pl.Series | None:
+    """The text, if some cells say less or more than their values: a month among days, or a lone offset."""
+    months = list(parsed.months) if len(parsed.months) < values.count() else []
+    if not months and not parsed.odd_offsets:
+        return None
+    plain, zoned = text_of(values), list(parsed.odd_offsets)
+    texts = [plain[row][:7] for row in months] + [plain[row] + parsed.odd_offsets[row] for row in zoned]
+    return plain.scatter(*map(list, zip(*sorted(zip(months + zoned, texts, strict=True)), strict=True)))
 
 
 def month_column(cells: pl.Series, context: Context) -> Typed:
@@ -231,8 +243,9 @@ def _refuse_other_order(cells: pl.Series, values: pl.Series, order: str, context
     contrary = failed.filter(dates.parse_dates(failed, other).values.is_not_null()) if len(failed) else failed
     if len(contrary) <= TYPO_SHARE * cells.count():
         return
-    # One alone is a slip, if another date is possible only in the column's order.
-    if len(contrary) > 1 or not dates.parse_dates(cells.filter(values.is_not_null()), other).values.has_nulls():
+    # One alone is a slip, unless it casts doubt on the others: they too are all possible in its order.
+    rest = open_cells(cells.filter(values.is_not_null()))
+    if len(contrary) > 1 or (len(rest) and not dates.parse_dates(rest, other).values.has_nulls()):
         remedy = f"Pass --dates {other}, or write" if context.options.dates else "Write"
         raise InputError(
             f"{context.place(cells, contrary[0])}: {contrary[0]} is {_ORDER_WORDS[other]}, but the column is read "

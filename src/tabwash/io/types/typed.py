@@ -13,6 +13,7 @@ from tabwash.io import words
 from tabwash.io.options import ReadOptions
 
 SAMPLE = 1_000  # cells that decide whether a column is worth parsing in full
+FEW_SHARE = 0.05
 _GAPS = pl.Series(["", *words.MARKERS]).implode()
 
 
@@ -126,6 +127,11 @@ def sample_of(cells: pl.Series) -> pl.Series:
 def _written(cells: pl.Series) -> pl.Series:
     stripped = map(str.strip, cells.to_list())
     return pl.Series(cells.name, [cell for cell in stripped if cell and not words.is_marker(cell)], pl.String)
+
+
+def are_few(odd: int, total: int) -> bool:
+    """Whether so many cells are too few to decide anything about their column."""
+    return odd <= max(1, FEW_SHARE * total) and total > 3 * odd
 
 
 def is_enough(good: int, total: int, share: float) -> bool:
