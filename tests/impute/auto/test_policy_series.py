@@ -158,3 +158,10 @@ def test_a_solar_meter_stands_still_at_night():
 def test_safe_makes_up_no_closing_price():
     table = blank(log(x=walk(0)), gaps(1, 2), "x")
     assert left(table, marks=Marks(quantities={"x": Quantity(statistic="last")})).sum() == 3
+
+
+def test_in_a_long_table_safe_bridges_only_the_labels_of_plain_measurements():
+    wide = log(temp=walk(0), rain=np.abs(walk(1)), wind_dir=walk(2) % 360)
+    long = blank(wide, gaps(1, 2), "temp", "rain", "wind_dir").unpivot(index="time", variable_name="parameter")
+    filled = run(long, time="time", by="parameter")[0]
+    assert filled.filter(pl.col("value").is_null())["parameter"].to_list() == 3 * ["rain"] + 3 * ["wind_dir"]

@@ -36,6 +36,7 @@ from tabwash.impute.coding_choice import fit_coding
 from tabwash.impute.codings import Coding, LabelCoding
 from tabwash.impute.encoded_table import EncodedTable
 from tabwash.profile import kind_of
+from tabwash.profile.quantities import quantities_by_label
 
 # Rows that tell whether an id repeats, and gaps that tell a column's usual ones.
 PROBE = 25_000
@@ -263,6 +264,8 @@ class AutoImputer(Imputer):
         keys = self.keys_ if self.keys is not None and self.within_table and self._guarded else ()
         decision = Decision(self.fill, self._guarded, within_table, *sheets, self.relations_, *limit, keys)
         spared = {**table.marks.unfillable, **({} if self.fill == "all" else table.marks.meaningful)}
+        if self.fill == "safe" and table.time:
+            spared[policy.NO_BRIDGE] = _unbridged(table)
         verdicts, settled = self._verdicts(), {}
         for name in gappy:
             tests = self.lines_.get(name), verdicts.get(name)
@@ -325,6 +328,15 @@ class AutoImputer(Imputer):
                 (name, coding.measure, *measured, blanks.share, passed, longest if self.time_ else None, method)
             )
         return pl.DataFrame(rows, schema=ERRORS, orient="row")
+
+
+def _unbridged(table: Table) -> dict[str, np.ndarray]:
+    """The rows of a long table that hold rain, a direction or the like, which a line through the values misses."""
+    found: dict[str, np.ndarray] = {}
+    for name, _, rows, quantity in quantities_by_label(table):
+        if quantity.turn or quantity.resets != "never" or not policy.is_bridged(quantity):
+            found[name] = np.union1d(found.get(name, rows), rows)
+    return found
 
 
 def _repeats(key: pl.Series) -> bool:

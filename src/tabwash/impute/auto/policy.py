@@ -34,6 +34,7 @@ EMPTY_ROWS, BLANK_ROWS = 5, 20
 NO_VALUES = msg("the column had no values to learn from")
 NEVER = msg("ids, codes and free text are never filled")
 UNDETERMINED = msg("nothing in the table determines them; --fill estimate would try an estimate")
+NO_BRIDGE = msg("the readings around a gap do not determine an amount or a state; --fill estimate would try")
 _MOSTLY_BLANK = msg("the column is mostly blank in this file")
 _CENSORED = {
     1: msg("its gaps lie among the highest readings, so they may stand for more than the sensor can read"),
@@ -217,8 +218,7 @@ class Decision:
         if spans is None or line is None or not self.longest[0]:
             return [*unsolved, (True, UNDETERMINED)]
         if not is_bridged(quantity):
-            why = msg("the readings around a gap do not determine an amount or a state; --fill estimate would try")
-            return [*unsolved, (True, why)]
+            return [*unsolved, (True, NO_BRIDGE)]
         if not line.longest_alone:
             why = msg("the readings around a gap say too little of it; --fill estimate would try the other columns")
             return [*unsolved, (True, reasons.untested(line) or why)]

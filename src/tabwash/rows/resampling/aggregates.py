@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Mapping
-from itertools import product
 from typing import NamedTuple
 
 import polars as pl
 
-from tabwash.core import clock, text
+from tabwash.core import text
 from tabwash.core.counters import CYCLE
 from tabwash.core.messages import msg
 from tabwash.core.quantity import Quantity
 from tabwash.core.table import Table
-from tabwash.profile import names, quantities_of
+from tabwash.profile import names
+from tabwash.profile.quantities import quantities_by_label
 from tabwash.rows.resampling.summaries import PHRASES
 
 # What the values are, by a key that a fitted file stores.
@@ -58,19 +58,11 @@ def choose_aggregates(
 
 
 def choose_by_label(table: Table, period: float) -> dict[str, dict[str, Choice]]:
-    """In a long table, a label such as "rain" says what the value is. By column and label, where no mean will do."""
-    values = [name for name in table.numbers if len(table.numbers) == 1 or names.says(names.VALUE, name)]
-    keys = [name for name in table.by if names.says(names.SERIES[1], name)]
+    """For a long table, by column and label, where no mean will do."""
     chosen: dict[str, dict[str, Choice]] = {}
-    for key, name in product(keys[:1], values):
-        others = [one for one in table.by if one != key]
-        frame = pl.DataFrame([table.frame[one] for one in (*table.time, *others, name)])
-        for label, rows in clock.groups(table.frame, [key]).items():
-            if label and label not in (*table.time, *others):
-                own = Table(frame[rows].rename({name: label}), {label: "number"}, table.time, others)
-                choice = _choose(own.frame[label], "number", quantities_of(own, [label])[label], period)
-                if choice.aggregate != "mean":
-                    chosen.setdefault(name, {})[label] = choice
+    for name, label, _, quantity in quantities_by_label(table):
+        if (choice := _choose(table.frame[name], "number", quantity, period)).aggregate != "mean":
+            chosen.setdefault(name, {})[label] = choice
     return chosen
 
 
