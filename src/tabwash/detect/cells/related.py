@@ -6,6 +6,7 @@ import numpy as np
 WIDEST = 24
 # The correlation that earns a column a place merely as a predictor.
 PREDICTIVE = 0.3
+PARTNERS = 6
 
 
 def related_columns(values: np.ndarray) -> list[np.ndarray]:
@@ -14,12 +15,11 @@ def related_columns(values: np.ndarray) -> list[np.ndarray]:
     if width <= WIDEST:
         return [np.arange(width)] if width else []
     points = _unit_columns(values)
-    likeness = np.abs(points.T @ points)
-    np.fill_diagonal(likeness, 0)
-    partners = np.argsort(-likeness, axis=1, kind="stable")[:, :6].ravel()
-    owners = np.repeat(np.arange(width), 6)
+    nearest = [_partners(points, own) for own in _chunks(width)]
+    partners, likeness = (np.concatenate(parts).ravel() for parts in zip(*nearest, strict=True))
+    owners = np.repeat(np.arange(width), PARTNERS)
     groups = {column: [column] for column in range(width)}
-    for link in np.argsort(-likeness[owners, partners], kind="stable"):
+    for link in np.argsort(-likeness, kind="stable"):
         one, other = groups[owners[link]], groups[partners[link]]
         if one is not other and len(one) + len(other) <= WIDEST:
             one += other
@@ -38,7 +38,26 @@ def with_predictors(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     if wanted.all() or not wanted.any():
         return np.flatnonzero(wanted)
     points = _unit_columns(values)
-    return np.flatnonzero(wanted | (np.abs(points.T @ points[:, wanted]).max(axis=1) > PREDICTIVE))
+    targets = points[:, wanted]
+    closest = np.concatenate([np.abs(points[:, own].T @ targets).max(axis=1) for own in _chunks(len(wanted))])
+    return np.flatnonzero(wanted | (closest > PREDICTIVE))
+
+
+def _chunks(width: int) -> list[np.ndarray]:
+    """So that the whole correlation matrix is never held."""
+    return np.array_split(np.arange(width), width**2 // 1_000_000 + 1)
+
+
+def _partners(points: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each of these columns, the others that correlate most with it, and how much."""
+    likeness = np.abs(points[:, own].T @ points)
+    likeness[np.arange(len(own)), own] = 0
+    partners, strengths = np.empty((len(own), PARTNERS), np.intp), np.empty((len(own), PARTNERS), np.float32)
+    for turn in range(PARTNERS):
+        best = np.arange(len(own)), likeness.argmax(axis=1)
+        partners[:, turn], strengths[:, turn] = best[1], likeness[best]
+        likeness[best] = -1
+    return partners, strengths
 
 
 def _unit_columns(values: np.ndarray) -> np.ndarray:
