@@ -326,3 +326,9 @@ def test_a_slip_is_one_finding_with_a_proposal_and_its_correction_leaves_none(tm
     result = tabwash.review(out)
     assert result.table.equals(table)
     assert result.findings.filter(pl.col("row").is_in([31, 40]))["action"].to_list() == ["replace"] * 2
+
+
+@pytest.mark.parametrize(("action", "rows"), [("blank", AMOUNT), ("drop", AMOUNT), ("replace", (*AMOUNT, *CITY))])
+def test_a_blanket_action_loses_nothing_to_a_misspelt_label(action, rows):
+    result = tabwash.clean(ledger()[:120], **OPTIONS, outliers=action)
+    assert {row for row, _ in changed(result)} == set(rows)

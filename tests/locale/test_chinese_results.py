@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 
 from tabwash.cli.commands import app
 from tabwash.core.findings import SCHEMA
+from tabwash.partitioned.parts import Parts
 from tests.workbench.test_server import Visitor
 
 OUT = Path("结果")
@@ -126,7 +127,9 @@ def test_features():
     assert "回归" in run("clean", "工资.csv", "--features", "--target", "实发", *ZH)
 
 
-def test_a_log_in_two_files_with_flags_on_a_grid():
+@pytest.mark.parametrize("in_memory", [True, False])
+def test_a_log_in_two_files_with_flags_on_a_grid(in_memory, monkeypatch):
+    monkeypatch.setattr(Parts, "fit_in_memory", lambda self: in_memory)
     log().head(300).write_csv("甲.csv")
     log().tail(-300).write_csv("乙.csv")
     assert "°F" in run("clean", "甲.csv", "乙.csv", "--flags", "--resample", "D", *ZH)

@@ -160,6 +160,7 @@ def _steps(outcome: RunResult) -> list[StepSection]:
             if room > 0:
                 figures.append(drawn)
         table = _learned(passes[label]) if room > 0 and label in passes else None
+        table = None if table in (one.grid for one in figures) else table
         room -= len(str(table)) * 2
         sections.append(StepSection(label, whys.get(label, ""), figures, table, step.judges_new_tables))
     return sections
