@@ -199,3 +199,12 @@ def test_parquet_from_pandas(tmp_path):
     write_table(found.table, tmp_path / "out.parquet", format="parquet", appearance=found.appearance)
     assert found.table.select("month", "bin").row(0) == ("2024-01", "(0, 1]")
     assert pd.read_parquet(tmp_path / "out.parquet")[["month", "bin"]].equals(given[["month", "bin"]])
+
+
+@pytest.mark.parametrize("group_size", [1, 10])
+def test_a_parquet_files_categories_keep_their_order(tmp_path, group_size):
+    sizes = pd.Categorical(["L", "S", None, "M"], ["S", "M", "L", "XL"], ordered=True)
+    pd.DataFrame({"size": sizes}).to_parquet(tmp_path / "in.parquet", row_group_size=group_size)
+    write_table(read(tmp_path / "in.parquet")[0].table, tmp_path / "out.parquet", format="parquet")
+    written = pl.read_parquet(tmp_path / "out.parquet")["size"]
+    assert (written.dtype, written.to_list()) == (pl.Enum(["S", "M", "L", "XL"]), ["L", "S", None, "M"])

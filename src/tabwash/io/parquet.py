@@ -26,14 +26,21 @@ def read_parquet(path: Path) -> pl.DataFrame:
             offsets = {
                 at: one.type for at, one in enumerate(schema) if getattr(one.type, "tz", None) and ":" in one.type.tz
             }
-            if not offsets:
+            # Nor does it keep the order of another program's categories.
+            ordered = [one.name for one in schema if getattr(one.type, "ordered", False)]
+            if not offsets and not ordered:
                 return pl.read_parquet(path, glob=False, hive_partitioning=False)
-            table = file.read()
+            table = file.read().unify_dictionaries()
         for at, kind in offsets.items():
             instants = table.column(at).cast(pa.timestamp(kind.unit, "UTC"))
             zone = zone_named(pl.Series(instants), kind.tz)
             table = table.set_column(at, schema[at].name, instants.cast(pa.timestamp(kind.unit, zone)))
-        return pl.DataFrame(table)
+        frame = pl.DataFrame(table)
+        return frame.with_columns(
+            frame[name].cast(pl.String).cast(pl.Enum(table[name].chunk(0).dictionary.to_pylist()))
+            for name in ordered
+            if frame.height and frame.schema[name] == pl.Categorical
+        )
     except (pa.ArrowException, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         cause = "damaged or truncated" if path.stat().st_size else "empty"
         raise InputError(f"The Parquet file is {cause}. Export it again.") from None

@@ -158,3 +158,14 @@ def test_numbers_that_are_shown_in_another_unit_do_not_take_the_columns(sheet):
     assert found.emptied["old"].to_list() == ["3 lb"]
     found = sheet([(5, '"$"0.00'), (6, '"$"0.00'), (5, "[$€-407]0.00"), (7, "[$€-407]0.00")])
     assert (found.table["x"].to_list(), found.units) == (["$5", "$6", "€5", "€7"], {})
+
+
+@pytest.mark.parametrize(("usual", "odd"), [('"▲"0;"▼"0', '0" pts"'), ('0" €"', '"EUR" 0')])
+def test_decoration_and_another_name_are_no_second_unit(sheet, usual, odd):
+    found = sheet([(5, usual), (6, usual), (7, odd)])
+    assert (found.table["x"].to_list(), found.conversions) == ([5, 6, 7], [])
+
+
+def test_day_zero_is_no_date(sheet):
+    found = sheet([*((date(2024, 3, day), "yyyy-mm-dd") for day in range(1, 6)), (0, "yyyy-mm-dd")])
+    assert (found.table["x"][-1], found.emptied["old"].to_list()) == (None, ["1900-01-00"])

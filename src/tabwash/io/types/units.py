@@ -41,10 +41,10 @@ class Measure:
 
 def measure_of(parts: pl.DataFrame, name: str, pinned: str | None) -> Measure:
     """From `parts_of` the distinct cells, with each one's `value` and `count`. The pin is "" for a fit without unit."""
-    known = parts.drop_nulls("value").with_columns(_singular(pl.col("unit")).alias("key"))
+    known = parts.drop_nulls("value").with_columns(_keys(pl.col("unit")).alias("key"))
     scale, unit = _split(pinned) if pinned else ("", _unit(known))
-    fits = parts.select(_singular(pl.col("unit")).is_in(["", _singular_of(unit)])).to_series()
-    known = known.filter(pl.col("key").is_in(["", _singular_of(unit)]))
+    fits = parts.select(_keys(pl.col("unit")).is_in(["", unit_key(unit)])).to_series()
+    known = known.filter(pl.col("key").is_in(["", unit_key(unit)]))
     is_scaled = pl.col("scale") != ""
     scaled, bare = known.filter(is_scaled), known.filter(~is_scaled, pl.col("value") != 0)
     # A name such as 收入(万元), or bare numbers as small as the others' digits, mean that the word was left out.
@@ -85,11 +85,12 @@ def _unit(known: pl.DataFrame) -> str:
     return unit if is_alike and count >= max(3, ALIKE_SHARE * total) else ""
 
 
-def _singular(unit: pl.Expr) -> pl.Expr:
+def _keys(unit: pl.Expr) -> pl.Expr:
     return unit.str.replace(r"^([a-z]{2,})s$", "${1}").replace(_SAME_UNITS)
 
 
-def _singular_of(unit: str) -> str:
+def unit_key(unit: str) -> str:
+    """The same for day and days, or EUR and €."""
     return _SAME_UNITS.get(unit) or re.sub(r"^([a-z]{2,})s$", r"\1", unit)
 
 

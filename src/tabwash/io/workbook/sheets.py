@@ -31,6 +31,7 @@ _UNREADABLE = (
     SyntaxError,
     KeyError,
 )
+_DAY_ZERO = "1899-12-31 00:00:00"
 _MOST_DAYS = 100_000
 _BLOCK = 2**24
 
@@ -154,7 +155,12 @@ def _exact(text: pl.Series, number: pl.Series) -> pl.Series:
     if len(rows := (rounded != number).arg_true()):
         text = text.scatter(rows, number.gather(rows).cast(pl.String))
     is_midnight = text.str.contains(r"^\d{4}-\d\d-\d\d 00:00:00$")
-    return text.str.head(10).zip_with(is_midnight, text) if is_midnight.any() else text
+    if not is_midnight.any():
+        return text
+    # A formula that copies a blank date gives day 0, which Excel shows so. Earlier dates can only be text.
+    is_zero = text == _DAY_ZERO
+    is_zero &= not text.filter(~is_zero).str.contains(r"^1[0-8]\d\d-").any()
+    return text.str.head(10).zip_with(is_midnight, text).set(is_zero.fill_null(False), "1900-01-00")
 
 
 def _times(cells: pl.DataFrame, *, is_1904: bool) -> pl.DataFrame:

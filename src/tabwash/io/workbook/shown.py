@@ -1,6 +1,7 @@
 """A sheet's table as Excel shows it: percentages, padded codes, merged cells, and formulas without a result."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,7 +17,7 @@ from tabwash.io import words
 from tabwash.io.layout.table import Layout
 from tabwash.io.options import ReadOptions
 from tabwash.io.types.columns import EMPTIED, Columns, Conversion
-from tabwash.io.types.units import UNIT_SHARE
+from tabwash.io.types.units import UNIT_SHARE, unit_key
 from tabwash.io.workbook import number_formats
 from tabwash.io.workbook.markup import Markup
 from tabwash.io.write.table import text_of
@@ -168,8 +169,13 @@ def _with_percentages(cells: pl.Series, special: pl.DataFrame, pinned: str | Non
 def _several_units(special: pl.DataFrame) -> dict[str, str]:
     """By format; empty unless they differ."""
     found = {layout: number_formats.unit_in(layout) for layout in special["layout"].unique()}
-    units = {layout: unit for layout, unit in found.items() if unit and not number_formats.is_percentage(layout)}
-    return units if len(set(units.values())) > 1 else {}
+    # An arrow or a star is decoration, and percentages have their own rule.
+    units = {
+        layout: unit
+        for layout, unit in found.items()
+        if unit and re.search(rf"\w|[￥℃℉]|{words.CURRENCY}", unit) and not number_formats.is_percentage(layout)
+    }
+    return units if len({unit_key(unicodedata.normalize("NFKC", unit)) for unit in units.values()}) > 1 else {}
 
 
 def _with_units(cells: pl.Series, special: pl.DataFrame) -> pl.Series:
