@@ -15,7 +15,7 @@ from tabwash.core.messages import render
 from tabwash.io import Reading
 from tabwash.recipe.review.teaching import Taught
 from tabwash.recipe.spec import Plan
-from tabwash.recipe.tidy_findings import listed, without_copied_times
+from tabwash.recipe.tidy_findings import listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class RunResult:
     @cached_property
     def problems(self) -> list[Problem]:
         """In the order in which a person should read them, with each finding once."""
-        return problems_of(listed(without_copied_times(self.findings, self.reading), self.fitted.steps))
+        return problems_of(listed(self.findings, self.fitted.steps))
 
     @property
     def regridded_steps(self) -> set[str]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 import polars as pl
@@ -115,24 +116,11 @@ def _yielding(steps: Mapping[str, Step]) -> set[str]:
     return {label for label, step in steps.items() if isinstance(step, Finder) and step.yields_to_definite}
 
 
-def without_copied_times(findings: list[Finding], reading: Reading) -> list[Finding]:
-    """A time that repeats only because its row does is a duplicate. To drop the repeat would lose the original too."""
-    copies = {row for found in findings if found.kind == "duplicate" for row in found.rows.tolist()}
-
-    def is_copied(found: Finding) -> bool:
-        if found.kind != "repeated" or found.on_grid or found.verdict or found.action or not reading.profile.time:
-            return False
-        others = [row for row in found.rows.tolist() if row not in copies]
-        return len(others) < len(found.rows) and not reading.table[others, reading.profile.time].is_duplicated().any()
-
-    return [found for found in findings if not is_copied(found)] if copies else findings
-
-
 def listed(findings: list[Finding], steps: Mapping[str, Step]) -> list[Finding]:
     """Once each, as their problems rank. Where the user chose several detectors, the reason says whose it is."""
     same: dict[Key, list[Finding]] = defaultdict(list)
     yielding = _yielding(steps)
-    for found in worst_first(_by_whole_rows(_without_echoes(findings, yielding), yielding)):
+    for found in worst_first(_by_whole_rows(_without_echoes(_without_copied_times(findings), yielding), yielding)):
         same[found.key].append(found)
     routine = {label for label, step in steps.items() if isinstance(step, Finder) and step.routine}
     several = len({found.step for found in findings} - {"", READING, *routine}) > 1
@@ -150,6 +138,19 @@ def listed(findings: list[Finding], steps: Mapping[str, Step]) -> list[Finding]:
             worst, others = replace(worst, reason=reason, action=action), []
         entries += [worst, *others]
     return [found for problem in ranked(problems_of(entries)) for found in problem.findings]
+
+
+def _without_copied_times(findings: list[Finding]) -> list[Finding]:
+    """Times that repeat only because their rows stand twice in a row. To drop those would lose the originals too."""
+    copies = (found.rows.tolist() for found in findings if found.kind == "duplicate" and len(found.rows))
+    doubled = {(rows[0] - len(rows), rows[-1]) for rows in copies}
+
+    def is_copied(found: Finding) -> bool:
+        # Its rows are the first and the last of each place.
+        ends = found.rows.tolist() if found.kind == "repeated" and not (found.verdict or found.action) else []
+        return bool(ends) and doubled.issuperset(zip_longest(ends[::2], ends[1::2]))
+
+    return [found for found in findings if not is_copied(found)]
 
 
 def _without_echoes(findings: list[Finding], yielding: set[str]) -> list[Finding]:
