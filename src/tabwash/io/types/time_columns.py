@@ -245,7 +245,7 @@ def _refuse_other_order(cells: pl.Series, values: pl.Series, order: str, context
         return
     # One alone is a slip, unless it casts doubt on the others: they too are all possible in its order.
     rest = open_cells(cells.filter(values.is_not_null()))
-    if len(contrary) > 1 or (len(rest) and not dates.parse_dates(rest, other).values.has_nulls()):
+    if len(contrary) > 1 or not values.count() or (len(rest) and not dates.parse_dates(rest, other).values.has_nulls()):
         remedy = f"Pass --dates {other}, or write" if context.options.dates else "Write"
         raise InputError(
             f"{context.place(cells, contrary[0])}: {contrary[0]} is {_ORDER_WORDS[other]}, but the column is read "
