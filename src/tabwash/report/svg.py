@@ -76,7 +76,7 @@ class Canvas:
         while len(x) > most:
             spots = np.unique((x // grain) * 10_000 + y // grain, return_index=True)[1]
             x, y, grain = x[spots], y[spots], grain + 1 + grain // 2
-        self.path("".join(f"M{a:.1f} {b:.0f}h0" for a, b in zip(x.tolist(), y.tolist(), strict=True)), f"dot {style}")
+        self.path("M%.1f %.0fh0" * len(x) % tuple(np.column_stack([x, y]).ravel().tolist()), f"dot {style}")
 
     def line(self, x: np.ndarray, y: np.ndarray, style: str, axis: Axis | None = None) -> None:
         """A line through pixels with ascending x, broken at gaps. Of a long one, each pixel's extremes are kept.
