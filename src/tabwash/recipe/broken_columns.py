@@ -28,7 +28,12 @@ def broken_by(findings: Iterable[Finding]) -> dict[str, str]:
 def unexplained(findings: list[Finding], broken: Mapping[str, str]) -> list[Finding]:
     if not broken:
         return findings
-    return [found for found in findings if found.column not in broken or found.kind in _STRETCHES or found.verdict]
+    return [found for found in findings if found.column not in broken or found.verdict or _is_of_many(found)]
+
+
+def _is_of_many(found: Finding) -> bool:
+    """Such as a frozen stretch, or the reader's word that the cells are in another unit."""
+    return found.kind in _STRETCHES or (found.kind == "text" and len(found.rows) > 1)
 
 
 def with_broken(marks: Marks, broken: Mapping[str, str], height: int) -> Marks:

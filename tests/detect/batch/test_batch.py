@@ -193,3 +193,11 @@ def test_a_label_that_has_its_weeks_gives_way_to_the_next():
         return orders(first_day).with_columns(campaign=np.where(np.arange(600) < 100, *labels))
 
     assert not causes(with_campaign(30, "jade", "onyx"), Batch(time="day").fit(with_campaign(0, "gale", "halo")))
+
+
+def test_a_unit_that_the_reader_refuses_is_named_beside_the_blank_column():
+    def parcels(unit):
+        return pl.DataFrame({"weight": [f"{20 + row % 9}.5 {unit}" for row in range(40)], "zone": list("abcd") * 10})
+
+    reasons = tabwash.clean(parcels("kg")).recipe.apply(parcels("lb")).findings["reason"]
+    assert any("lb" in reason and "kg" in reason for reason in reasons)

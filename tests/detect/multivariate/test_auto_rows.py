@@ -123,3 +123,10 @@ def test_in_a_log_an_odd_row_is_only_unusual():
     X = np.append(np.random.default_rng(0).normal(size=(200, 2)), [[30, 30]], axis=0)
     findings = detect.AutoRows(log=True).fit_run(X).findings
     assert worst_first(findings)[0].rows.tolist() == [200] and {found.level for found in findings} == {"unusual"}
+
+
+def test_the_rows_of_one_label_are_a_kind_of_their_own():
+    rng, is_pay = np.random.default_rng(0), np.arange(900) % 30 == 0
+    amounts = np.where(is_pay, 3200, -rng.lognormal(3, 0.8, 900).round(2))
+    statement = pl.DataFrame({"amount": amounts, "type": np.where(is_pay, "credit", "debit")})
+    assert not is_pay[AutoRows().fit(statement).detect(statement)["row"]].any()

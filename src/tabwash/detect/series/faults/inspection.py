@@ -98,6 +98,8 @@ class Inspection:
 
     def _unit_at_edges(self, start: int, stop: int, usual: Usual) -> Conversion | None:
         """The conversion under which the stretch joins its flanks."""
+        if len(self.values) - (stop - start) < 2:
+            return None
         edges = [(start, start - 1)] * (start > 0) + [(stop - 1, stop)] * (stop < len(self.values))
         levels, wanted = self.values[np.transpose(edges)]
         inside, others = self.values[start:stop], np.delete(self.values, np.s_[start:stop])
