@@ -129,4 +129,4 @@ def test_the_rows_of_one_label_are_a_kind_of_their_own():
     rng, is_pay = np.random.default_rng(0), np.arange(900) % 30 == 0
     amounts = np.where(is_pay, 3200, -rng.lognormal(3, 0.8, 900).round(2))
     statement = pl.DataFrame({"amount": amounts, "type": np.where(is_pay, "credit", "debit")})
-    assert not is_pay[AutoRows().fit(statement).detect(statement)["row"]].any()
+    assert not is_pay[detect.AutoRows().fit(statement).detect(statement)["row"]].any()
