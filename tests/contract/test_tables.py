@@ -11,7 +11,11 @@ from polars.testing import assert_frame_equal
 from tabwash.base import Detector, Finder, Imputer, RowStep, Transformer
 from tabwash.core.errors import InputError, MissingExtraError
 from tabwash.core.findings import findings_frame, problems_of, worst_first
+from tabwash.io import ReadOptions
+from tabwash.recipe.build import specify
+from tabwash.recipe.spec import Plan
 from tabwash.recipe.storage.codec import Decoder, pack
+from tabwash.recipe.storage.plan_file import from_toml, to_toml
 
 ROWS = 60
 
@@ -144,3 +148,10 @@ def test_docstring_documents_every_parameter(method):
     assert ">>>" in cls.__doc__
     documented = "".join(base.__doc__ or "" for base in cls.__mro__)
     assert [name for name in method().get_params(deep=False) if f"{name}:" not in documented] == []
+
+
+def test_a_recipe_reads_back_as_it_was_written(method):
+    step = method()
+    plan = Plan(ReadOptions(), [specify(step)])
+    written = to_toml(plan)
+    assert to_toml(from_toml(written, "recipe.toml")) == written

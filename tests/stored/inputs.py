@@ -177,3 +177,31 @@ def every_method(names, seed, rows=120):
     }
     shared = pl.DataFrame(numbers, schema=list("abcd")).fill_nan(None).hstack(pl.DataFrame(columns))
     return pl.DataFrame([shared[name.rpartition("_")[2]].alias(name) for name in names])
+
+
+def listings(seed, rows=200):
+    """Free text, ranges, padded and variant labels, a key and two dates in order, each with a fault."""
+    rng = np.random.default_rng(seed)
+    low, start = rng.integers(5, 30, rows), stamps(400, minutes=24 * 60).dt.date().gather(rng.integers(0, 300, rows))
+    skills = np.array(["python", "数据分析", "spark", "客户沟通", "excel", "机器学习"])
+    has = rng.random((rows, len(skills))) < 0.4
+    table = pl.DataFrame(
+        {
+            "job_id": [f"J{seed}{row:04}" for row in range(rows)],
+            "city": rng.choice(["Leeds", "Bristol", "Glasgow"], rows),
+            "pay": [f"{one}k-{one + 5 + one % 4}k" for one in low],
+            "opens": start,
+            "closes": start.cast(pl.Int32) + rng.integers(5, 60, rows),
+            "needs": [
+                f"Team {row} is hiring, and looks for someone with " + "、".join(skills[own])
+                for row, own in enumerate(has)
+            ],
+            "applicants": (40 + has @ [9, 2, 6, 0, 0, 12] + low + rng.normal(0, 2, rows)).round(),
+        }
+    ).cast({"closes": pl.Date})
+    return planted(
+        table,
+        city={5: "leeds ", 9: "Glasgov", 14: "UNKNOWN"},
+        job_id={21: table["job_id"][20]},
+        closes={30: start.min()},
+    )

@@ -39,6 +39,10 @@ PROBE_STEPS = [
     "bins.equal_width columns=gauge by=tank",
     "rows.resample rule=2h",
 ]
+TEXT_STEPS = ["text.trim columns=city case=lower", "text.map columns=city mapping={glasgov=glasgow}"]
+DRIFT_STEP = (
+    "sensors.drift columns=a log=[['2024-03-02 10:00', '2024-03-02 12:00'], ['2024-03-06 10:00', '2024-03-06 11:00']]"
+)
 
 
 def applied_to(folder):
@@ -108,6 +112,10 @@ FIXTURES = {
     "features": partial(fitted, inputs.customers, suffix=".parquet", features=True, target="left"),
     "sensors": partial(fitted, inputs.probes, suffix=".parquet", by="tank", target="alarm", steps=PROBE_STEPS),
     "reviewed": reviewed,
+    "records": partial(fitted, inputs.listings, key="job_id", rule="applicants > 0", scores=True),
+    "text": partial(fitted, inputs.listings, steps=TEXT_STEPS, features=True, target="applicants"),
+    "flags": partial(fitted, inputs.weather, by=["site", "mast"], outliers="replace", flags=True, resample="6h"),
+    "drift": partial(fitted, inputs.probes, suffix=".parquet", by="tank", steps=[DRIFT_STEP]),
 }
 
 

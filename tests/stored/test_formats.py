@@ -61,7 +61,8 @@ def test_a_recipe_fits_again(folder):
     steps = tabwash.clean(next(folder.glob("input.*")), recipe=folder / "recipe.toml").recipe.steps
     written = tomllib.loads((folder / "recipe.toml").read_text(encoding="utf-8"))["steps"]
     # The spelling check of format 1 has become a step of its own.
-    assert len([label for label in steps if not label.startswith("detect.spelling")]) == len(written)
+    added = [label for label in steps if label.startswith("detect.spelling") and folder.parent.name == "format-1"]
+    assert len(steps) - len(added) == len(written)
     # Verdicts put detect.reviewed in the place of detect.auto_rows, but only in the fitted file.
     if not (folder / "findings.csv").exists():
         assert list(steps) == list(tabwash.load(folder).steps)

@@ -72,8 +72,11 @@ def plain(value: Any) -> Any:
 
 
 def from_plain(table: Mapping[str, Any], why: str = "") -> StepSpec:
-    params = {"method" if name == VARIANT else name: item for name, item in table.items() if name != "method"}
-    return StepSpec(catalogue.canonical(str(table["method"])), params, why)
+    method = catalogue.canonical(str(table["method"]))
+    params = {name: item for name, item in table.items() if name != "method"}
+    if VARIANT in params and VARIANT not in annotations_of(catalogue.method_class(method)):
+        params["method"] = params.pop(VARIANT)
+    return StepSpec(method, params, why)
 
 
 def _is_default(value: Any, default: Any) -> bool:
