@@ -7,9 +7,10 @@ import polars as pl
 from tabwash.core import text
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
+from tabwash.numerics.microaggregation import GROUP_ROWS
 
 # A default fitted file holds labels only of columns with so few, and only those that so many rows share.
-STORED_LABELS, STORED_ROWS = 50, 5
+STORED_LABELS, STORED_ROWS = 50, GROUP_ROWS
 
 
 def storable_labels(table: Table, name: str) -> list[str]:

@@ -75,7 +75,6 @@ _NAMES = {
     "second": msg("second"),
 }
 _USUAL = ("year", "month", "day", "weekday", "hour", "minute")
-MICROSECONDS_PER_DAY = 86_400e6
 
 
 class DateParts(ExpandingTransformer):
@@ -212,5 +211,5 @@ def _elapsed(stamps: pl.Series) -> pl.Series:
     if stamps.dtype.is_numeric():
         return stamps.cast(pl.Float64)
     if stamps.dtype in (pl.Date, pl.Datetime):
-        return stamps.dt.epoch("us") / MICROSECONDS_PER_DAY
-    return stamps.cast(pl.Duration("us")).dt.total_microseconds() / MICROSECONDS_PER_DAY
+        return stamps.dt.epoch("us") / clock.MICROSECONDS_PER_DAY
+    return stamps.cast(pl.Duration("us")).dt.total_microseconds() / clock.MICROSECONDS_PER_DAY

@@ -11,6 +11,7 @@ from tabwash.core.errors import InputError
 # In seconds.
 HOUR, DAY = 3600, 86_400
 WEEK, YEAR = 7 * DAY, 365.25 * DAY
+MICROSECONDS_PER_DAY = DAY * 1e6
 _CLOCK_UNITS = (HOUR, 60, 1)
 # A step may be off by this share and still be on schedule; so many of the steps must be.
 JITTER, ON_SCHEDULE = 0.25, 0.9

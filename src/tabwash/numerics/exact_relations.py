@@ -10,6 +10,7 @@ import numpy as np
 from tabwash.core.records import Record, insist
 from tabwash.numerics import robust
 from tabwash.numerics.covariance import fit_gaussian
+from tabwash.numerics.unskew import logarithm
 
 # The share of the rows that must obey. The rest are taken for typing errors.
 OBEYING = 0.96
@@ -130,7 +131,7 @@ def find_equations(names: Sequence[str], sample: np.ndarray) -> list[Equation]:
     found: list[Equation] = []
     columns, few = dict(zip(names, sample.T, strict=True)), sample[:: 1 + len(sample) // SEARCH_ROWS]
     for product in (False, True):
-        points, dependent = _logarithm(few) if product else few, set()
+        points, dependent = logarithm(few) if product else few, set()
         for column, ranked in _leads(few, product, strict=True):
             # Of earlier columns that no equation gives, so that the terms are independent and the fit is unique.
             terms = [term for term in ranked if term < column and term not in dependent]
@@ -146,7 +147,7 @@ def find_equations(names: Sequence[str], sample: np.ndarray) -> list[Equation]:
 
 def _leads(sample: np.ndarray, product: bool, strict: bool) -> list[tuple[int, list[int]]]:
     """The columns that the others predict well, each with its likeliest terms."""
-    points = _logarithm(sample) if product else sample
+    points = logarithm(sample) if product else sample
     counts = (~np.isnan(points)).sum(axis=0)
     usable = np.flatnonzero((counts > SPARE_ROWS) & (counts > 0.8 * (~np.isnan(sample)).sum(axis=0)))
     if len(usable) < 2:
@@ -219,7 +220,7 @@ def _verified(columns: Columns, powers: dict[str, float], product: bool, known: 
     idle = ~values[:, 1:].any(axis=1)
     may_be_open = bool(not product and len(sources) > 1 and (values[idle, 0] != 0).sum() > 0.02 * len(values) + 2)
     values = values[~idle] if may_be_open else values
-    terms = _logarithm(values) if product else values
+    terms = logarithm(values) if product else values
     terms, complete = terms[(rows := ~np.isnan(terms).any(axis=1))], dict(zip(sources, values[rows, 1:].T, strict=True))
     # Rows of the commonest value prove little: a column that is mostly zero would equal any other such.
     if len(terms) < 2 * SPARE_ROWS or len(np.unique(terms[:, 0])) <= SPARE_ROWS + 1:
@@ -240,8 +241,8 @@ def _verified(columns: Columns, powers: dict[str, float], product: bool, known: 
 
 def _formula(names: list[str], terms: np.ndarray, values: np.ndarray, product: bool) -> Formula | None:
     """The formula on the fewest of these terms, likeliest first, if there is one."""
-    design = _logarithm(terms) if product else terms
-    target = _logarithm(values) if product else values
+    design = logarithm(terms) if product else terms
+    target = logarithm(values) if product else values
     if not (size := _affordable(design, target)):
         return None
     places, limit = robust.decimals(values), COARSEST * robust.spread(values, 0.0)
@@ -349,7 +350,3 @@ def _fits(design: np.ndarray, target: np.ndarray, allowed: np.ndarray, kept: flo
         rows = design[:, term] != 0
         coefficients[term] += np.median(left[rows] / design[rows, term])
     yield coefficients
-
-
-def _logarithm(values: np.ndarray) -> np.ndarray:
-    return np.log(np.where(values > 0, values, np.nan))

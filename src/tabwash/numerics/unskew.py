@@ -69,15 +69,20 @@ class ShiftedBoxCox(Record):
         return result
 
 
+def logarithm(values: np.ndarray, floor: float = 0.0) -> np.ndarray:
+    """The natural logarithm, with a gap for each value that is not above the floor."""
+    return np.log(np.where(values > floor, values, np.nan))
+
+
 def _bend(excess: np.ndarray, power: float) -> np.ndarray:
-    logarithm = np.log1p(np.maximum(excess, 0))
-    return np.minimum(excess, 0) + (np.expm1(power * logarithm) / power if power else logarithm)
+    logs = np.log1p(np.maximum(excess, 0))
+    return np.minimum(excess, 0) + (np.expm1(power * logs) / power if power else logs)
 
 
 def _unbend(bent: np.ndarray, power: float) -> np.ndarray:
     above = np.maximum(bent, 0)
-    logarithm = np.log1p(power * above) / power if power else above
-    return np.minimum(bent, 0) + np.expm1(np.minimum(logarithm, _LARGEST_EXPONENT))
+    logs = np.log1p(power * above) / power if power else above
+    return np.minimum(bent, 0) + np.expm1(np.minimum(logs, _LARGEST_EXPONENT))
 
 
 def _choose(known: np.ndarray) -> tuple[float, float, float]:

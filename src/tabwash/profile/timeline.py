@@ -52,7 +52,7 @@ def _is_in_order(changes: np.ndarray, *, is_dated: bool) -> bool:
 
 def _is_on_grid(microseconds: np.ndarray) -> bool:
     sizes, counts = np.unique(microseconds, return_counts=True)
-    days = sizes / 86_400e6
+    days = sizes / clock.MICROSECONDS_PER_DAY
     monthly = counts[(days >= 28) & (days <= 31)].sum()
     return bool(max(counts[sizes > 0].max(initial=0), monthly) >= ON_GRID * counts.sum() > 0)
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabwash.core import text
+from tabwash.core.clock import DAY, YEAR
 
 # The bulk of the values keeps at least this share of an axis; wilder ones are drawn at its edge.
 BULK_SHARE = 0.25
-_DAY = 86_400
 _TIME_STEPS = [
     *((step / 1000, step, "ms") for step in (1, 10, 100, 500)),
     *((step, step, "s") for step in (1, 2, 5, 15, 30)),
     *((step * 60, step, "m") for step in (1, 2, 5, 15, 30, 60, 180, 360, 720)),
-    *((step * _DAY, step, "D") for step in (1, 2, 7, 14)),
-    *((step * 30.4 * _DAY, step, "M") for step in (1, 2, 3, 6)),
-    *((step * 365.25 * _DAY, step, "Y") for step in (1, 2, 5, 10, 20, 50, 100, 500, 10_000)),
+    *((step * DAY, step, "D") for step in (1, 2, 7, 14)),
+    *((step * 30.4 * DAY, step, "M") for step in (1, 2, 3, 6)),
+    *((step * YEAR, step, "Y") for step in (1, 2, 5, 10, 20, 50, 100, 500, 10_000)),
 ]
 
 

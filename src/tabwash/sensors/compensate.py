@@ -15,6 +15,7 @@ from tabwash.core.parameters import Names, Within
 from tabwash.core.records import Record
 from tabwash.core.table import Table
 from tabwash.numerics import robust
+from tabwash.numerics.unskew import logarithm
 from tabwash.sensors.biweight import biweight_regression
 
 # A factor with more labels than this is an id: each row would explain itself.
@@ -133,7 +134,7 @@ class Compensate(PerGroup, Transformer):
 
     def _scale(self, table: Table, name: str) -> np.ndarray:
         values = table.values(name)
-        return values if self.effect == "additive" else np.log(np.where(values > 0, values, np.nan))
+        return values if self.effect == "additive" else logarithm(values)
 
     def _transform(self, table: Table) -> pl.DataFrame:
         design = np.nan_to_num(self._design(table))

@@ -16,6 +16,7 @@ from tabwash.core.records import Record, insist
 from tabwash.core.rules import parse_rule
 from tabwash.core.table import Table
 from tabwash.numerics import angles, robust
+from tabwash.numerics.unskew import logarithm
 from tabwash.sensors import charts
 from tabwash.sensors.jumps import UNKNOWN, jump_at, widened
 from tabwash.sensors.maintenance import Visits, moments, visits_in
@@ -117,9 +118,9 @@ class Drift(TimeStep, Transformer):
         values = angles.unwrapped(np.where(blank.during(times), np.nan, values), quantity.turn)
         if scales:
             # The noise around zero says nothing of a gain.
-            values = _logarithm(values, np.nanmax(values, initial=0) / 20)
+            values = logarithm(values, np.nanmax(values, initial=0) / 20)
             told["after"] = np.where(np.isnan(told["after"]), told["before"] + told["jump"], told["after"])
-            told = {role: _logarithm(numbers) for role, numbers in told.items()} | {"jump": none * np.nan}
+            told = {role: logarithm(numbers) for role, numbers in told.items()} | {"jump": none * np.nan}
         times, values = times[~np.isnan(values)], robust.known(values)
         stretch, places = np.searchsorted(starts, times), np.searchsorted(times, starts)
         # Of visits with no reading between them, the first takes the jump.
@@ -241,7 +242,3 @@ def _merged(visits: Visits, own: np.ndarray, settle: float) -> tuple[np.ndarray,
     firsts = np.flatnonzero(np.append(True, starts[1:] > ends[:-1]))
     told = {role: np.fmax.reduceat(numbers[own], firsts) for role, numbers in visits.numbers.items()}
     return starts[firsts], np.maximum.reduceat(ends, firsts), told
-
-
-def _logarithm(values: np.ndarray, floor: float = 0.0) -> np.ndarray:
-    return np.log(np.where(values > floor, values, np.nan))

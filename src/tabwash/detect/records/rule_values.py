@@ -12,6 +12,7 @@ import polars as pl
 
 from tabwash.base.formula import FUNCTIONS, OPERATORS, Operation
 from tabwash.core import clock
+from tabwash.core.clock import MICROSECONDS_PER_DAY
 from tabwash.core.errors import InputError
 
 FALSE, UNKNOWN, TRUE = 0.0, 0.5, 1.0
@@ -83,9 +84,13 @@ def column_value(cells: pl.Series) -> Value:
     if not dtype.is_temporal():
         return Value("text", None, cells.name, cells)
     if isinstance(dtype, pl.Datetime):
-        days = cells.dt.replace_time_zone(None).dt.epoch("us") / 86_400e6
+        days = cells.dt.replace_time_zone(None).dt.epoch("us") / MICROSECONDS_PER_DAY
     else:
-        days = cells.cast(pl.Int32) if dtype == pl.Date else cells.cast(pl.Duration("us")).cast(pl.Int64) / 86_400e6
+        days = (
+            cells.cast(pl.Int32)
+            if dtype == pl.Date
+            else cells.cast(pl.Duration("us")).cast(pl.Int64) / MICROSECONDS_PER_DAY
+        )
     return Value("number" if dtype == pl.Duration else "time", days.cast(pl.Float64).to_numpy(), cells.name, cells)
 
 
