@@ -15,7 +15,7 @@ from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError, suggest
 from tabwash.core.exhibits import Exhibit
 from tabwash.core.forks import fork_safe, guard_methods
-from tabwash.core.frames import InputAdapter, adapt, to_series
+from tabwash.core.frames import InputAdapter, adapt, holds_numbers, to_series
 from tabwash.core.marks import MarkedFrame, Marks
 from tabwash.core.parameters import Names, as_list
 from tabwash.core.quantity import Quantity
@@ -242,7 +242,7 @@ class Step(BaseEstimator):
         options = ["category"]
         if dtype.is_temporal():
             options.insert(0, "time")
-        elif dtype.is_numeric() or dtype == pl.Boolean or blank:
+        elif holds_numbers(dtype) or blank:
             options.insert(0, "number")
         for kind in options:
             if kind in self.takes:

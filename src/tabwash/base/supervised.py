@@ -9,6 +9,7 @@ import polars as pl
 from tabwash.base.step import Step
 from tabwash.core import clock, text
 from tabwash.core.errors import InputError
+from tabwash.core.frames import holds_numbers
 from tabwash.core.messages import msg
 from tabwash.core.records import Record
 from tabwash.core.table import Table
@@ -107,7 +108,7 @@ def read_target(target: pl.Series, task: Task = "auto") -> Target:
     distinct = known.unique().sort()
     if target.dtype.is_temporal() and task != "classification":
         return Target(name, target.to_physical().cast(pl.Float64).to_numpy(), [])
-    if target.dtype.is_numeric() or target.dtype == pl.Boolean:
+    if holds_numbers(target.dtype):
         values = target.cast(pl.Float64).to_numpy()
         if np.isinf(values).any():
             raise InputError(f"The target {name!r} holds infinity. Make those cells missing first.")

@@ -2,7 +2,8 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from types import ModuleType
 
 
@@ -16,6 +17,15 @@ class MissingExtraError(InputError, ImportError):
 
 class KeptFileWarning(UserWarning):
     """A file that stood in the way of new results was not tabwash's to delete, and has another name now."""
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Put the place before the message of any InputError, which keeps its class."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{place}: {error}") from None
 
 
 def require(module: str, extra: str) -> ModuleType:

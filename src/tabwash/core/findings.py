@@ -179,7 +179,11 @@ def findings_frame(
     return pl.DataFrame(records, schema=SCHEMA, orient="row")
 
 
+def unjudged(findings: pl.DataFrame) -> pl.DataFrame:
+    """The errors and suspects without a verdict."""
+    return findings.filter(pl.col("verdict").is_null(), pl.col("level") != "unusual")
+
+
 def first_to_read(findings: pl.DataFrame, most: int) -> pl.DataFrame:
     """The worst finding without a verdict of each of the first problems."""
-    open_ones = findings.filter(pl.col("verdict").is_null(), pl.col("level") != "unusual")
-    return open_ones.unique("problem", keep="first", maintain_order=True).head(most)
+    return unjudged(findings).unique("problem", keep="first", maintain_order=True).head(most)

@@ -20,6 +20,11 @@ from tabwash.core.errors import InputError
 _FAMILIES = (str, numbers.Real | decimal.Decimal, datetime.date, datetime.time, datetime.timedelta)
 
 
+def holds_numbers(dtype: pl.DataType) -> bool:
+    """True and false count as 1 and 0."""
+    return dtype.is_numeric() or dtype == pl.Boolean
+
+
 def is_pandas(data: object) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(data, pandas.DataFrame | pandas.Series)
@@ -57,7 +62,7 @@ class InputAdapter:
             return frame
         if not frame.width:
             return np.empty((frame.height or self.frame.height, 0))
-        if all(dtype.is_numeric() or dtype == pl.Boolean for dtype in frame.dtypes):
+        if all(holds_numbers(dtype) for dtype in frame.dtypes):
             return frame.to_numpy(writable=True)
         return np.array(frame.rows(), dtype=object).reshape(frame.shape)
 
@@ -276,7 +281,7 @@ def write_cells(column: pl.Series, rows: np.ndarray, new: np.ndarray | pl.Series
     dtype: Any = column.dtype
     if dtype == pl.Boolean and values.dtype == pl.String:
         values = values.replace_strict({"true": "1", "false": "0"}, default=values)
-    if (dtype.is_numeric() or dtype == pl.Boolean) and values.dtype == pl.String:
+    if holds_numbers(dtype) and values.dtype == pl.String:
         numbers = values.cast(pl.Float64, strict=False)
         values = numbers if numbers.null_count() == values.null_count() else values
     if dtype == pl.Null or (values.dtype == pl.String and not _holds_labels(dtype, values)):

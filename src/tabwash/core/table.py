@@ -14,6 +14,10 @@ from tabwash.core.quantity import PLAIN, Quantity
 from tabwash.core.timeline import Timeline
 
 
+def label_counts(labels: pl.Series) -> pl.DataFrame:
+    return labels.alias("label").value_counts().sort("count", "label", descending=[True, False])
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     frame: pl.DataFrame
@@ -70,8 +74,7 @@ class Table:
 
     def label_counts(self, name: str) -> pl.DataFrame:
         """A column's `label`s with the `count` of each, commonest first, ties in alphabetical order."""
-        counts = self.labels(name).drop_nulls().alias("label").value_counts()
-        return counts.sort("count", "label", descending=[True, False])
+        return label_counts(self.labels(name).drop_nulls())
 
     def levels(self, name: str) -> list[str]:
         """A column's labels, in the order of `label_counts`."""

@@ -1,7 +1,5 @@
 """A file or a frame to a typed table, with its profile and all that was assumed on the way."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.core import text
-from tabwash.core.errors import InputError, suggest
+from tabwash.core.errors import InputError, naming, suggest
 from tabwash.core.findings import Finding
 from tabwash.core.marks import Cells
 from tabwash.core.messages import msg
@@ -69,7 +67,7 @@ def read(source: str | Path | pl.DataFrame, options: ReadOptions | None = None) 
     if isinstance(source, pl.DataFrame):
         return [_read_frame(source, options, "table", "csv")]
     path = Path(source)
-    with _naming(path.name or str(path)):
+    with naming(path.name or str(path)):
         loaded = load(path, options)
         if isinstance(loaded, pl.DataFrame):
             return [_read_frame(loaded, options, path.name, "parquet")]
@@ -78,18 +76,10 @@ def read(source: str | Path | pl.DataFrame, options: ReadOptions | None = None) 
         return [_read_grid(loaded[0], lay_out(loaded[0], options.header), options, path.name)]
 
 
-@contextmanager
-def _naming(place: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(f"{place}: {error}") from None
-
-
 def _read_sheets(grids: list[Grid], options: ReadOptions, name: str) -> list[Reading]:
     tables = []
     for grid in grids:
-        with _naming(f"sheet {grid.sheet!r}"):
+        with naming(f"sheet {grid.sheet!r}"):
             try:
                 tables.append((grid, lay_out(grid, options.header)))
             except NoRowsError:
@@ -103,7 +93,7 @@ def _read_sheets(grids: list[Grid], options: ReadOptions, name: str) -> list[Rea
     for (grid, layout), has_them in zip(tables, has_named, strict=True):
         # Columns named for the whole workbook need not be in every sheet.
         own = options if has_them or not any(has_named) else replace(options, time=None, by=None, target=None)
-        with _naming(f"sheet {grid.sheet!r}"):
+        with naming(f"sheet {grid.sheet!r}"):
             readings.append(_read_grid(grid, layout, replace(own, sheet=grid.sheet) if len(tables) > 1 else own, name))
     if skipped := [str(grid.sheet) for grid in grids if not any(grid is kept for kept, _ in tables)]:
         for reading in readings:

@@ -13,6 +13,7 @@ import polars as pl
 from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.findings import Finding
+from tabwash.core.frames import holds_numbers
 from tabwash.core.messages import msg
 from tabwash.io import Appearance, Conversion, Reading, ReadOptions, pinning, role_sentences, shared_zone
 from tabwash.partitioned.agreeing import SPELLINGS, Part, read_alike, read_part
@@ -234,7 +235,7 @@ def _schema(parts: dict[str, Part]) -> pl.Schema:
 def _sort_of(dtype: pl.DataType) -> str:
     if dtype in (pl.Date, pl.Datetime):
         return "times with an offset" if getattr(dtype, "time_zone", None) else "dates or times without an offset"
-    if dtype.is_numeric() or dtype == pl.Boolean:
+    if holds_numbers(dtype):
         return "numbers"
     return "text" if dtype in (pl.String, pl.Categorical, pl.Enum) else f"values of type {dtype.base_type()}"
 

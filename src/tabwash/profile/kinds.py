@@ -5,6 +5,7 @@ from typing import Literal, get_args
 import numpy as np
 import polars as pl
 
+from tabwash.core.frames import holds_numbers
 from tabwash.profile import names
 from tabwash.profile.units import Label
 
@@ -36,7 +37,7 @@ def kind_of(series: pl.Series) -> Kind:
         return "id" if _integers_identify(series) else "number"
     if dtype.is_float() and _may_be_integers(series):
         return "id" if _integers_identify(series.cast(pl.Int64, strict=False)) else "number"
-    if dtype.is_numeric() or dtype == pl.Boolean:
+    if holds_numbers(dtype):
         return "number"
     if dtype == pl.String:
         return _kind_of_strings(series)

@@ -12,7 +12,7 @@ from tabwash.base import Detector, Finder, Imputer, Step
 from tabwash.core import text
 from tabwash.core.choices import Language
 from tabwash.core.effect import Effect, GapsLeft
-from tabwash.core.errors import InputError
+from tabwash.core.errors import InputError, naming
 from tabwash.core.findings import Finding
 from tabwash.core.frames import write_cells
 from tabwash.core.marks import MarkedFrame
@@ -278,8 +278,5 @@ class _Run:
 @contextmanager
 def _named(label: str) -> Iterator[None]:
     """Show the step as running, and name it in any error."""
-    try:
-        with doing(label):
-            yield
-    except InputError as error:
-        raise type(error)(f"Step {label}: {error}") from None
+    with naming(f"Step {label}"), doing(label):
+        yield

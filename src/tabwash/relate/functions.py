@@ -16,7 +16,7 @@ from tabwash.base.supervised import variable_of
 from tabwash.core import parameters
 from tabwash.core.errors import InputError
 from tabwash.core.forks import fork_safe
-from tabwash.core.frames import InputAdapter, adapt, is_pandas, to_series
+from tabwash.core.frames import InputAdapter, adapt, holds_numbers, is_pandas, to_series
 from tabwash.core.table import Table
 from tabwash.numerics import association
 from tabwash.numerics import mic as maximal
@@ -146,7 +146,7 @@ def _table(data: Any) -> InputAdapter:
 
 def _variables(frame: pl.DataFrame, numbers_only: bool = False) -> dict[str, Variable]:
     kinds = {
-        name: "number" if dtype.is_numeric() or dtype == pl.Boolean else "time" if dtype.is_temporal() else "category"
+        name: "number" if holds_numbers(dtype) else "time" if dtype.is_temporal() else "category"
         for name, dtype in frame.schema.items()
     }
     table = Table(frame, kinds)

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import polars as pl
 
 from tabwash.core import text
+from tabwash.core.findings import unjudged
 from tabwash.core.messages import msg
 
 
@@ -18,9 +19,9 @@ class Standing(NamedTuple):
 
     @classmethod
     def of(cls, findings: pl.DataFrame) -> Self:
-        unjudged = findings.filter(pl.col("verdict").is_null(), pl.col("level") != "unusual")
-        left = unjudged.filter(pl.col("action").is_null())
-        return cls(left["problem"].n_unique(), left.height, unjudged.height - left.height, findings["verdict"].count())
+        waiting = unjudged(findings)
+        left = waiting.filter(pl.col("action").is_null())
+        return cls(left["problem"].n_unique(), left.height, waiting.height - left.height, findings["verdict"].count())
 
     def phrases(self) -> list[str]:
         problems, findings = text.count(self.problems, "problem"), text.count(self.open, "finding")

@@ -7,7 +7,9 @@ import numpy as np
 import polars as pl
 
 from tabwash.core import clock
+from tabwash.core.frames import holds_numbers
 from tabwash.core.records import Record, insist
+from tabwash.core.table import label_counts
 
 LEVELS = np.array([0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99])
 MEDIAN = len(LEVELS) // 2
@@ -130,13 +132,9 @@ class ColumnStats(Record):
 def known_values(column: pl.Series, kind: str) -> pl.Series:
     """Without gaps: finite floats, times, or else text."""
     known = column.drop_nulls()
-    if kind == "number" and (known.dtype.is_numeric() or known.dtype == pl.Boolean):
+    if kind == "number" and holds_numbers(known.dtype):
         return known.cast(pl.Float64).filter(known.cast(pl.Float64).is_finite())
     return known if known.dtype.is_temporal() else clock.label_text(known)
-
-
-def label_counts(labels: pl.Series) -> pl.DataFrame:
-    return labels.alias("label").value_counts().sort("count", "label", descending=[True, False])
 
 
 def checksum(label: str) -> int:

@@ -4,8 +4,9 @@ import polars as pl
 
 from tabwash.core import text
 from tabwash.core.messages import msg
+from tabwash.core.table import label_counts
 from tabwash.detect.batch.breakage import LEAST_ROWS, NOTICEABLE, STANDARD_ERRORS, Change, Comparison, percent, rose
-from tabwash.detect.batch.column_stats import LabelStats, Mean, checksum, label_counts
+from tabwash.detect.batch.column_stats import LabelStats, Mean, checksum
 
 # Months, weekdays and seasons, whole or cut short, in English, German and Chinese.
 _CALENDAR = (

@@ -14,6 +14,7 @@ from tabwash.base.formula import FUNCTIONS, OPERATORS, Operation
 from tabwash.core import clock
 from tabwash.core.clock import MICROSECONDS_PER_DAY
 from tabwash.core.errors import InputError
+from tabwash.core.frames import holds_numbers
 
 FALSE, UNKNOWN, TRUE = 0.0, 0.5, 1.0
 # Floats that differ by less than this share are equal: 0.1 + 0.2 = 0.3.
@@ -77,7 +78,7 @@ def column_value(cells: pl.Series) -> Value:
         raise InputError(f"{cells.name} holds {dtype}, which cannot be tested")
     if cells.null_count() == len(cells):
         return Value("gaps", np.full(len(cells), np.nan), cells.name, cells)
-    if dtype.is_numeric() or dtype == pl.Boolean:
+    if holds_numbers(dtype):
         # By way of its text, a Float32 of 0.1 is 0.1.
         plain = cells.cast(pl.String) if dtype == pl.Float32 else cells
         return Value("number", plain.cast(pl.Float64).to_numpy(), cells.name, cells)
