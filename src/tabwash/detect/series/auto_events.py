@@ -18,7 +18,6 @@ from tabwash.detect.series.event_findings import Event, describe, merged
 from tabwash.detect.series.event_segmentation import LEAST_SHIFT, Departure, departures, remarkable
 from tabwash.detect.series.faults.baseline import RESTING, Windows, has_days
 from tabwash.numerics import angles, robust, schedule
-from tabwash.numerics.compiled import in_chunks
 from tabwash.numerics.track import track_of
 
 # Standard deviations of a series' window distances at which a score comes close to the threshold.
@@ -83,7 +82,7 @@ class AutoEvents(TimeStep, Detector):
         def scan(start: int, stop: int) -> tuple[np.ndarray, list[Event]]:
             return self._scan(table, table.columns[start:stop], grids)
 
-        parts = in_chunks(scan, len(table.columns), runs.column_chunk(table), runs.threads(table, self.n_jobs))
+        parts = runs.in_column_chunks(scan, table, self.n_jobs)
         scores = np.zeros(table.height)
         if not parts:
             return scores, []

@@ -1,7 +1,7 @@
 """What the detectors of whole runs share: many series in one matrix, and the words for where a run lies."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,7 @@ from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.core.time_text import moment
 from tabwash.numerics import robust
-from tabwash.numerics.compiled import thread_count
+from tabwash.numerics.compiled import Result, in_chunks, thread_count
 
 # Cells in one matrix. More saves calls; fewer stay in the processor's cache.
 BATCH_CELLS = 200_000
@@ -47,9 +47,9 @@ def long_series(table: Table, least: int) -> list[Series]:
     return [series for series in table.series if len(series.rows) >= least]
 
 
-def column_chunk(table: Table) -> int:
-    """How many columns to work on at once."""
-    return max(BATCH_CELLS // max(table.height, 1), 1)
+def in_column_chunks(job: Callable[[int, int], Result], table: Table, n_jobs: int | None) -> list[Result]:
+    """Call job(start, stop) for as many columns at once as fill a matrix."""
+    return in_chunks(job, len(table.columns), max(BATCH_CELLS // max(table.height, 1), 1), threads(table, n_jobs))
 
 
 def threads(table: Table, n_jobs: int | None) -> int:

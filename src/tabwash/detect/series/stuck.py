@@ -15,7 +15,6 @@ from tabwash.core.parameters import NonNegative, Within
 from tabwash.core.table import Table
 from tabwash.detect.series import flat_runs, runs
 from tabwash.detect.series.flat_runs import FlatlineThresholds, FlatRun
-from tabwash.numerics.compiled import in_chunks
 
 
 class Readings(NamedTuple):
@@ -60,7 +59,7 @@ class Stuck(TimeStep, Detector):
         def learn(start: int, stop: int) -> np.ndarray:
             return self._learn(table, list(_readings(table, table.columns[start:stop], long)))
 
-        learned = in_chunks(learn, len(table.columns), runs.column_chunk(table), runs.threads(table, self.n_jobs))
+        learned = runs.in_column_chunks(learn, table, self.n_jobs)
         self.keys_ = [series.key for series in long]
         shape = len(table.columns), len(self.keys_), len(FlatlineThresholds._fields)
         self.habits_ = np.concatenate(learned).reshape(shape) if learned else np.empty(shape)
@@ -86,7 +85,7 @@ class Stuck(TimeStep, Detector):
         def search(start: int, stop: int) -> list[Finding]:
             return list(self._search(table, start, stop, long))
 
-        parts = in_chunks(search, len(table.columns), runs.column_chunk(table), runs.threads(table, self.n_jobs))
+        parts = runs.in_column_chunks(search, table, self.n_jobs)
         return runs.scored(self, table, [found for part in parts for found in part])
 
     def _row_scores(self, table: Table) -> np.ndarray:

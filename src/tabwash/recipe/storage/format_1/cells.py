@@ -52,11 +52,6 @@ def _row_check(fields: Fields) -> RowCheck:
     return RowCheck(blocks=fields.pop("panels"), peers={}, directions=(), sizes={}, **fields)
 
 
-@step("detect.auto_cells")
-def _held_rows(params: Fields, learned: Fields) -> None:
-    learned["holds_rows_"] = True
-
-
 @step(*(f"detect.{name}" for name in ("z_score", "box_plot", "grubbs", "generalized_esd", "distribution", "range")))
 def _no_directions(params: Fields, learned: Fields) -> None:
     learned["directions_"] = {}

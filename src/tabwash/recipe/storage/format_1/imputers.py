@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 from tabwash.base.levels import STORED_LABELS
-from tabwash.core.quantity import Quantity
 from tabwash.impute.auto.column_blocks import ColumnBlock, ColumnModel
 from tabwash.impute.auto.gap_regression import GapRegression
 from tabwash.impute.auto.structural_missing import BlankCondition
@@ -55,8 +54,3 @@ def _declare_labels(params: Fields, learned: Fields) -> None:
 @step("impute.knn", "impute.hot_deck")
 def _donors(params: Fields, learned: Fields) -> None:
     learned["signed_"] = []
-
-
-@step("impute.interpolate")
-def _interpolate(params: Fields, learned: Fields) -> None:
-    learned["quantities_"] = {name: Quantity("direction", turn) for name, turn in learned.pop("turns_").items() if turn}

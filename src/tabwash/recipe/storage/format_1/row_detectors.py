@@ -21,7 +21,7 @@ def _reference_set(fields: Fields) -> ReferenceSet:
     return ReferenceSet(**fields)
 
 
-@step("detect.auto_rows", "detect.reviewed")
+@step("detect.auto_cells", "detect.auto_rows", "detect.reviewed")
 def _held_rows(params: Fields, learned: Fields) -> None:
     learned["holds_rows_"] = True
 

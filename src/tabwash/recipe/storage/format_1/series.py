@@ -32,7 +32,11 @@ def _hampel(_: Fields, learned: Fields) -> None:
     }
 
 
-@step("detect.auto_events")
-def _auto_events(_: Fields, learned: Fields) -> None:
+@step("detect.auto_events", "impute.interpolate")
+def _turns_as_quantities(_: Fields, learned: Fields) -> None:
     learned["quantities_"] = {name: Quantity("direction", turn) for name, turn in learned.pop("turns_").items() if turn}
+
+
+@step("detect.auto_events")
+def _no_swings(_: Fields, learned: Fields) -> None:
     learned["swings_"] = {}
