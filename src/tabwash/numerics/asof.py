@@ -36,3 +36,9 @@ def bracket(times: np.ndarray, wanted: np.ndarray, max_gap: float) -> Brackets:
     gap = times[after] - times[before]
     inside = (wanted >= times[0]) & (wanted <= times[-1]) & (gap / (median_step(times) or 1.0) <= max_gap)
     return Brackets(before, after, np.where(inside, (wanted - times[before]) / np.where(gap > 0, gap, 1), np.nan))
+
+
+def places_in(rows: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each wanted row's position among the ascending rows, and whether it is among them at all."""
+    places = np.minimum(np.searchsorted(rows, wanted), len(rows) - 1)
+    return places, rows[places] == wanted if len(rows) else np.zeros(len(wanted), dtype=bool)

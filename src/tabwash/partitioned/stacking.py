@@ -16,6 +16,7 @@ from tabwash.core.findings import Finding
 from tabwash.core.frames import holds_numbers
 from tabwash.core.messages import msg
 from tabwash.io import Appearance, Conversion, Reading, ReadOptions, pinning, role_sentences, shared_zone
+from tabwash.numerics.asof import places_in
 from tabwash.partitioned.agreeing import SPELLINGS, Part, read_alike, read_part
 from tabwash.partitioned.parts import Parts
 from tabwash.partitioned.scratch import common_schema, conformed
@@ -80,12 +81,6 @@ class Stack(Reading):
 def _are_words(column: pl.Series) -> bool:
     cells = column.drop_nulls().head(10_000)
     return 2 * cells.str.contains(r"^\D*$").sum() > len(cells)
-
-
-def places_in(rows: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each wanted row's position among the ascending rows, and whether it is among them at all."""
-    places = np.minimum(np.searchsorted(rows, wanted), len(rows) - 1)
-    return places, rows[places] == wanted
 
 
 def findings_at(findings: list[Finding], rows: np.ndarray) -> list[Finding]:

@@ -12,6 +12,7 @@ from tabwash.core.marks import Cells, Marks
 from tabwash.core.messages import msg
 from tabwash.core.quantity import Quantity
 from tabwash.io import Reading
+from tabwash.numerics.asof import places_in
 
 _Rows = defaultdict[str, list[np.ndarray]]
 # Findings about the time or a whole column, or about a value that may be right, put no cell in doubt.
@@ -98,9 +99,8 @@ class CellMarks:
 
 
 def _places(origin: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    places = np.searchsorted(origin, rows := np.unique(rows))
-    inside = places < len(origin)
-    return places[inside][origin[places[inside]] == rows[inside]]
+    places, here = places_in(origin, np.unique(rows))
+    return places[here]
 
 
 def _by_column(cells: pl.DataFrame) -> dict[str, np.ndarray]:

@@ -10,7 +10,7 @@ from tabwash.base.detector import Finder
 from tabwash.base.imputer import Imputer
 from tabwash.core import text
 from tabwash.core.exhibits import TableExhibit
-from tabwash.core.findings import Finding, Problem
+from tabwash.core.findings import Finding, Problem, unjudged
 from tabwash.core.messages import msg, recalled
 from tabwash.recipe.outcome import RunResult, StepRun
 from tabwash.recipe.run import labelled
@@ -61,7 +61,7 @@ def render(outcome: RunResult, summary: dict[str, Any], findings: pl.DataFrame) 
     gaps, more_gaps = gap_lines(outcome, by_column)
     changes, more_changes = change_lines(outcome)
     cards = _cards(scene, findings, {chart.anchor for chart in charts})
-    left = findings.filter(pl.col("verdict").is_null(), pl.col("action").is_null(), pl.col("level") != "unusual")
+    left = unjudged(findings).filter(pl.col("action").is_null())
     return (
         environment(outcome.language)
         .get_template("page.html")

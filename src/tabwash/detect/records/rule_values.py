@@ -12,7 +12,6 @@ import polars as pl
 
 from tabwash.base.formula import FUNCTIONS, OPERATORS, Operation
 from tabwash.core import clock
-from tabwash.core.clock import MICROSECONDS_PER_DAY
 from tabwash.core.errors import InputError
 from tabwash.core.frames import holds_numbers
 
@@ -85,13 +84,11 @@ def column_value(cells: pl.Series) -> Value:
     if not dtype.is_temporal():
         return Value("text", None, cells.name, cells)
     if isinstance(dtype, pl.Datetime):
-        days = cells.dt.replace_time_zone(None).dt.epoch("us") / MICROSECONDS_PER_DAY
+        days = cells.dt.replace_time_zone(None).dt.epoch("us") / clock.MICROSECONDS_PER_DAY
+    elif dtype == pl.Date:
+        days = cells.cast(pl.Int32)
     else:
-        days = (
-            cells.cast(pl.Int32)
-            if dtype == pl.Date
-            else cells.cast(pl.Duration("us")).cast(pl.Int64) / MICROSECONDS_PER_DAY
-        )
+        days = cells.cast(pl.Duration("us")).cast(pl.Int64) / clock.MICROSECONDS_PER_DAY
     return Value("number" if dtype == pl.Duration else "time", days.cast(pl.Float64).to_numpy(), cells.name, cells)
 
 

@@ -21,6 +21,7 @@ from tabwash.io.types.units import UNIT_SHARE, unit_key
 from tabwash.io.workbook import number_formats
 from tabwash.io.workbook.markup import Markup
 from tabwash.io.write.table import text_of
+from tabwash.numerics.asof import places_in
 from tabwash.profile import kind_of
 
 _MERGED = msg("these cells are the rest of a merged cell")
@@ -134,9 +135,8 @@ class Shown:
 
     def _by_column(self, cells: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
         """The sheet's cells that lie in the table, with the table's row numbers."""
-        lines, wanted = self.layout.lines, cells["row"].to_numpy() + 1
-        rows = np.minimum(lines.searchsorted(wanted), len(lines) - 1)
-        inside = cells.with_columns(row=pl.Series(rows, dtype=pl.Int64)).filter(pl.Series(lines[rows] == wanted))
+        rows, here = places_in(self.layout.lines, cells["row"].to_numpy() + 1)
+        inside = cells.with_columns(row=pl.Series(rows, dtype=pl.Int64)).filter(pl.Series(here))
         for (column,), some in inside.partition_by("column", as_dict=True).items():
             if column in self.names:
                 yield self.names[column], some
