@@ -64,14 +64,14 @@ class AutoRows(RowDetector, FollowsDrift):
     def _run(self, table: Table) -> Effect:
         return replace(super()._run(self._sound(table)[0]), frame=table.frame)
 
-    def _natural(self, table: Table, flagged: np.ndarray) -> np.ndarray:
+    def _natural(self, table: Table, flagged: np.ndarray, by_labels: bool = True) -> np.ndarray:
         """Where most rows of one key or label are flagged, as a dear product's may be, they are a kind of their own."""
         natural = np.full(table.height, self.log)
         for peers in (peers for peers in self.peers_ if peers.key in table.frame and flagged.any()):
             keys = pl.DataFrame({"key": table.frame[peers.key], "flagged": flagged})
             mostly = keys.select(pl.col("flagged").mean().over("key") > 0.5).to_series().to_numpy()
             natural |= mostly & ~np.isnan(peers.medians(table))
-        for name in table.categories if flagged.sum() >= STORED_ROWS else ():
+        for name in table.categories if by_labels and flagged.sum() >= STORED_ROWS else ():
             share, times = (stat.over("key") for stat in (pl.col("flagged").mean(), pl.col("flagged").sum()))
             keys = pl.DataFrame({"key": table.frame[name], "flagged": flagged})
             natural |= keys.select((share > 0.5) & (times >= STORED_ROWS)).to_series().to_numpy()

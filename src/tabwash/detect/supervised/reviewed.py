@@ -218,7 +218,9 @@ class Reviewed(LabelLearner, FollowsDrift):
 
     def _natural(self, table: Table, flagged: np.ndarray) -> np.ndarray:
         taught_alone = self.log and self.taught_
-        return self.rows_._natural(table, flagged) & (not taught_alone) & ~self._judged(table)
+        # That a label's rows are outliers may be just what the verdicts taught.
+        natural = self.rows_._natural(table, flagged, by_labels=not self.taught_)
+        return natural & (not taught_alone) & ~self._judged(table)
 
     def _gather(self, table: Table, marked: np.ndarray) -> list[np.ndarray]:
         return self.rows_._gather(table, marked)
