@@ -66,4 +66,7 @@ def _counted(texts: pl.Series) -> Iterator[sparse.csr_array]:
             rows.append(owners[: len(last)][kept])
             grams.append((hashes[kept] >> np.uint64(64 - _BITS)).astype(np.int32))
         places = np.concatenate(rows), np.concatenate(grams)
-        yield sparse.csr_array((np.ones(len(places[0]), np.float32), places), shape=(stop - start, 2**_BITS))
+        counts = sparse.csr_array((np.ones(len(places[0]), np.float32), places), shape=(stop - start, 2**_BITS))
+        # SciPy 1.13 does not do so by itself.
+        counts.sum_duplicates()
+        yield counts
