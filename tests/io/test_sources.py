@@ -161,7 +161,7 @@ print(sorted({"sklearn", "scipy", "numba", "pandas"} & set(sys.modules)))
 def test_a_gzip_bomb_is_refused_after_its_first_block(reading):
     member = gzip.compress(b"1,2\n" * 2**20)
     tracemalloc.start()
-    with pytest.raises(InputError, match=r"unpacks to about 3\.\d GB"):
+    with pytest.raises(InputError, match="the limit is 200 times"):
         reading(member * 900)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

@@ -71,6 +71,9 @@ def _named(model: str, design: Design, seed: int | None, threads: int) -> Any:
         return svm.LinearSVR(loss="squared_epsilon_insensitive", dual=False)
     if model == "l1":
         folds = min(3, int(np.bincount(design.target).min())) if classify else 3
+        # scikit-learn renamed these in 1.7 and 1.8.
+        is_new = "use_legacy_attributes" in linear_model.LogisticRegressionCV().get_params()
+        steps = "n_alphas" if linear_model.LassoCV().alphas is None else "alphas"
         if classify:
             return linear_model.LogisticRegressionCV(
                 Cs=np.logspace(0, 3, 7) / len(design.target) ** 0.5 / 2,
@@ -80,9 +83,9 @@ def _named(model: str, design: Design, seed: int | None, threads: int) -> Any:
                 cv=model_selection.StratifiedKFold(folds, shuffle=True, random_state=seed),
                 scoring="neg_log_loss",
                 random_state=seed,
-                use_legacy_attributes=False,
+                **({"use_legacy_attributes": False} if is_new else {"penalty": "elasticnet"}),
             )
-        return linear_model.LassoCV(alphas=30, cv=model_selection.KFold(folds, shuffle=True, random_state=seed))
+        return linear_model.LassoCV(**{steps: 30}, cv=model_selection.KFold(folds, shuffle=True, random_state=seed))
     if model == "forest":
         # Leaves of several rows keep a many-valued column of noise from looking useful.
         shared = {"min_samples_leaf": max(1, min(5, len(design.target) // 20)), "random_state": seed, "n_jobs": threads}
