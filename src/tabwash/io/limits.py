@@ -42,7 +42,7 @@ def check_memory(needed: int) -> None:
 def check_unpacked(packed: int, unpacked: int) -> None:
     if unpacked > max(SMALL_FILE, MOST_PACKING * packed):
         raise InputError(
-            f"The gzip file seems to unpack to at least {unpacked / 2**30:,.1f} GB, {unpacked // packed:,} times its size; "
+            f"The gzip file unpacks to at least {unpacked / 2**30:,.1f} GB, {unpacked // packed:,} times its size; "
             f"the limit is {MOST_PACKING} times. If you trust it, unpack it first."
         )
 
