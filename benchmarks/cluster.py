@@ -32,8 +32,8 @@ def main(parts=130):
             workers = set(client.nthreads())
 
             def job():
-                result = tabwash.clean(folder, cluster=client)
-                result.save(Path(scratch, "out"), workers=Workers(client))
+                result = tabwash.clean(folder, cluster=Workers(client))
+                result.save(Path(scratch, "out"))
                 return result.summary
 
             seconds, summary = timed(job)
