@@ -77,14 +77,17 @@ class Batch(WholeTableFinder):
         columns = [table.frame[name] for name in dict.fromkeys([*_compared(table), *table.time, *table.by])]
         return hashed(positional(columns)).to_frame() if columns else pl.DataFrame(schema={HASH: pl.UInt64})
 
-    def _sketch(self, table: Table, rows: np.ndarray) -> Sketch:
+    def _sample(self, table: Table, rows: np.ndarray) -> pl.DataFrame:
         places = _spread(rows)
         columns = [
             table.frame[name][places].alias(f"c{at}") for at, name in enumerate(self.stats_) if name in table.frame
         ]
         if (wall := coverage.wall_clock(table)) is not None:
             columns.append(wall[places])
-        sketch = {"sample": pl.DataFrame([pl.Series("row", rows[places]), *columns]), "rows": self._hashes(table)}
+        return pl.DataFrame([pl.Series("row", rows[places]), *columns])
+
+    def _sketch(self, table: Table, rows: np.ndarray) -> Sketch:
+        sketch = {"sample": self._sample(table, rows), "rows": self._hashes(table)}
         summary = coverage.series_summary(table, self.log, self.measures_, self.coverage_) if self.coverage_ else None
         return sketch if summary is None else {**sketch, "series": summary}
 
@@ -188,7 +191,7 @@ class Batch(WholeTableFinder):
         return max(0.0, 1 - distinct / height)
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
-        comparisons = self._comparisons(self._sketch(table, np.arange(table.height)), table.height)
+        comparisons = self._comparisons({"sample": self._sample(table, np.arange(table.height))}, table.height)
         changes = self._of_columns(comparisons)
         order = sorted(
             comparisons, key=lambda name: (name not in changes, name in changes and not changes[name].broken)

@@ -250,11 +250,10 @@ def swaps(comparisons: Mapping[str, Comparison]) -> Iterator[tuple[str, str]]:
     """Pairs in which each column is now far more like the other than like itself."""
     numbers = [one for one in comparisons.values() if one.then.numbers and one.now.numbers and _has_moved(one)]
     labels = [one for one in comparisons.values() if one.then.labels and one.now.labels and _unlike(one, one) > 0.5]
+    own = {one.name: max(_unlike(one, one), 1e-9) for moved in (numbers, labels) for one in moved[:MOST_MOVED]}
     scored = []
     for first, second in (pair for moved in (numbers, labels) for pair in combinations(moved[:MOST_MOVED], 2)):
-        ratios = [
-            _unlike(one, other) / max(_unlike(one, one), 1e-9) for one, other in ((first, second), (second, first))
-        ]
+        ratios = [_unlike(one, other) / own[one.name] for one, other in ((first, second), (second, first))]
         if max(ratios) < 0.5:
             scored.append((sum(ratios), first.name, second.name))
     taken: set[str] = set()

@@ -133,7 +133,8 @@ def known_values(column: pl.Series, kind: str) -> pl.Series:
     """Without gaps: finite floats, times, or else text."""
     known = column.drop_nulls()
     if kind == "number" and holds_numbers(known.dtype):
-        return known.cast(pl.Float64).filter(known.cast(pl.Float64).is_finite())
+        floats = known.cast(pl.Float64)
+        return floats.filter(floats.is_finite())
     return known if known.dtype.is_temporal() else clock.label_text(known)
 
 

@@ -53,7 +53,8 @@ class Key(RecordCheck):
         names = plain_columns(table) if discover else []
         head = table.slice(0, SAMPLE_ROWS)
         self.counting_ = [name for name in names if _counts_rows(head, name)]
-        unique = [name for name in names if table.kinds[name] == "id" and _is_nearly_unique(table, name)]
+        ids = [name for name in names if table.kinds[name] == "id" and name not in self.counting_]
+        unique = [name for name in ids if _is_nearly_unique(table, name)]
         self.found_ = [name for name in dict.fromkeys(self.counting_ + unique) if [name] not in self.declared_]
         # The columns that a second entry of the same record would not repeat.
         self.serials_ = self.counting_ or unique[:1]
