@@ -6,6 +6,9 @@ from functools import reduce
 
 from tabwash.core.messages import Message, msg
 
+# Characters that take no room, but make two labels differ.
+INVISIBLE = "\u200b\u2060\ufeff\u00ad"
+
 
 def number(value: float) -> str:
     """A value as it stands in the table: 53, 0.7578, 208500."""

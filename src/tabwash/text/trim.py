@@ -3,9 +3,9 @@ from typing import Literal
 import polars as pl
 
 from tabwash.core.messages import msg
+from tabwash.core.text import INVISIBLE
 from tabwash.text.rewriter import Rewriter
 
-_INVISIBLE = "[\u200b\u2060\ufeff\u00ad]"
 # Full-width letters, digits, and the signs of numbers and codes. Chinese commas and brackets are right as they are.
 _WIDE = [chr(code) for code in range(0xFF01, 0xFF5F) if chr(code).isalnum() or chr(code) in "＃＄％＆＊＋－．／＝＠＿"]
 
@@ -29,7 +29,7 @@ class Trim(Rewriter):
     case: Literal["lower", "upper", "title"] | None = None
 
     def rewritten(self, labels: pl.Series) -> pl.Series:
-        labels = labels.str.replace_all(_INVISIBLE, "").str.strip_chars()
+        labels = labels.str.replace_all(f"[{INVISIBLE}]", "").str.strip_chars()
         if self.spaces:
             labels = labels.str.replace_all(r"[^\S\r\n]+", " ")
         if self.width:

@@ -10,6 +10,7 @@ import polars as pl
 from tabwash.core import clock, text
 from tabwash.core.messages import msg
 from tabwash.detect.batch.column_stats import LEVELS, MEDIAN, ColumnStats, Mean, NumberStats
+from tabwash.detect.series.faults.conversions import TEMPERATURES, Conversion
 from tabwash.profile.units import Label
 
 # A break takes this share of the rows that were otherwise, and at least so many rows.
@@ -23,8 +24,6 @@ OTHER_SCALE, OTHER_UNIT = 10.0, 1.5
 APART = 0.3
 # Bounds the pairs that are tried for a swap.
 MOST_MOVED = 60
-# Gain and offset from Celsius to Fahrenheit and to Kelvin, and back.
-_DEGREES = ((1.8, 32.0), (1 / 1.8, -32 / 1.8), (1.0, 273.15), (1.0, -273.15))
 
 
 class Change(NamedTuple):
@@ -183,13 +182,13 @@ def _converted(one: Comparison, then: NumberStats, now: NumberStats) -> bool:
     ways = []
     if one.in_season and Label.of(one.name).is_temperature:
         # Around and below freezing, a thaw moves the readings as far.
-        ways = [way for way in _DEGREES if abs((way[0] - 1) * then.quantiles[MEDIAN] + way[1]) > 30]
+        ways = [way for way in TEMPERATURES if abs((way.factor - 1) * then.quantiles[MEDIAN] + way.offset) > 30]
     elif low > 0 and least > 0:
         power, breadth = round(float(now.magnitudes[MEDIAN] - then.magnitudes[MEDIAN])), np.log10(high / low)
         # Air pressure never moves tenfold. A river does, but a flood leaves the resolution as it was.
         is_no_flood = power < 0 or now.step >= 3 * then.step
         if abs(power) > breadth * (2 if one.in_season and is_no_flood else 30):
-            ways = [(10.0**power, 0.0)]
+            ways = [Conversion(10.0**power)]
     margin = max(high - low, NOTICEABLE / 2 * abs(high)) / 2
     return any(low - margin <= (least - zero) / gain and (most - zero) / gain <= high + margin for gain, zero in ways)
 

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
+from tabwash.core.text import INVISIBLE
+
 
 class Litter(NamedTuple):
     # In the syntax that Python and Polars share.
@@ -13,7 +15,6 @@ class Litter(NamedTuple):
     removed: Callable[[str], str]
 
 
-_INVISIBLE = "\u200b\u2060\ufeff\u00ad"
 # A sentence ends in a stop, a grade in + or -, and C# in #.
 _JUNK = r"([^\s*~^|\\,;，；、_-])\s*[_-]*[*~^|\\,;，；、]+$|([a-z]{3})[#@$]+$"
 # UTF-8 that was read as Windows-1252.
@@ -31,6 +32,6 @@ def _unescaped(label: str) -> str:
 # In the order in which they are removed.
 LITTER = {
     "escape": Litter(rf"[^\W\d](''|\\')[^\W\d]|&(amp|nbsp|quot|lt|gt|apos|#\d+);|{_MOJIBAKE}", _unescaped),
-    "padding": Litter(rf"^\s|\s$|[{_INVISIBLE}]", lambda label: re.sub(f"[{_INVISIBLE}]", "", label).strip()),
+    "padding": Litter(rf"^\s|\s$|[{INVISIBLE}]", lambda label: re.sub(f"[{INVISIBLE}]", "", label).strip()),
     "junk": Litter(_JUNK, lambda label: re.sub(_JUNK, r"\1\2", label)),
 }

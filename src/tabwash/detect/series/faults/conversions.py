@@ -26,20 +26,20 @@ class Conversion(NamedTuple):
     @property
     def said(self) -> str:
         if self.offset:
-            return _TEMPERATURES[self]
+            return TEMPERATURES[self]
         if self.factor > 1:
             return msg("in a unit that makes it {factor} times too large", factor=text.about(self.factor))
         return msg("in a unit that makes it {factor} times too small", factor=text.about(1 / self.factor))
 
 
-_TEMPERATURES = {
+TEMPERATURES = {
     Conversion(1.8, 32): msg("in °F instead of °C"),
     Conversion(1, 273.15): msg("in kelvin instead of °C"),
     Conversion(1 / 1.8, -32 / 1.8): msg("in °C instead of °F"),
     Conversion(1, -273.15): msg("in °C instead of kelvin"),
 }
 # These are far enough apart to be told by the level alone.
-GROSS = [*_TEMPERATURES, *(Conversion(10.0**power) for power in (1, 2, 3, 6, -1, -2, -3, -6))]
+GROSS = [*TEMPERATURES, *(Conversion(10.0**power) for power in (1, 2, 3, 6, -1, -2, -3, -6))]
 # Knots and km/h in m/s, kilometres in a mile, pounds in a kilogram, feet in a metre, inches, psi, and minutes.
 _FACTORS = (1.943844, 3.6, 1.609344, 2.204623, 3.28084, 2.54, 25.4, 6.894757, 14.50377, 33.86389, 60)
 FINE = [Conversion(factor**power) for factor in _FACTORS for power in (1, -1)]
