@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.core.errors import InputError
+from tabwash.core.sampling import thinned
 
 # In seconds.
 HOUR, DAY = 3600, 86_400
@@ -140,7 +141,7 @@ def usual_step(steps: np.ndarray) -> tuple[float, bool]:
     steps = steps[steps > 0]
     if not len(steps):
         return 1.0, False
-    steps = np.sort(steps[:: len(steps) // 10_000 | 1])
+    steps = np.sort(thinned(steps, 10_000, odd=True))
     short = steps[len(steps) // 4]
     near = steps[np.abs(steps - short) <= 2 * JITTER * short]
     step = float(near[len(near) // 2])

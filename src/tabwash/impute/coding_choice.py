@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.base.levels import storable_labels
+from tabwash.core.sampling import stride
 from tabwash.core.table import Table
 from tabwash.impute.codings import MOST_INDICATORS, AngleCoding, Coding, LabelCoding, NumberCoding
 from tabwash.numerics import angles, robust
@@ -28,7 +29,7 @@ def fit_coding(table: Table, name: str, *, private: bool = False) -> Coding:
         return LabelCoding(levels, max(min(repeated, len(levels), MOST_INDICATORS), 1))
     column = table.frame[name].cast(pl.Float64, strict=False)
     low, high = robust.bounded(np.array([column.min(), column.max()], dtype=float)).tolist()
-    probe = robust.bounded(column.gather_every(column.count() // PROBE | 1).drop_nulls().to_numpy())
+    probe = robust.bounded(column.gather_every(stride(column.count(), PROBE, odd=True)).drop_nulls().to_numpy())
     probe = probe if len(probe) else np.array([low, high])
     places = robust.decimals(probe)
     if turn := table.quantity(name).turn:

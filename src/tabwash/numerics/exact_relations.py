@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from tabwash.core.records import Record, insist
+from tabwash.core.sampling import thinned
 from tabwash.numerics import robust
 from tabwash.numerics.covariance import fit_gaussian
 from tabwash.numerics.unskew import logarithm
@@ -129,7 +130,7 @@ def find_formulas(names: Sequence[str], sample: np.ndarray) -> dict[str, Formula
 def find_equations(names: Sequence[str], sample: np.ndarray) -> list[Equation]:
     """The strict search: sums with signs alone and products with small whole powers, each once, with its own result."""
     found: list[Equation] = []
-    columns, few = dict(zip(names, sample.T, strict=True)), sample[:: 1 + len(sample) // SEARCH_ROWS]
+    columns, few = dict(zip(names, sample.T, strict=True)), thinned(sample, SEARCH_ROWS)
     for product in (False, True):
         points, dependent = logarithm(few) if product else few, set()
         for column, ranked in _leads(few, product, strict=True):

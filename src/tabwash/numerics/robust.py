@@ -4,6 +4,8 @@ from typing import Literal
 
 import numpy as np
 
+from tabwash.core.sampling import stride, thinned
+
 # A normal distribution's interquartile range and median absolute deviation, in standard deviations.
 IQR_PER_SIGMA = 1.3489795003921634
 MAD_PER_SIGMA = 0.6744897501960817
@@ -31,7 +33,7 @@ def known(values: np.ndarray) -> np.ndarray:
 
 
 def _probe(values: np.ndarray) -> np.ndarray:
-    return known(values[:: max(1, len(values) // PROBE) | 1])
+    return known(thinned(values, PROBE, odd=True))
 
 
 def decimals(values: np.ndarray) -> int | None:
@@ -80,7 +82,7 @@ def lattice(values: np.ndarray) -> float:
 
 def least_differences(series: np.ndarray) -> np.ndarray:
     """A quick `resolution` of many series, one a row: the least difference in a sample; 0 if all values are alike."""
-    steps = np.diff(np.sort(series[:, :: series.shape[1] // 1024 | 1], axis=1))
+    steps = np.diff(np.sort(thinned(series.T, 1024, odd=True).T, axis=1))
     return np.nan_to_num(np.where(steps > 0, steps, np.inf).min(axis=1, initial=np.inf), posinf=0)
 
 
@@ -134,8 +136,8 @@ def winsorized_std(values: np.ndarray, share: float) -> float:
 
 def noise(series: np.ndarray) -> np.ndarray:
     """(series, 1): the standard deviation from one reading to the next, by the median of the second differences."""
-    stride = series.shape[1] // 256 | 1
-    bends = np.sort(np.abs(series[:, :-2:stride] - 2 * series[:, 1:-1:stride] + series[:, 2::stride]), axis=1)
+    every = stride(series.shape[1], 256, odd=True)
+    bends = np.sort(np.abs(series[:, :-2:every] - 2 * series[:, 1:-1:every] + series[:, 2::every]), axis=1)
     middle = np.isfinite(bends).sum(axis=1, keepdims=True) // 2
     return np.take_along_axis(bends, middle, axis=1) / (MAD_PER_SIGMA * 6**0.5)
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from tabwash.core.clock import usual_step
+from tabwash.core.sampling import stride
 from tabwash.core.timeline import Timeline
 
 # Floats in one batch of windows: 4 MB.
@@ -38,7 +39,7 @@ class Track:
     @cached_property
     def pace(self) -> float:
         """The usual time from one known reading to the next."""
-        at = np.arange(1, len(self.seconds), 1 + len(self.seconds) // 2000)
+        at = np.arange(1, len(self.seconds), stride(len(self.seconds), 2000))
         return usual_step(self.seconds[at] - self.seconds[at - 1])[0]
 
     @cached_property
@@ -96,8 +97,8 @@ def track_of(timeline: Timeline, column: np.ndarray) -> Track:
 
 def quantiles_by(owner: np.ndarray, values: np.ndarray, count: int, shares: list[float]) -> np.ndarray:
     """(shares, series): the lower quantiles of each series' known values, from a sample where there are very many."""
-    stride = max(min(len(values) // SAMPLE, len(values) // (LEAST_SAMPLE * max(count, 1))), 1) | 1
-    owner, values = owner[::stride], values[::stride]
+    every = stride(len(values), max(SAMPLE, LEAST_SAMPLE * count), odd=True)
+    owner, values = owner[::every], values[::every]
     known = ~np.isnan(values)
     owner, values = owner[known], values[known]
     sizes = np.bincount(owner, minlength=count)

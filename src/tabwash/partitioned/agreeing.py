@@ -14,6 +14,7 @@ from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.frames import adapt
 from tabwash.core.messages import msg
+from tabwash.core.sampling import thinned
 from tabwash.io import Conversion, NoRowsError, Reading, ReadOptions, kind_of_cells, read
 
 # Where parts disagree on whether a column holds text, each shows so many of its cells.
@@ -45,7 +46,7 @@ class Part:
         ends = {column.name: pl.concat([column.bottom_k(1), column.top_k(1)]).drop_nulls() for column in zoned}
         known = {column.name: column.count() for column in reading.table}
         texts = (column.drop_nulls() for column in reading.table if options.kinds.get(column.name) == "text")
-        shown = {cells.name: cells.gather_every(1 + len(cells) // SHOWN_CELLS) for cells in texts}
+        shown = {cells.name: thinned(cells, SHOWN_CELLS) for cells in texts}
         return cls(reading, reading.table.height, known, strays, ends, shown)
 
     @property

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from tabwash.core.sampling import stride
 from tabwash.profile import names
 
 # Rows that are compared, and the share that must agree.
@@ -11,8 +12,8 @@ SAMPLE, AGREEING = 200, 0.95
 def calendar_columns(table: pl.DataFrame, numbers: list[str], stamps: pl.Series) -> list[str]:
     if stamps.dtype != pl.Datetime:
         return []
-    stride = table.height // SAMPLE | 1
-    when = stamps.gather_every(stride).dt
+    every = stride(table.height, SAMPLE, odd=True)
+    when = stamps.gather_every(every).dt
     weekday = when.weekday()
     parts = [when.year(), when.quarter(), when.month(), when.week(), when.day(), when.ordinal_day(), when.hour()]
     # The week begins on Monday or Sunday, with 1 or 0.
@@ -21,7 +22,7 @@ def calendar_columns(table: pl.DataFrame, numbers: list[str], stamps: pl.Series)
     ).to_numpy()
     found = []
     for name in numbers:
-        values = table[name].gather_every(stride).cast(pl.Float64, strict=False).to_numpy()
+        values = table[name].gather_every(every).cast(pl.Float64, strict=False).to_numpy()
         same = values[:, None] == known
         agreeing = same[:, same.sum(axis=0).argmax()]
         # Dates without a clock all have the hour 0.

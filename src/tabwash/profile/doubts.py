@@ -12,6 +12,7 @@ import polars as pl
 from tabwash.core import text
 from tabwash.core.findings import Level
 from tabwash.core.messages import msg
+from tabwash.core.sampling import stride
 from tabwash.profile import names
 from tabwash.profile.sentinels import CONVENTIONAL_CODES, Tally, far_codes
 
@@ -139,7 +140,7 @@ class _Witnesses:
 
     def __init__(self, table: pl.DataFrame, columns: list[str]) -> None:
         self._table, self._names = table, columns[:_WITNESS_COLUMNS]
-        self._step = 1 + table.height // _WITNESS_ROWS
+        self._step = stride(table.height, _WITNESS_ROWS)
 
     @cached_property
     def _labels(self) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.core.clock import usual_step
+from tabwash.core.sampling import thinned
 from tabwash.core.table import Table
 from tabwash.profile import names
 from tabwash.profile.signals import HOLD, Order
@@ -17,7 +18,7 @@ _MOST_COLUMNS = 30
 
 def is_log(table: Table, order: Order, measured: list[str]) -> bool:
     """Readings resemble those before them, or at least keep a schedule and say nothing of who or what."""
-    measured = measured[:: len(measured) // _MOST_COLUMNS + 1]
+    measured = thinned(measured, _MOST_COLUMNS)
     # A running balance resembles the one before it in any ledger.
     voters = [name for name in measured if not names.says(names.BALANCE, name)]
     votes = [order.persists(table.frame[name].cast(pl.Float64, strict=False).to_numpy()) for name in voters]

@@ -9,6 +9,7 @@ import numpy as np
 from tabwash.core.clock import DAY, HOUR
 from tabwash.core.counters import dropouts
 from tabwash.core.quantity import Reset
+from tabwash.core.sampling import thinned
 from tabwash.core.timeline import Timeline
 from tabwash.numerics import robust
 
@@ -63,8 +64,7 @@ class Order:
 
 
 def _thinned(values: np.ndarray) -> np.ndarray:
-    # An odd stride does not keep step with a day.
-    return values[:: len(values) // PROBE | 1]
+    return thinned(values, PROBE, odd=True)
 
 
 @dataclass(frozen=True)
@@ -90,8 +90,8 @@ class Signal:
     @cached_property
     def probe(self) -> np.ndarray:
         """Known values from all over the column."""
-        thinned = robust.known(_thinned(self._column))
-        return thinned if len(thinned) >= min(PROBE / 4, len(self._column)) else _thinned(robust.known(self._column))
+        probe = robust.known(_thinned(self._column))
+        return probe if len(probe) >= min(PROBE / 4, len(self._column)) else _thinned(robust.known(self._column))
 
     @cached_property
     def is_whole(self) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from tabwash.core import text
 from tabwash.core.clock import DAY, YEAR
+from tabwash.core.sampling import thinned
 
 # The bulk of the values keeps at least this share of an axis; wilder ones are drawn at its edge.
 BULK_SHARE = 0.25
@@ -63,7 +64,7 @@ def extent(values: np.ndarray) -> tuple[float, float]:
     if not len(values):
         return 0.0, 1.0
     low, high = float(values.min()), float(values.max())
-    near, far = np.quantile(values[:: max(1, len(values) // 20_000)], [0.01, 0.99], method="nearest")
+    near, far = np.quantile(thinned(values, 20_000, odd=True), [0.01, 0.99], method="nearest")
     room = (far - near) * (1 / BULK_SHARE - 1)
     return (max(low, near - room), min(high, far + room)) if room else (low, high)
 

@@ -7,6 +7,7 @@ from tabwash.core import text
 from tabwash.core.clock import Series
 from tabwash.core.findings import Finding
 from tabwash.core.messages import msg
+from tabwash.core.sampling import thinned
 from tabwash.report.axes import extent
 from tabwash.report.figures import Figure, clipped, of_series
 from tabwash.report.svg import BOTTOM, TOP, Canvas
@@ -65,7 +66,7 @@ def close_up(
 def among_others(table: pl.DataFrame, name: str, against: str, found: Finding) -> Figure:
     """A scatter plot of two columns, on which the finding stands apart."""
     part = table.select(against, name).cast(pl.Float64, strict=False)
-    across, up = part[np.arange(0, part.height, 1 + part.height // MOST_POINTS)].to_numpy().T
+    across, up = thinned(part, MOST_POINTS).to_numpy().T
     own_across, own_up = part[found.rows[:MOST_POINTS]].to_numpy().T
     expected = _expected(found)[:MOST_POINTS] if found.column == name else np.full(len(own_up), np.nan)
     title = msg("{column} against {other}", column=clipped(name, 60), other=clipped(against, 60))

@@ -10,6 +10,7 @@ import polars as pl
 from tabwash.core import clock, text
 from tabwash.core.findings import Finding
 from tabwash.core.messages import msg, plural
+from tabwash.core.sampling import stride, thinned
 from tabwash.report.axes import Axis, extent, finite
 from tabwash.report.close_up import times_of
 from tabwash.report.column_story import ColumnStory, is_stretch, rows_in, to_draw
@@ -121,7 +122,7 @@ def _distribution(story: ColumnStory, title: str, odd: np.ndarray) -> Figure:
 
 def _counts(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """Of a long column, those of an even sample, since no bar shows more. What lies beyond counts at the ends."""
-    every = 1 + len(values) // MOST_BINNED
+    every = stride(len(values), MOST_BINNED)
     return every * np.histogram(np.clip(values[::every], edges[0], edges[-1]), edges)[0]
 
 
@@ -140,7 +141,7 @@ def _bin_edges(known: np.ndarray, low: float, high: float) -> np.ndarray:
 
 
 def _box_plot(canvas: Canvas, known: np.ndarray, axis: Axis, middle: int) -> None:
-    known = known[:: max(1, len(known) // 20_000)]
+    known = thinned(known, 20_000, odd=True)
     first, median, third = np.quantile(known, [0.25, 0.5, 0.75])
     inside = known[(known >= first - 1.5 * (third - first)) & (known <= third + 1.5 * (third - first))]
     low, first, median, third, high = axis.pixels(np.array([inside.min(), first, median, third, inside.max()]))

@@ -9,6 +9,7 @@ from tabwash.base import Finder
 from tabwash.core import text
 from tabwash.core.exhibits import Exhibit, HeatExhibit, HistogramExhibit, ScatterExhibit, TableExhibit
 from tabwash.core.messages import msg
+from tabwash.core.sampling import thinned
 from tabwash.core.table import Table
 from tabwash.recipe.outcome import RunResult, StepRun
 
@@ -52,9 +53,7 @@ def _agreement(scores: dict[str, np.ndarray], flags: dict[str, np.ndarray]) -> l
         rows=text.count(int((votes > 0).sum()), "row"),
         by_all=int((votes == len(flags)).sum()),
     )
-    ranks = np.array(
-        [pl.Series(values[:: max(1, len(votes) // 50_000)]).rank().to_numpy() for values in scores.values()]
-    )
+    ranks = np.array([pl.Series(thinned(values, 50_000, odd=True)).rank().to_numpy() for values in scores.values()])
     ranks -= ranks.mean(axis=1, keepdims=True)
     ranks /= np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), 1e-12)
     return [

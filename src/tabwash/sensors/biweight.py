@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tabwash.core.sampling import thinned
 from tabwash.numerics.robust import MAD_PER_SIGMA
 from tabwash.sensors.agreement import earliest_tight
 
@@ -22,7 +23,7 @@ def biweight_regression(terms: np.ndarray, target: np.ndarray, *, may_fail: bool
     rows = np.flatnonzero(~np.isnan(terms.sum(axis=1) + target))
     if len(rows) <= terms.shape[1]:
         return np.full(terms.shape[1], np.nan)
-    rows = rows[:: len(rows) // FIT_ROWS + 1]
+    rows = thinned(rows, FIT_ROWS)
     terms, target = terms[rows], target[rows]
     scales = np.where(np.ptp(terms, axis=0) > 0, terms.std(axis=0), np.inf)
     design = np.column_stack([(terms - terms.mean(axis=0)) / scales, np.ones(len(rows))])

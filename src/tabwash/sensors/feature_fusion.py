@@ -11,6 +11,7 @@ from tabwash.core.errors import InputError
 from tabwash.core.exhibits import Exhibit
 from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, Probability, Within
+from tabwash.core.sampling import stride
 from tabwash.core.table import Table
 from tabwash.sensors import charts
 from tabwash.sensors.bank import with_new_columns
@@ -51,7 +52,7 @@ class FeatureFusion(TimeStep, Transformer):
     def _fit(self, table: Table) -> None:
         if not (table.columns and self.features) or len(set(self.features)) < len(self.features):
             raise InputError("FeatureFusion needs a number column, and a list of features without repeats.")
-        every = table.height // FIT_ROWS + 1
+        every = stride(table.height, FIT_ROWS)
         features = np.ma.masked_invalid(np.hstack([self._features(table, name)[::every] for name in table.columns]))
         self.centres_, spreads = features.mean(axis=0).filled(0), features.std(axis=0).filled(0)
         # A feature that varies only by rounding must not be blown up to unit variance.

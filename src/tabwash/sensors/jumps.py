@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tabwash.core.sampling import thinned
 from tabwash.numerics import robust
 
 # The degree and the readings on either side. The design that errs least on the series itself is used.
@@ -42,7 +43,7 @@ def jump_at(times: np.ndarray, values: np.ndarray, stretch: np.ndarray, at: int)
         centres = centres[stretch[centres - side] == stretch[centres + skipped + side - 1]]
         if len(centres) < side:
             continue
-        trials = values[centres[:: len(centres) // PLACEBOS | 1, None] + offsets]
+        trials = values[thinned(centres, PLACEBOS, odd=True)[:, None] + offsets]
         design = _design(offsets - (skipped - 1) / 2, degree)
         fits = trials @ np.linalg.pinv(design).T
         error = max(float(np.quantile(np.abs(fits[:, -1]), 0.9)) / _NORMAL_90, robust.resolution(values) / 2)

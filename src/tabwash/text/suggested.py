@@ -7,6 +7,7 @@ import polars as pl
 
 from tabwash.core import text
 from tabwash.core.messages import msg
+from tabwash.core.sampling import thinned
 from tabwash.text.numbers_in_text import find_parts, tidied
 from tabwash.text.trim import Trim
 
@@ -45,7 +46,7 @@ def suggestions(table: pl.DataFrame) -> list[Suggestion]:
     'text.extract columns=pay'
     """
     found = []
-    sample = table.select(pl.col(pl.String, pl.Categorical)).gather_every(1 + table.height // SAMPLE_ROWS)
+    sample = thinned(table.select(pl.col(pl.String, pl.Categorical)), SAMPLE_ROWS)
     for column in sample:
         name, labels = column.name, column.cast(pl.String).drop_nulls()
         typed = name if re.fullmatch(r"[^\W\d]\w*", name) else f"“{name}”" if '"' in name else f'"{name}"'

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from tabwash.core.records import Record, insist
+from tabwash.core.sampling import thinned
 from tabwash.numerics.microaggregation import GROUP_ROWS
 
 # Centres of k-means that outline where rows lie, and its rounds. More outline finer clusters, at a cost per row.
@@ -44,7 +45,7 @@ def fit_screen(filled: np.ndarray, facts: np.ndarray, pooled: np.ndarray, share:
     points = np.clip(filled, -REACH, REACH)
     # Odd rows must not draw a pivot to themselves.
     calm = points[pooled <= np.quantile(pooled, 0.95)]
-    pivots = calm[:: len(calm) // PIVOTS + 1]
+    pivots = thinned(calm, PIVOTS)
     for _ in range(ROUNDS):
         member = ((pivots * pivots).sum(axis=1) - 2 * calm @ pivots.T).argmin(axis=1) == np.arange(len(pivots))[:, None]
         member = member[member.sum(axis=1) >= min(GROUP_ROWS, member.sum(axis=1).max())]

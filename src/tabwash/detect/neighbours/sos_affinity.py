@@ -14,6 +14,7 @@ import numpy as np
 
 from tabwash.core.errors import InputError
 from tabwash.core.records import Record, insist
+from tabwash.core.sampling import stride
 from tabwash.numerics.compiled import in_chunks
 from tabwash.numerics.neighbours import Pairs, ReferenceSet, Search
 from tabwash.numerics.neighbours.search import PAIRS
@@ -158,11 +159,11 @@ class Affinities(Record):
 def _refuse_if_endless(rows: Rows, reach: np.ndarray) -> None:
     if len(reach) ** 2 <= MOST_PAIRS:
         return
-    stride, found = len(reach) // PROBED_ROWS + 1, list[int]()
+    every, found = stride(len(reach), PROBED_ROWS), list[int]()
     # Nothing lies within a radius of NaN.
-    radii = np.where(np.arange(len(reach)) % stride, np.nan, reach)
+    radii = np.where(np.arange(len(reach)) % every, np.nan, reach)
     rows.visit(lambda pairs: found.append(len(pairs.ids)), None, radii)
-    if (pairs := sum(found) * stride) > MOST_PAIRS:
+    if (pairs := sum(found) * every) > MOST_PAIRS:
         raise InputError(
             f"SOS would have to weigh about {pairs:.0e} pairs of these {len(reach):,} rows; its limit is "
             f"{MOST_PAIRS:.0e}. Fit it on a sample or on fewer columns, or use detect.lof or detect.knn."

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from tabwash.core.sampling import stride
 from tabwash.numerics import robust
 
 Floats = NDArray[np.floating]
@@ -123,7 +124,7 @@ def sample_of(windows: int) -> NDArray[np.intp]:
 
 def _standardised(series: Floats) -> tuple[Floats, Floats]:
     """The series centred and scaled, so that float32 keeps their detail, and the scale."""
-    sample = np.sort(series[:, :: series.shape[1] // 256 | 1], axis=1)
+    sample = np.sort(series[:, :: stride(series.shape[1], 256, odd=True)], axis=1)
     last = np.maximum(np.isfinite(sample).sum(axis=1, keepdims=True) - 1, 0)
     low, centre, high = np.take_along_axis(sample, (last * [0.05, 0.5, 0.95]).astype(int), axis=1).T[..., None]
     unit = np.where(high > low, high - low, np.fmax(np.abs(centre), 1))

@@ -13,6 +13,7 @@ from tabwash.core.findings import Finding
 from tabwash.core.messages import msg
 from tabwash.core.parameters import Positive, Probability
 from tabwash.core.records import Record, insist
+from tabwash.core.sampling import stride
 from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import CellDetector, Cells, Hit
 from tabwash.detect.series import forecasting
@@ -86,7 +87,7 @@ class ResidualDetector(CellDetector, PerSeries):
 
     def _fit_column(self, table: Table, name: str) -> Residuals:
         forecaster, column = self._fit_forecaster(table, name), table.values(name)
-        chosen = table.series[:: table.height // SCALE_ROWS + 1]
+        chosen = table.series[:: stride(table.height, SCALE_ROWS)]
         readings = [angles.unwrapped(column[series.rows], forecaster.turn) for series in chosen]
         predictors = [self._predictor_for(table, series, forecaster) for series in chosen]
         step, limit = robust.resolution(column), np.inf

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from tabwash.core.records import Record, insist
+from tabwash.core.sampling import thinned
 
 # A scatter is singular when an axis has less than this share of the columns' own; it is then shrunk by RIDGE.
 SINGULAR, RIDGE = 1e-10, 1e-6
@@ -193,7 +194,7 @@ class GroupMoments(Record):
         width, freedom = self.rank, self.rank * (self.rank + 1) * (self.rank + 2) / 6
         if len(points) <= width + len(self.counts) or not width:
             return Test(np.nan, (freedom,), np.nan), Test(np.nan, (), np.nan)
-        residuals = (points - self.means[groups])[:: -(-len(points) // SKEWNESS_ROWS)]
+        residuals = thinned(points - self.means[groups], SKEWNESS_ROWS)
         products = residuals @ self.precision @ residuals.T * self.counts.sum() / self.freedom
         size, usual = len(residuals), width * (width + 2)
         skewness = size * (products**3).mean() / 6

@@ -14,6 +14,7 @@ from tabwash.core.errors import InputError
 from tabwash.core.max_gap import longest_gap, parse_max_gap
 from tabwash.core.parameters import Names, Within
 from tabwash.core.quantity import Quantity
+from tabwash.core.sampling import thinned
 from tabwash.core.table import Table
 from tabwash.core.timeline import Timeline
 from tabwash.impute.auto import constraints, policy, reasons
@@ -209,7 +210,7 @@ class AutoImputer(Imputer):
         """Test the straight line in each column. The result is a sample of the short gaps, where it passed."""
         bridged = {}
         for name in (name for name in gaps if name in table.numbers):
-            cells = gaps[name][:: len(gaps[name]) // PROBE + 1]
+            cells = thinned(gaps[name], PROBE)
             if len(cells):
                 cells = cells[lengths(sheet, Cases(cells, cells, spans_of(sheet, name, cells))) <= longest]
             self.lines_[name] = judge_line(sheet, name, cells, longest, rng)

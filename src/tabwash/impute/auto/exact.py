@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from tabwash.base.levels import STORED_LABELS, STORED_ROWS
+from tabwash.core.sampling import stride, thinned
 from tabwash.impute.auto.lookups import Lookup, determined_by, fit_lookup
 from tabwash.impute.codings import Coding, LabelCoding, NumberCoding
 from tabwash.impute.encoded_table import EncodedTable
@@ -105,7 +106,7 @@ def _dependencies(
 
 def _stored_list(sheet: EncodedTable, source: str, name: str, private: bool) -> Lookup | None:
     """A code list with the entries that a fitted file may hold."""
-    keys, values = (sheet.values[one][:: sheet.height // LIST_ROWS | 1] for one in (source, name))
+    keys, values = (thinned(sheet.values[one], LIST_ROWS, odd=True) for one in (source, name))
     if (found := fit_lookup(source, keys, values)) is None:
         return None
     lookup, rows = found
@@ -140,7 +141,7 @@ def borne_out(
     if isinstance(relation, Lookup):
         lookup = _extended(relation, written, sound, name)
         return None if lookup is None else lookup.apply(columns)
-    coding, probe = written.codings[name], slice(None, None, written.height // robust.PROBE | 1)
+    coding, probe = written.codings[name], slice(None, None, stride(written.height, robust.PROBE, odd=True))
     assert isinstance(coding, NumberCoding)
     known = written.values[name][probe]
     misses = np.abs(relation.apply({source: written.values[source][probe] for source in relation.sources}) - known)

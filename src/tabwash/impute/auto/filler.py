@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tabwash.core.records import Record, insist
+from tabwash.core.sampling import thinned
 from tabwash.impute.auto import gap_regression
 from tabwash.impute.auto.features import Evidence, choose_sensors, from_row, with_series
 from tabwash.impute.auto.holdout import FEWEST_TRIALS, Cases, Trials
@@ -64,7 +65,7 @@ class Filler(Record):
             return self
         groups = sheet.values[self.offsets.column]
         known = np.flatnonzero(~np.isnan(sheet.values[name] + groups))
-        if not len(known := known[:: len(known) // OFFSET_ROWS + 1]):
+        if not len(known := thinned(known, OFFSET_ROWS)):
             return self
         expected = self.predict(sheet, name, gaussian, Cases(known, sheet.rows(known), None))
         errors = (sheet.codings[name].target(sheet.values[name][known]) - expected)[:, 0]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tabwash.core.records import Record
+from tabwash.core.sampling import stride
 from tabwash.impute.auto.holdout import FEWEST_TRIALS, LONGEST_OTHER, Cases, Trials, draw_trials, lengths, straight_line
 from tabwash.impute.codings import LabelCoding, NumberCoding
 from tabwash.impute.encoded_table import EncodedTable
@@ -100,7 +101,7 @@ def _typical(sheet: EncodedTable, name: str, trials: Trials) -> np.ndarray:
     firsts, one_of, series = np.unique(trials.spans.first, return_index=True, return_inverse=True)
     medians = []
     for first, last in zip(firsts, trials.spans.last[one_of], strict=True):
-        own = np.sort(robust.known(values[first : last + 1 : (last - first) // robust.PROBE | 1]))
+        own = np.sort(robust.known(values[first : last + 1 : stride(last - first, robust.PROBE, odd=True)]))
         medians.append(own[len(own) // 2] if len(own) >= FEWEST_TRIALS else coding.median)
     return np.array(medians, dtype=float)[series]
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from tabwash.core.messages import msg
+from tabwash.core.sampling import thinned
 from tabwash.io import words
 from tabwash.io.types import codes, numbers, proposals
 from tabwash.io.types.decimal_marks import PROVING_CELLS, decimal_mark
@@ -164,7 +165,7 @@ def _may_be_numbers(sample: pl.Series) -> bool:
     # Brackets on every number hold area codes or standard errors; full groups in every one, telephone numbers.
     if len(sample) > 1 and sample.str.contains(r"^\([0-9.]+\)$|^[0-9]{3}( [0-9]{3}){2,}$").all():
         return False
-    numeric = sum(map(numbers.looks_numeric, sample.gather_every(1 + len(sample) // 100)))
+    numeric = sum(map(numbers.looks_numeric, thinned(sample, 100)))
     censored = sample.str.contains(words.CENSORED).sum()
     return 4 * numeric >= min(len(sample), 50) > 0 or 2 * censored >= len(sample) > 0
 

@@ -9,6 +9,7 @@ import polars as pl
 from tabwash.core import text
 from tabwash.core.findings import Finding
 from tabwash.core.messages import Message
+from tabwash.core.sampling import thinned
 from tabwash.io import words
 from tabwash.io.options import ReadOptions
 
@@ -120,7 +121,7 @@ def sample_of(cells: pl.Series) -> pl.Series:
         if len(sample) > SAMPLE / 10:
             return sample
         known = known.filter(~is_gap(known))
-        known = known.gather_every(1 + len(known) // SAMPLE)
+        known = thinned(known, SAMPLE)
     return _written(known)
 
 

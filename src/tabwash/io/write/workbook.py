@@ -14,6 +14,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.utility import quote_sheetname
 
+from tabwash.core.sampling import thinned
 from tabwash.io.appearance import REMARKS, Appearance
 from tabwash.io.workbook import number_formats
 from tabwash.io.write.table import Sheet, text_of
@@ -186,7 +187,7 @@ def _fill(book: Any, page: Any, sheet: Sheet, appearance: Appearance) -> None:
 
 def _width(column: pl.Series, layout: str) -> float:
     """Wide enough that no number shows as ###. A Chinese character takes three bytes and two places."""
-    texts = pl.concat([pl.Series([column.name]), text_of(column.gather_every(1 + len(column) // 1000))])
+    texts = pl.concat([pl.Series([column.name]), text_of(thinned(column, 1000))])
     shown = ((texts.str.len_bytes() + texts.str.len_chars()) / 2).to_numpy()
     cells = np.nanmax(shown[1:], initial=0)
     if column.dtype.is_numeric():

@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tabwash.core.sampling import thinned
 from tabwash.numerics.neighbours.metric import Metric
 from tabwash.numerics.neighbours.order import FEW_COLUMNS, LEAF, nearby_order
 
@@ -58,7 +59,7 @@ class Packets(NamedTuple):
 
 @np.errstate(over="ignore")
 def build(points: np.ndarray, metric: Metric) -> Tree:
-    sample = np.nan_to_num(points[:: len(points) // 256 + 1])
+    sample = np.nan_to_num(thinned(points, 256))
     # Codes stay whole and the scale is a power of two, so that nominal columns are exact.
     centre = np.where(metric.nominal, 0.0, np.median(sample, axis=0))
     sizes = np.abs(sample - centre)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tabwash.core.clock import DAY, HOUR
+from tabwash.core.sampling import stride, thinned
 from tabwash.numerics import robust, seasons
 from tabwash.numerics.track import Track
 
@@ -40,7 +41,7 @@ def roughest_season(track: Track) -> float:
     """The season of the calendar whose pattern makes up most of the track's roughness, or 0."""
     bumps = track.bumps()
     at = np.flatnonzero(~np.isnan(bumps))
-    at = at[:: 1 + len(at) // 1500]
+    at = thinned(at, 1500)
     best, least = 0.0, SEASON_GAIN
     for period in seasons.calendar_seasons(track.pace, track.span) if len(at) else ():
         cap = np.quantile(np.abs(bumps[at]), 0.9)
@@ -58,7 +59,7 @@ def season(track: Track, period: float) -> np.ndarray:
     first = np.maximum(np.minimum(at - size // 2, stop - size), start)
     last = np.minimum(first + size, stop)
     # Gross errors are kept out of the level: they would spoil the running sum for good.
-    low, high = np.quantile(track.values[:: 1 + len(at) // 5000], [0.01, 0.99])
+    low, high = np.quantile(track.values[:: stride(len(at), 5000)], [0.01, 0.99])
     sums = np.append(0, np.cumsum(np.clip(track.values - low, low - high, 2 * (high - low))))
     departures = track.values - low - (sums[last] - sums[first]) / (last - first)
     batches = np.array_split(at, 1 + len(at) // BATCH_READINGS)

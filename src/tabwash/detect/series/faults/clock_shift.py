@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tabwash.core.clock import DAY, HOUR
+from tabwash.core.sampling import stride
 from tabwash.detect.series.faults.baseline import Windows
 from tabwash.numerics import robust
 from tabwash.numerics.track import Track
@@ -31,7 +32,7 @@ class Phases(NamedTuple):
 def daily_phases(track: Track, rests_at_night: bool) -> Phases:
     days = Windows.of(track, DAY)
     # Sunrise and sunset keep time whatever the clouds do. Steps are free of the trend, and their clipping of spikes.
-    sample = np.s_[:: len(track.values) // 5000 | 1]
+    sample = np.s_[:: stride(len(track.values), 5000, odd=True)]
     signal = track.values > np.quantile(track.values[sample], 0.9) / 100 if rests_at_night else track.values
     steps = np.diff(signal.astype(float, copy=False), prepend=0)
     steps[track.edges[track.edges < len(steps)]] = 0

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tabwash.core.clock import stretches
+from tabwash.core.sampling import stride
 from tabwash.detect.series.faults.offset_steps import FLANK, JUMP, REACH
 from tabwash.detect.series.faults.usual import Usual
 
@@ -72,10 +73,10 @@ def _sound_range(values: np.ndarray, usual: Usual, fitted: Usual | None) -> Usua
         order = np.argsort(levels)
         middle = levels[order[np.searchsorted(np.cumsum(sizes[order]), len(values) / 2)]]
         sound = np.abs(levels - middle) <= usual.swing
-    stride = len(values) // 20_000 + 1
+    every = stride(len(values), 20_000)
     for _ in range(FLANK):
         kept = values[np.repeat(sound, sizes)]
-        low, high = np.quantile(kept[:: stride if len(kept) > 1000 * stride else 1], [SOUND, 1 - SOUND])
+        low, high = np.quantile(kept[:: every if len(kept) > 1000 * every else 1], [SOUND, 1 - SOUND])
         if fitted is not None:
             # Where the season has moved the level, the fitted range still says how widely the sensor ranges.
             slack = max(fitted.width - (high - low), 0) / 2
