@@ -243,7 +243,7 @@ def test_the_command_stacks_and_the_result_is_reviewed_and_undone(command, peopl
 
 def test_a_quoted_glob_reaches_us_unexpanded_on_windows(command, monkeypatch):
     seen = {}
-    monkeypatch.setattr("typer.core.TyperGroup.main", lambda self, **options: seen.update(options) or exit(0))
+    monkeypatch.setattr("click.Group.main", lambda self, **options: seen.update(options) or exit(0))
     command("clean", "logs/*.csv")
     assert seen["windows_expand_args"] is False
 

@@ -10,7 +10,7 @@ import numpy as np
 import openpyxl
 import polars as pl
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from tabwash.cli.commands import app
 from tabwash.core.findings import SCHEMA

@@ -6,6 +6,8 @@ import signal
 import sys
 import warnings
 
+import click
+
 from tabwash.core import process
 from tabwash.core.errors import InputError, KeptFileWarning
 
@@ -35,12 +37,15 @@ def main() -> None:
         from tabwash.cli.commands import app
 
         # On Windows the library would expand a glob even in quotes, and parts would arrive as single files.
-        app(prog_name="tabwash", windows_expand_args=False)
+        sys.exit(app(prog_name="tabwash", windows_expand_args=False, standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(BAD_INPUT)
     except InputError as error:
         _fail(str(error), BAD_INPUT)
     except MemoryError:
         _fail("There is not enough memory. Split the file into parts and use --cluster local.", BAD_INPUT)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, click.Abort):
         _fail("Interrupted.", INTERRUPTED)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,111 +1,79 @@
 """The commands. Each imports what it needs when it runs, so that --help answers at once."""
 
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any, get_args
 
-import typer
+import click
 
 import tabwash
-from tabwash.cli import arguments as a
 from tabwash.cli import printing
+from tabwash.cli.arguments import ALL, OF_RESULTS, Group, choice, options
 from tabwash.cli.ending import Ending
 from tabwash.cli.terminal import progress, say, system_language
+from tabwash.core.choices import Action, Language
 from tabwash.core.messages import msg, render
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+_READING = "time by target kind sheet encoding separator decimal header dates"
+_REPLAYING = "fill max-gap sheet encoding out format scores lang verbatim force cluster fail-on json"
+_files = click.argument("files", metavar="FILE...", nargs=-1, required=True)
+_folder = click.argument("folder", metavar="DIR", type=Path)
 
 
-def _options(given: dict[str, Any]) -> dict[str, Any]:
-    """Those of a command's arguments that are the library's options."""
-    own = ("fitted", "file", "out", "format", "force", "cluster", "fail_on", "as_json")
-    return {name: value for name, value in given.items() if name not in own}
-
-
-def _version(asked: bool) -> None:
-    if asked:
-        say(f"tabwash {tabwash.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _tabwash(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
+@click.group(cls=Group, context_settings={"max_content_width": 120})
+@click.version_option(tabwash.__version__, message="tabwash %(version)s", help="Show the version.")
+def app() -> None:
     """Clean a messy table or sensor log: outliers explained, gaps filled, every change logged."""
 
 
-@app.command()
-def clean(
-    file: a.Files,
-    out: a.Out = None,
-    time: a.Time = None,
-    by: a.By = None,
-    target: a.Target = None,
-    kinds: a.Kind = None,
-    fill: a.Fill = None,
-    max_gap: a.MaxGap = None,
-    outliers: a.Outliers = None,
-    missing: a.Missing = None,
-    range: a.Range = None,
-    key: a.Key = None,
-    rule: a.Rule = None,
-    resample: a.Resample = None,
-    features: a.Features = False,
-    step: a.Step = None,
-    recipe: a.Recipe = None,
-    seed: a.Seed = None,
-    sheet: a.Sheet = None,
-    encoding: a.Encoding = None,
-    separator: a.Separator = None,
-    decimal: a.Decimal = None,
-    header: a.Header = None,
-    dates: a.Dates = None,
-    join: a.Join = False,
-    format: a.Format = None,
-    flags: a.Flags = False,
-    scores: a.Scores = False,
-    lang: a.Lang = None,
-    verbatim: a.Verbatim = False,
-    force: a.Force = False,
-    cluster: a.Cluster = None,
-    fail_on: a.FailOn = None,
-    as_json: a.Json = False,
-) -> None:
-    """Read, plan, fit, run and report. Needs no options."""
-    given = dict(locals(), lang=lang or system_language())
+@app.command(params=list(ALL))
+@_files
+def clean(**given: Any) -> None:
+    """Read, plan, fit, run and report. Needs no options.
+
+    FILE is CSV, TSV, logger text, xlsx, xls, Parquet or JSON lines. Give several to stack them, or a folder or
+    quoted glob of parts.
+    """
     from tabwash.api import jobs
 
-    output, ending = jobs.Output(jobs.out_folder(file, out), format, force, verbatim), Ending.of(fail_on, as_json)
+    _into_folder(jobs.clean, **given)
+
+
+@app.command(params=options(_REPLAYING))
+@click.argument("fitted", type=Path)
+@_files
+def apply(fitted: Path, **given: Any) -> None:
+    """Replay a fitted recipe on a raw file. Learns nothing from it.
+
+    FITTED is the fitted.zip of an earlier run. FILE is whatever clean takes.
+    """
+    from tabwash.api import jobs
+
+    _into_folder(partial(jobs.apply, fitted), **given)
+
+
+def _into_folder(job: Callable[..., Any], files: tuple[str, ...], cluster: str | None, **given: Any) -> None:
+    """What is left of the arguments, once the command's own are taken out, are the library's options."""
+    from tabwash.api import jobs
+
+    ending = Ending.of(given.pop("fail_on"), given.pop("as_json"))
+    out = jobs.out_folder(files, given.pop("out"))
+    output = jobs.Output(out, given.pop("format"), given.pop("force"), given["verbatim"])
     with progress():
-        written = jobs.clean(file, _options(given), output, cluster)
+        written = job(list(files), given | {"lang": given["lang"] or system_language()}, output, cluster)
     ending.conclude(written)
 
 
-@app.command()
-def inspect(
-    file: a.File,
-    as_json: a.Json = False,
-    time: a.Time = None,
-    by: a.By = None,
-    target: a.Target = None,
-    kinds: a.Kind = None,
-    sheet: a.Sheet = None,
-    encoding: a.Encoding = None,
-    separator: a.Separator = None,
-    decimal: a.Decimal = None,
-    header: a.Header = None,
-    dates: a.Dates = None,
-    verbatim: a.Verbatim = False,
-) -> None:
+@app.command(params=options(f"{_READING} verbatim json"))
+@click.argument("file", type=Path)
+def inspect(file: Path, as_json: bool, **given: Any) -> None:
     """Show how the file is read, and each column's kind and gaps. Writes nothing."""
-    given = {name: value for name, value in locals().items() if name not in ("file", "as_json")}
     from tabwash.io import describe, read
     from tabwash.recipe.options import Options
 
-    readings = read(Path(file), Options.of(given).reading())
+    readings = read(file, Options.of(given).reading())
     if as_json:
         printing.as_json([describe(reading) for reading in readings])
         return
@@ -113,42 +81,10 @@ def inspect(
         printing.inspection(reading, describe(reading))
 
 
-@app.command()
-def apply(
-    fitted: Annotated[Path, typer.Argument(help="The fitted.zip of an earlier run.", metavar="FITTED")],
-    file: a.Files,
-    out: a.Out = None,
-    fill: a.Fill = None,
-    max_gap: a.MaxGap = None,
-    sheet: a.Sheet = None,
-    encoding: a.Encoding = None,
-    format: a.Format = None,
-    scores: a.Scores = False,
-    lang: a.Lang = None,
-    verbatim: a.Verbatim = False,
-    force: a.Force = False,
-    cluster: a.Cluster = None,
-    fail_on: a.FailOn = None,
-    as_json: a.Json = False,
-) -> None:
-    """Replay a fitted recipe on a raw file. Learns nothing from it."""
-    given = dict(locals(), lang=lang or system_language())
-    from tabwash.api import jobs
-
-    output, ending = jobs.Output(jobs.out_folder(file, out), format, force, verbatim), Ending.of(fail_on, as_json)
-    with progress():
-        written = jobs.apply(fitted, file, _options(given), output, cluster)
-    ending.conclude(written)
-
-
-@app.command()
-def review(
-    folder: Annotated[Path, typer.Argument(help="The folder that holds findings.csv.", metavar="DIR")],
-    outliers: Annotated[a.Action | None, typer.Option(help="What to do about the confirmed findings.")] = None,
-    input: Annotated[Path | None, typer.Option(help="The cleaned file, if it has moved.", metavar="FILE")] = None,
-    lang: a.LangOfResults = None,
-) -> None:
-    """Carry out the decisions typed into findings.csv or the workbook, and rank the rest again."""
+@app.command(params=[choice("--outliers", get_args(Action), "What to do about the confirmed findings."), *OF_RESULTS])
+@_folder
+def review(folder: Path, outliers: Action | None, input: Path | None, lang: Language | None) -> None:
+    """Carry out the decisions in findings.csv or the workbook. The rest is ranked again."""
     from tabwash.api import jobs
 
     with progress():
@@ -156,14 +92,11 @@ def review(
     Ending().conclude(written)
 
 
-@app.command("open")
-def open_workbench(
-    folder: Annotated[Path, typer.Argument(help="A folder of results.", metavar="DIR")],
-    port: Annotated[int, typer.Option(help="The port. By default, any free one.", min=0, max=65535)] = 0,
-    browser: Annotated[bool, typer.Option(help="Whether to start the browser.")] = True,
-    input: Annotated[Path | None, typer.Option(help="The cleaned file, if it has moved.", metavar="FILE")] = None,
-    lang: a.LangOfResults = None,
-) -> None:
+@app.command("open", params=list(OF_RESULTS))
+@_folder
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="The port. By default, any free one.")
+@click.option("--browser/--no-browser", default=True, help="Whether to start the browser.")
+def open_workbench(folder: Path, port: int, browser: bool, input: Path | None, lang: Language | None) -> None:
     """Settle the findings in the browser."""
     import threading
     import webbrowser
@@ -183,24 +116,10 @@ def open_workbench(
         workbench.close()
 
 
-@app.command()
-def compare(
-    file: a.File,
-    time: a.Time = None,
-    by: a.By = None,
-    target: a.Target = None,
-    kinds: a.Kind = None,
-    missing: a.Missing = None,
-    seed: a.Seed = None,
-    sheet: a.Sheet = None,
-    encoding: a.Encoding = None,
-    separator: a.Separator = None,
-    decimal: a.Decimal = None,
-    header: a.Header = None,
-    dates: a.Dates = None,
-) -> None:
-    """Back-test the imputers on this file: hide known cells, and print each one's error and time."""
-    given = {name: value for name, value in locals().items() if name != "file"}
+@app.command(params=options(f"{_READING} missing seed"))
+@click.argument("file")
+def compare(file: str, **given: Any) -> None:
+    """Back-test the imputers on this file. It hides known cells, and prints each one's error and time."""
     from tabwash.api import jobs
 
     with progress():
@@ -210,11 +129,10 @@ def compare(
 
 
 @app.command()
-def methods(
-    name: Annotated[
-        str | None,
-        typer.Argument(help="A method, such as detect.lof; a package; or a word to look for.", metavar="[WORD]"),
-    ] = None,
-) -> None:
-    """List or search the methods, or show one's parameters and an example."""
-    printing.methods(name)
+@click.argument("word", required=False)
+def methods(word: str | None) -> None:
+    """List or search the methods. Or show one's parameters and an example.
+
+    WORD is a method, such as detect.lof; a package; or a word to look for.
+    """
+    printing.methods(word)

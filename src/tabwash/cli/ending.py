@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import typer
-
 from tabwash.cli import digest, printing
 from tabwash.cli.terminal import printable, say
 from tabwash.core.messages import render
@@ -41,4 +39,4 @@ class Ending(NamedTuple):
             if (failing := gate.failing(findings, self.fail_on)).height:
                 why = render(digest.why_failed(summary, failing), summary["language"])
                 print(f"tabwash: {printable(' '.join(why.splitlines()))}", file=sys.stderr)
-                raise typer.Exit(FAILED)
+                sys.exit(FAILED)

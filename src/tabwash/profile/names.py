@@ -7,6 +7,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from tabwash.core.patterns import lazy_pattern
+
 _LETTER = "[a-zß-ÿ]"
 # What may follow a name's head noun without changing what it names.
 _TAIL = r"(?:[ \d]|avg|mean|average|min|max|smp|raw|value|val|reading|in|out|inside|outside|indoor|outdoor|wert|值)*$"
@@ -15,11 +17,11 @@ _TAIL = r"(?:[ \d]|avg|mean|average|min|max|smp|raw|value|val|reading|in|out|ins
 def _any_of(words: str, parts: str = "", *, as_head: bool = False) -> re.Pattern[str]:
     """Whole `words`, or `parts` of words for the languages that write compounds without spaces."""
     choices = [f"(?<!{_LETTER})(?:{'|'.join(words.split())})(?!{_LETTER})", *parts.split()]
-    return re.compile(f"(?:{'|'.join(choices)}){_TAIL if as_head else ''}")
+    return lazy_pattern(f"(?:{'|'.join(choices)}){_TAIL if as_head else ''}")
 
 
 # Ids and times.
-IDENTIFIER = re.compile(
+IDENTIFIER = lazy_pattern(
     r"(^| )(id|uuid|guid|code|zip|zipcode|postcode|plz|sku|isbn|ean|upc|iban|imei|ssn|fips|diag)$|^id "
     r"|^(user|customer|order|item|product|station|device|patient|movie)id$|[\u4e00-\u9fff]id$"
     r"|(^| )(account|serial|order|invoice|phone|card|part|row|record|ticket|case|customer|batch|lot|id|station"
@@ -31,36 +33,36 @@ IDENTIFIER = re.compile(
     r"|样品号|样本号|设备号|房间号|房号|床号|座位号|户号|表号|税号|料号|条码|条形码)$"
 )
 # These identify only if they count up or down: NO is also a gas, and an index may be a price index.
-COUNTER = re.compile(
+COUNTER = lazy_pattern(
     r"^(no|nr|n°|idx|index|row|rownames|record|key|serial|seq|obs|sample|subject|case|unnamed 0)$|\w (no|nr|number)$"
 )
 # These identify only if they count up, or the numbers are long. Some words merely end so.
-NUMBERING = re.compile(r"[a-z]{3}(?<!pa|gr|qu|vo|ox|br)(?<!flu|val|sol|cov)(?<!b)id$|\w (nr|number)$|nummer$")
+NUMBERING = lazy_pattern(r"[a-z]{3}(?<!pa|gr|qu|vo|ox|br)(?<!flu|val|sol|cov)(?<!b)id$|\w (nr|number)$|nummer$")
 # These identify only if the numbers are long: a survey counts phones.
-TELEPHONE = re.compile(r"(^| )(phone|telephone|mobile|tel|fax)$|(电话|電話|手机|手機|手机号|telefon|handy)$")
-DATE = re.compile(
+TELEPHONE = lazy_pattern(r"(^| )(phone|telephone|mobile|tel|fax)$|(电话|電話|手机|手機|手机号|telefon|handy)$")
+DATE = lazy_pattern(
     r"(^| )(date|datetime|timestamp|time|day|dt|ts|epoch|unix|datum|fecha|data|ymd|yyyymmdd)( |$)"
     r"|date$| at$|日期|时间|時間|时刻|年月"
 )
-PERIOD = re.compile(r"(^| )(month|period|monat)$|月份|月度|期间|期間|账期")
+PERIOD = lazy_pattern(r"(^| )(month|period|monat)$|月份|月度|期间|期間|账期")
 CALENDAR_PART = _any_of("year quarter month week weekday day doy dow kw", "jahr quartal monat woche 年 季 月 周 星期")
 # In these, 1.10 follows 1.9.
-OUTLINE = re.compile(r"^(section|chapter|clause|wbs)$|(^| )(version|ver|firmware)$|(版本号?|章节|条款|科目)$")
-BIRTH = re.compile(r"(^| )(birth|born|dob|birthday|birthdate|geburtsdatum)( |$)|出生|生日")
-CALENDAR_DATE = re.compile(r"(^| )(date|datetime|datum|fecha)( |$)|^timestamp$|日期")
-CLOCK = re.compile(r"^(time|hour|clock|uhrzeit|zeit|heure|hora|ora|时间|時間|时刻)$")
+OUTLINE = lazy_pattern(r"^(section|chapter|clause|wbs)$|(^| )(version|ver|firmware)$|(版本号?|章节|条款|科目)$")
+BIRTH = lazy_pattern(r"(^| )(birth|born|dob|birthday|birthdate|geburtsdatum)( |$)|出生|生日")
+CALENDAR_DATE = lazy_pattern(r"(^| )(date|datetime|datum|fecha)( |$)|^timestamp$|日期")
+CLOCK = lazy_pattern(r"^(time|hour|clock|uhrzeit|zeit|heure|hora|ora|时间|時間|时刻)$")
 # A number that orders the rows.
-ELAPSED = re.compile(
+ELAPSED = lazy_pattern(
     r"^(t|time|elapsed|elapsed time|timestamp|zeit|时间|時間) (s|ms|sec|seconds|min|minutes|h|hours|秒)$"
     r"|^(time|timestamp|elapsed|elapsed time|seconds|millis|year|jahr|année|año|时间|時間|年|年份|年度)$"
 )
 # What tells series apart, the most telling first.
 SERIES = (
-    re.compile(
+    lazy_pattern(
         r"(^| )(station|site|sensor|device|location|logger|meter|machine|well|node|probe|symbol|ticker)"
         r"( ?(id|name|code|no|number))?$|站|测点|監測點|监测点|点位|设备|設備|传感器|断面|股票"
     ),
-    re.compile(
+    lazy_pattern(
         r"^(parameter|variable|pollutant|metric|channel|tag|indicator|series|指标|污染物|参数)( (id|name|code))?$"
     ),
 )
@@ -68,7 +70,7 @@ SERIES = (
 VALUE = _any_of("value val result reading measurement", "wert 值 结果", as_head=True)
 # Year, month, day, hour, minute and second. `mm` is the month or the minute, whichever is still wanted.
 TIME_PARTS = tuple(
-    re.compile(f"^({names})$")
+    lazy_pattern(f"^({names})$")
     for names in (
         "year|yr|yy|yyyy|jahr|année|annee|año|ano|anno|年|年份",
         "month|mon|mo|mm|monat|mois|mes|mese|月|月份",
@@ -101,7 +103,7 @@ CODE = _any_of(
     "[a-z]code [a-z]status 代码 编码 状态 标志 类型 类别 标识",
     as_head=True,
 )
-ROW_NUMBER = re.compile(r"^(row|record|serial|seq)$|^(flag|qc) |(^| )id( |$)|序号|编号|流水号")
+ROW_NUMBER = lazy_pattern(r"^(row|record|serial|seq)$|^(flag|qc) |(^| )id( |$)|序号|编号|流水号")
 STATE = _any_of(
     "state mode on on.off enabled running setpoint ^set\\s[a-z]+ setting switch relay gear ^is\\s[a-z]+",
     "sollwert stufe zustand betriebsart 开关 启停 模式 档位 设定 设定温度",

@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from tabwash.core.patterns import lazy_pattern
 from tabwash.io.options import DATE_ORDERS
 
 _MOST_FORMATS, _MOST_SHAPES = 24, 500  # tried in one column
@@ -49,7 +50,7 @@ _REWRITES = (
 )
 
 _DATE_FORMS = [
-    (re.compile(pattern), layout)
+    (lazy_pattern(pattern), layout)
     for pattern, layout in (
         (r"\d{4}(?P<a>[-/._]|\. )\d\d?(?P=a)\d\d?", "%Y{a}%m{a}%d"),
         (r"(?P<y>\d{4}|\d\d)(?P<a> ?[年년] ?)\d\d?(?P<b> ?[月월] ?)\d\d?(?P<c> ?[日号일]|)", "{year}{a}%m{b}%d{c}"),
@@ -70,7 +71,7 @@ _DATE_FORMS = [
 ]
 _CLOCK_FORMS = [
     (
-        re.compile(rf"(?P<joint>,? |[T_:-]| - |){pattern}(?P<half> (?i:[AP]M))?(?P<zone> ?(Z|[-+]\d\d(:?\d\d)?))?"),
+        lazy_pattern(rf"(?P<joint>,? |[T_:-]| - |){pattern}(?P<half> (?i:[AP]M))?(?P<zone> ?(Z|[-+]\d\d(:?\d\d)?))?"),
         layout,
     )
     for pattern, layout in (
@@ -91,7 +92,7 @@ DATE_LIKE = (
     rf"|(\d{{1,4}}(st|nd|rd|th| de)?[-/. ]*)?({'|'.join(_MONTHS.values())})( de)?[-/., ]*\d\d?(\d|[a-z]*[-/, ]+\d\d))"
 )
 CLOCK_LIKE = r"^\d\d?([:.]\d\d[:.]\d\d(\.\d+)?|:\d\d)( ?[AaPp][Mm])?$"
-_LOOKS_TEMPORAL = re.compile(f"{DATE_LIKE}|{CLOCK_LIKE}")
+_LOOKS_TEMPORAL = lazy_pattern(f"{DATE_LIKE}|{CLOCK_LIKE}")
 
 
 def looks_temporal(cell: str) -> bool:
