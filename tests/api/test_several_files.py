@@ -5,7 +5,6 @@ import json
 from datetime import date
 from pathlib import Path
 
-import openpyxl
 import polars as pl
 import pytest
 from hypothesis import given, reject
@@ -16,6 +15,7 @@ from tabwash import InputError
 from tabwash.api.source import Source
 from tabwash.io import ReadOptions
 from tabwash.partitioned import parts
+from tests.workbooks import save_workbook
 
 
 @pytest.fixture(params=["in memory", "on disk"])
@@ -30,22 +30,12 @@ def folder_of(place, files):
     return place
 
 
-def workbook(path, **sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-
-
 def stacked(place, files, **options):
     return tabwash.clean(folder_of(place, files), **{"steps": [], **options})
 
 
 def test_every_format_is_stacked_by_column_name(tmp_path, either):
-    workbook(
+    save_workbook(
         tmp_path / "3.xlsx",
         Sales=[["day", "kg"], [date(2024, 3, 15), 5.5], [date(2024, 3, 16), "heavy"], [date(2024, 3, 17), 6]],
     )
@@ -211,7 +201,9 @@ def test_parts_are_written_back_as_they_were_spelled(tmp_path, either):
 
 def test_a_workbook_with_several_sheets_needs_the_sheet(tmp_path):
     for name in ("jan", "feb"):
-        workbook(tmp_path / f"{name}.xlsx", In=[["kg", "n"], [1.5, 1], [2.5, 2]], Out=[["kg", "n"], [3.5, 1], [4.5, 2]])
+        save_workbook(
+            tmp_path / f"{name}.xlsx", In=[["kg", "n"], [1.5, 1], [2.5, 2]], Out=[["kg", "n"], [3.5, 1], [4.5, 2]]
+        )
     with pytest.raises(InputError, match=r"feb\.xlsx has several filled sheets, In and Out"):
         tabwash.clean(tmp_path)
     result = tabwash.clean(tmp_path, sheet="Out", steps=[])

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tabwash.core.errors import InputError
+from tabwash.core.text import DECIMAL
 
 # Keeps the parser's recursion far below Python's limit.
 DEEPEST = 30
@@ -15,8 +16,7 @@ DEEPEST = 30
 OPERATORS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
 FUNCTIONS = {"abs": np.abs, "sqrt": np.sqrt, "log": np.log, "log10": np.log10, "exp": np.exp, "neg": np.negative}
 
-_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?(?!\w)"
-TOKENS = rf"`(?P<quoted>[^`]+)`|(?P<number>{_NUMBER})|(?P<word>\w+)|(?P<sign>\*\*|[<>=!]=|<>|\S)"
+TOKENS = rf"`(?P<quoted>[^`]+)`|(?P<number>{DECIMAL}(?!\w))|(?P<word>\w+)|(?P<sign>\*\*|[<>=!]=|<>|\S)"
 
 # (what, which): a column or a number to push, or an operator or function to apply to the top of the stack.
 Operation = tuple[str, str]

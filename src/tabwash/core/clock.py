@@ -74,7 +74,7 @@ def _seconds_of(clock: pl.Series) -> pl.Series:
 
 def _overnight(seconds: pl.Series) -> pl.Series:
     """Times of day, with the morning after the evening if the rows begin in the evening and run through midnight."""
-    known, day = seconds.drop_nulls().to_numpy(), 24 * _CLOCK_UNITS[0]
+    known, day = seconds.drop_nulls().to_numpy(), DAY
     if len(known) < 3 or known.min() < 0 or known.max() >= day or (fall := -np.diff(known).min()) <= day / 2:
         return seconds
     ordered = np.unique(known)

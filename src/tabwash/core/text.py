@@ -8,6 +8,8 @@ from tabwash.core.messages import Message, msg
 
 # Characters that take no room, but make two labels differ.
 INVISIBLE = "\u200b\u2060\ufeff\u00ad"
+# A number as a program writes it, without its sign. For both Python's and Polars' regular expressions.
+DECIMAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 
 
 def number(value: float) -> str:

@@ -44,19 +44,19 @@ class Appearance:
         return replace(self, spellings=moved)
 
     @classmethod
-    def stacked(cls, parts: Sequence["Appearance"], starts: Sequence[int]) -> "Appearance":
-        """Of tables below each other, given each one's first row. The first to have a format gives it."""
-        pieces: dict[str, list[pl.DataFrame]] = {}
-        for part, start in zip(parts, starts, strict=False):
-            for name, cells in part.spellings.items():
-                pieces.setdefault(name, []).append(cells.with_columns(pl.col("row") + start))
+    def stacked(cls, parts: Sequence["Appearance"]) -> "Appearance":
+        """Of parts whose rows are numbered as in the whole. The first to have a format gives it."""
+        spellings = {
+            name: pl.concat([part.spellings[name] for part in parts if name in part.spellings]).sort("row")
+            for name in dict.fromkeys(name for part in parts for name in part.spellings)
+        }
         formats = {name: way for part in reversed(parts) for name, way in part.number_formats.items()}
         originals = {
             name: pl.concat([part.originals[name] for part in parts])
             for name, first in parts[0].originals.items()
             if all(name in part.originals and part.originals[name].schema == first.schema for part in parts)
         }
-        return cls(parts[0].sheet, formats, {name: pl.concat(some) for name, some in pieces.items()}, originals)
+        return cls(parts[0].sheet, formats, spellings, originals)
 
     def restored(self, column: pl.Series) -> pl.Series:
         """The column in its own type again, if it had one and holds nothing new."""

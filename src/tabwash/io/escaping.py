@@ -2,9 +2,11 @@
 
 import polars as pl
 
+from tabwash.core.text import DECIMAL
+
 # Text that already has apostrophes before such a start gets one more, so that taking one off is always right.
 _FORMULA = r"^'*([\t\r]|\s*[=+\-@＝＋－＠])"
-_HARMLESS = r"^([-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[-+－＋]+)$"
+_HARMLESS = f"^([-+]?{DECIMAL}|[-+－＋]+)$"
 
 
 def escape_text(series: pl.Series) -> pl.Series:

@@ -47,12 +47,14 @@ def check_unpacked(packed: int, unpacked: int) -> None:
         )
 
 
-def check_columns(columns: int) -> None:
+def check_size(columns: int, rows: int = 0) -> None:
+    """Without rows, for a table that is in memory already."""
     if columns > MOST_COLUMNS:
         raise InputError(
             f"The table has {columns:,} columns; the limit is {MOST_COLUMNS:,}. "
             "Keep the columns that you need, or transpose the table. If its line ends were lost, export it again."
         )
+    check_memory(columns * rows * MEMORY_PER_CELL)
 
 
 def long_cell_error(line: int) -> InputError:

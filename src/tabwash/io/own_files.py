@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from tabwash.core.errors import InputError
+from tabwash.core.errors import InputError, naming
 from tabwash.io.escaping import unescape_text
 from tabwash.io.grid import blank_rows
 from tabwash.io.layout.column_names import distinct_names
@@ -18,10 +18,8 @@ def read_strings(
 ) -> pl.DataFrame:
     """Every cell as a string, null where empty. The first filled line has the names; empty rows are skipped."""
     path = Path(path)
-    try:
+    with naming(path.name):
         loaded = load(path, ReadOptions(encoding=encoding, sheet=sheet))
-    except InputError as error:
-        raise InputError(f"{path.name}: {error}") from None
     if isinstance(loaded, pl.DataFrame):
         return loaded.cast(pl.String)
     grid = loaded[0]

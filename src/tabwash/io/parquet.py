@@ -20,8 +20,7 @@ def read_parquet(path: Path) -> pl.DataFrame:
         with path.open("rb") as stream:
             file = pq.ParquetFile(stream)
             schema = file.schema_arrow
-            limits.check_columns(len(schema))
-            limits.check_memory(file.metadata.num_rows * len(schema) * limits.MEMORY_PER_CELL)
+            limits.check_size(len(schema), file.metadata.num_rows)
             # Polars knows zones by name only, and no offset such as +05:30.
             offsets = {
                 at: one.type for at, one in enumerate(schema) if getattr(one.type, "tz", None) and ":" in one.type.tz

@@ -164,7 +164,7 @@ def _is_index(cells: pl.Series) -> bool:
 
 
 def _read_frame(frame: pl.DataFrame, options: ReadOptions, name: str, output: str) -> Reading:
-    limits.check_columns(frame.width)
+    limits.check_size(frame.width)
     if frame.is_empty():
         raise NoRowsError(f"The table is empty: it has no {'rows' if frame.width else 'columns'}.")
     lines = np.arange(1, frame.height + 1)

@@ -3,63 +3,14 @@
 import re
 
 # Compared in lower case, and only in number and time columns.
-MARKERS = frozenset(
-    {"na", "n/a", "n.a.", "n.a", "<na>", "#n/a", "#na", "#n/a n/a", "#nv", "nan", "-nan", "+nan", "nan%", "nat"}
-    | {
-        "none",
-        "null",
-        "(null)",
-        "<null>",
-        "nil",
-        "\\n",
-        "missing",
-        "empty",
-        "unknown",
-        "no data",
-        "nodata",
-        "(blank)",
-        "(空白)",
-    }
-    | {
-        "not available",
-        "k.a.",
-        "1.#qnan",
-        "-1.#ind",
-        "无",
-        "無",
-        "空",
-        "缺",
-        "缺失",
-        "缺测",
-        "缺測",
-        "未知",
-        "暂无",
-        "无数据",
-    }
-    | {
-        "?",
-        "??",
-        "???",
-        "？",
-        ".",
-        "..",
-        "...",
-        "…",
-        "……",
-        "/",
-        "//",
-        "///",
-        "////",
-        "\\",
-        ":",
-        "*",
-        "**",
-        "***",
-        "****",
-    }
-    | {dash * length for dash in "-–—－_" for length in range(1, 7)}
-    | {"0000-00-00", "0000-00-00 00:00:00"}
-)
+MARKERS = frozenset({
+    "na", "n/a", "n.a.", "n.a", "<na>", "#n/a", "#na", "#n/a n/a", "#nv", "nan", "-nan", "+nan", "nan%", "nat",
+    "none", "null", "(null)", "<null>", "nil", "\\n", "1.#qnan", "-1.#ind", "0000-00-00", "0000-00-00 00:00:00",
+    "missing", "empty", "unknown", "no data", "nodata", "not available", "(blank)", "k.a.",
+    "(空白)", "无", "無", "空", "缺", "缺失", "缺测", "缺測", "未知", "暂无", "无数据",
+    "?", "??", "???", "？", ".", "..", "...", "…", "……", "/", "//", "///", "////", "\\", ":", "*", "**", "***", "****",
+    *(dash * length for dash in "-–—－_" for length in range(1, 7)),
+})  # fmt: skip
 # Markers that are everyday labels too. A column of nothing else is left as it is.
 LABEL_LIKE_MARKERS = frozenset({"na", "none", "empty", "unknown", "无", "無", "未知"})
 
@@ -78,6 +29,11 @@ UNIT = (
 )
 # A unit or a currency, perhaps per something: 元/月.
 MEASURE = rf"(?:{UNIT}|{CURRENCY})(?:/[^\W\d]{{1,5}}[23]?)?"
+# Names of one unit that are no plain shortening of each other, in the singular. A fitted file may hold a value.
+SAME_UNITS = {"ounce": "oz", "pound": "lb", "kilogram": "kg", "kilo": "kg", "gram": "g", "hour": "hr", "year": "yr"}
+SAME_UNITS |= {"feet": "ft", "foot": "ft", "litre": "l", "liter": "l"}
+SAME_UNITS |= {"公斤": "kg", "千克": "kg", "克": "g", "平方米": "平米", "公里": "千米"}
+SAME_UNITS |= {"EUR": "€", "GBP": "£", "US$": "USD", "¥": "元", "CNY": "元", "RMB": "元"}
 _UNIT_CELL = re.compile(
     rf"[(\[（【].*[)\]）】]|[万亿]?(?:{UNIT}|{CURRENCY})|[A-Za-z万亿]|[°%‰℃℉㎡]\S{{0,6}}"
     r"|\S{0,12}[A-Za-z°µμ²³\u4e00-\u9fff] ?/ ?\S{1,12}"

@@ -139,7 +139,6 @@ def combined(parts: Parts, named: Mapping[str, Reading]) -> Stack:
         for one in reading.conversions:
             # A column's conversion is told once, whatever its example. Rows that were set aside are each told.
             conversions.setdefault(one if one.column is None else (one.column, one.reason, one.row), one)
-    looks = Appearance.stacked([reading.appearance for reading in readings], [0] * len(readings))
     first = Stack(**{one.name: getattr(readings[0], one.name) for one in fields(Reading)})
     return replace(
         first,
@@ -151,7 +150,7 @@ def combined(parts: Parts, named: Mapping[str, Reading]) -> Stack:
         conversions=list(conversions.values()),
         findings=[found for reading in readings for found in reading.findings],
         unfillable=dict(unfillable),
-        appearance=replace(looks, spellings={name: cells.sort("row") for name, cells in looks.spellings.items()}),
+        appearance=Appearance.stacked([reading.appearance for reading in readings]),
         set_aside=[
             replace(aside, why=msg("{file}: {sentence}", file=label, sentence=aside.why))
             for label, reading in named.items()

@@ -11,7 +11,7 @@ from tabwash.core.quantity import Quantity, Reset, Sort, Statistic
 SORTS: tuple[Sort, ...] = get_args(Sort)
 # Said of the time column.
 LOG, LEDGER = "log", "ledger"
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
+_NUMBER = f"[-+]?{text.DECIMAL}"
 _TRAIT = re.compile(
     rf"[\s,，]+(?:(?P<radians>radians)|(?P<nightly_zero>nightly zero)|(?P<statistic>{'|'.join(get_args(Statistic))})"
     rf"|resets (?P<resets>{'|'.join(get_args(Reset))})|rollover (?P<rollover>{_NUMBER})"

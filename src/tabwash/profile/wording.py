@@ -43,16 +43,13 @@ def described(quantity: Quantity) -> str:
         (True, False): msg("at least {low}", low=low),
         (False, True): msg("at most {high}", high=high),
     }
+    at_night = msg("still at night") if quantity.sort == "counter" else msg("zero at night")
     return text.clauses(
         msg("direction in radians") if quantity.turn == math.tau else _SORTS[quantity.sort],
         _RESETS.get(quantity.resets),
         msg("rolls over at {size}", size=text.number(quantity.rollover)) if quantity.rollover else None,
         _STATISTICS.get(quantity.statistic or ""),
-        None
-        if not quantity.nightly_zero
-        else msg("still at night")
-        if quantity.sort == "counter"
-        else msg("zero at night"),
+        at_night if quantity.nightly_zero else None,
         limits.get((math.isfinite(quantity.low), math.isfinite(quantity.high))),
     )
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from tabwash.core.records import Record, insist
-from tabwash.io.types.numbers import SCALES
+from tabwash.io.types.numbers import SCALES, shifted
 
 # A part must be in this share of the cells to get a column.
 COMMON = 0.05
@@ -91,11 +91,10 @@ def taken(labels: pl.Series, part: Part) -> pl.Series:
 
 
 def as_numbers(amounts: pl.Series, scales: pl.Series | None = None) -> pl.Series:
-    """From tidied amounts. By way of an exponent, so that 1.1万 is exactly 11000."""
+    """From tidied amounts."""
     digits = amounts.str.extract(rf"^\s*([−+]?{_DIGITS})(?: ?{_SCALE})?\s*$").str.replace_many([",", "−"], ["", "-"])
     scales = _scales(amounts) if scales is None else scales
-    powers = scales.replace_strict({word: f"e{power}" for word, power in _POWERS.items()}, default="e0")
-    return (digits + powers).cast(pl.Float64, strict=False)
+    return shifted(digits, scales.replace_strict(_POWERS, default=0))
 
 
 def _scales(amounts: pl.Series) -> pl.Series:

@@ -5,23 +5,14 @@ import pytest
 
 from tabwash.core.errors import InputError
 from tabwash.io import ReadOptions, limits, read
+from tests.workbooks import save_workbook
 
 TABLE = [["a", "b"], [1, 2.5], [3, 4.5]]
 
 
 @pytest.fixture
 def workbook(tmp_path):
-    def save(**sheets):
-        book = openpyxl.Workbook()
-        book.remove(book.active)
-        for name, rows in sheets.items():
-            sheet = book.create_sheet(name)
-            for row in rows:
-                sheet.append(row)
-        book.save(tmp_path / "book.xlsx")
-        return tmp_path / "book.xlsx"
-
-    return save
+    return lambda **sheets: save_workbook(tmp_path / "book.xlsx", **sheets)
 
 
 def test_values_arrive_exactly(workbook):

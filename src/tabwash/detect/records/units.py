@@ -3,20 +3,9 @@
 import polars as pl
 
 from tabwash.detect.records.shapes import FEWEST_CELLS, IN_USE
+from tabwash.io.words import SAME_UNITS
 
 _AMOUNT = r"^\s*([0-9]+(?:\.[0-9]+)?)\s*(\p{L}+\.?)(\s+\D*)?$"
-# Names that are no plain shortening of each other.
-_SAME = {
-    "ounce": "oz",
-    "pound": "lb",
-    "kilogram": "kg",
-    "kilo": "kg",
-    "公斤": "kg",
-    "千克": "kg",
-    "gram": "g",
-    "克": "g",
-}
-_SAME |= {"hour": "hr", "year": "yr", "feet": "ft", "foot": "ft", "litre": "l", "liter": "l", "平方米": "平米"}
 
 
 def amounts(labels: pl.Series) -> pl.DataFrame:
@@ -24,7 +13,7 @@ def amounts(labels: pl.Series) -> pl.DataFrame:
     parts = labels.str.extract_groups(_AMOUNT).struct.rename_fields(["number", "spelling", "rest"]).struct.unnest()
     # One patient and two patients are not two spellings.
     parts = parts.with_columns(pl.col("spelling").str.replace(r"(\p{L}\p{L})s(\.?)$", "$1$2"))
-    word = pl.col("spelling").str.strip_suffix(".").str.to_lowercase().replace(_SAME)
+    word = pl.col("spelling").str.strip_suffix(".").str.to_lowercase().replace(SAME_UNITS)
     return parts.with_columns(unit=word.str.replace(r"^(min|sec)(ute|ond)$", "$1"))
 
 

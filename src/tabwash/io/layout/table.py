@@ -8,14 +8,7 @@ import polars as pl
 from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.messages import msg, plural
-from tabwash.io.grid import (
-    ANOTHER_TABLE,
-    Grid,
-    NoRowsError,
-    SetAside,
-    blank_rows,
-    is_blank,
-)
+from tabwash.io.grid import ANOTHER_TABLE, Grid, NoRowsError, SetAside, blank_rows, is_blank
 from tabwash.io.layout.column_names import distinct_names
 from tabwash.io.layout.footer import find_footer
 from tabwash.io.layout.header import Header, find_header

@@ -87,8 +87,7 @@ def _check_cell_lengths(cells: pl.DataFrame, lines: np.ndarray) -> None:
 
 def _empty_frame(widths: np.ndarray) -> pl.DataFrame:
     width = max(1, int(widths.max()))
-    limits.check_columns(width)
-    limits.check_memory(width * len(widths) * limits.MEMORY_PER_CELL)
+    limits.check_size(width, len(widths))
     return pl.DataFrame(schema=dict.fromkeys(map(str, range(width)), pl.String))
 
 

@@ -32,8 +32,7 @@ def read_json_lines(data: bytes) -> Grid:
     while batch := list(islice(records, _BATCH)):
         lines += [line for line, _ in batch]
         names |= dict.fromkeys(name for _, record in batch for name in record)
-        limits.check_columns(len(names))
-        limits.check_memory(len(names) * len(lines) * limits.MEMORY_PER_CELL)
+        limits.check_size(len(names), len(lines))
         frames.append(pl.DataFrame([pl.Series(name, [one.get(name) for _, one in batch], pl.String) for name in names]))
     cells = pl.concat(frames, how="diagonal", rechunk=True)
     # A key that is null in some records and an object in others is no column of its own.

@@ -29,7 +29,7 @@ from tabwash.io.types.time_columns import (
     month_column,
     with_written_dates,
 )
-from tabwash.io.types.typed import COLUMNS, Context, Note, Typed, first_row, is_gap, sample_of
+from tabwash.io.types.typed import COLUMNS, Context, Note, Typed, first_row, is_stray, sample_of, strays
 from tabwash.io.write.table import text_of
 from tabwash.profile import kind_of, names
 
@@ -207,18 +207,14 @@ def _truths(cells: pl.Series, sample: pl.Series) -> pl.Series | None:
     if not sample.str.contains("(?i)^(true|false)$").all():
         return None
     truths = cells.str.to_lowercase().replace_strict({"true": True, "false": False}, default=None)
-    return truths if _has_no_stray(cells, truths) else None
-
-
-def _has_no_stray(cells: pl.Series, values: pl.Series) -> bool:
-    return bool(is_gap(cells.filter(values.is_null())).all())
+    return None if len(strays(cells, truths)) else truths
 
 
 def _numbers(cells: pl.Series, found: Typed, context: Context) -> Typed:
     """Numbers, unless they are really identifiers or dates, or would lose digits."""
     options, name, values = context.options, cells.name, found.values
     kind, plain = options.kinds.get(name), cells if found.plain is None else found.plain
-    if name == options.target and not _has_no_stray(cells, values):
+    if name == options.target and len(strays(cells, values)):
         said = msg("The target, {columns}, holds text among its numbers, and is kept as text.", columns=COLUMNS)
         return replace(_labels(cells, context, "text"), notes=[Note(said)])
     if kind == "number" or options.formats.get(name) == NUMBER_FORMAT:
@@ -231,12 +227,8 @@ def _numbers(cells: pl.Series, found: Typed, context: Context) -> Typed:
     if not is_code and name != options.target and (parsed := find_numeric_dates(values, is_time=is_time)):
         layout = parsed.formats[0]
         notes = [Note(meaning_of(layout), first_row(values.is_not_null()))]
-        return Typed(
-            with_written_dates(cells, parsed.values),
-            "time",
-            layout if _has_no_stray(cells, values) else None,
-            notes=notes,
-        )
+        pinned = None if len(strays(cells, values)) else layout
+        return Typed(with_written_dates(cells, parsed.values), "time", pinned, notes=notes)
     if not is_time and (is_code or codes.are_codes(cells, values) or _name_things(found)):
         return _labels(cells, context, "id")
     if not is_time and values.dtype.is_float() and codes.first_too_long(plain) is not None:
@@ -281,6 +273,5 @@ def _emptied(changed: list[tuple[pl.Series, pl.Series]]) -> pl.DataFrame:
         names = pl.Series([before.name]).new_from_index(0, len(rows))
         parts.append(pl.DataFrame({"row": rows.cast(pl.Int64), "column": names, "old": before[rows].cast(pl.String)}))
     found = pl.concat(parts, rechunk=True)
-    return (
-        found.with_columns(stray=~is_gap(found["old"])).filter(~is_blank(found["old"])).sort("row", maintain_order=True)
-    )
+    found = found.filter(~is_blank(found["old"]))
+    return found.with_columns(stray=is_stray(found["old"])).sort("row", maintain_order=True)

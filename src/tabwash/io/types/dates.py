@@ -61,26 +61,19 @@ def _passes(
     cells: pl.Series, order: str, first: str | None, unit: Unit
 ) -> Iterator[tuple[str, pl.Series, pl.Series, pl.Series]]:
     """Each format with the rows that it reads, their text and their values. Only the leftovers need tidying."""
-    rows = cells.is_not_null().arg_true()
-    text = cells.drop_nulls()
-    if layout := first or next(filter(None, (format_of(cell, order) for cell in text.head(5))), None):
-        found = _strptime(text, layout, unit)
-        is_read = found.is_not_null()
-        if is_read.any():
-            yield layout, rows.filter(is_read), text.filter(is_read), found.drop_nulls()
-        rows, text = rows.filter(~is_read), text.filter(~is_read)
-    if not len(rows):
-        return
-    text = tidy(text)
-    for layout in formats_in(text, order):
-        # Only in a format with an hour is a last 24 the end of the day. In 5 Mar 24 it is the year.
-        at_midnight = text.str.replace(_END_OF_DAY, "${1}00${2}") if "%H" in layout else text
-        found = _strptime(at_midnight, layout, unit)
-        found = found.dt.offset_by("1d").zip_with(at_midnight != text, found)
-        is_read = found.is_not_null()
-        if is_read.any():
-            yield layout, rows.filter(is_read), text.filter(is_read), found.drop_nulls()
-        rows, text = rows.filter(~is_read), text.filter(~is_read)
+    rows, text = cells.is_not_null().arg_true(), cells.drop_nulls()
+    first = first or next(filter(None, (format_of(cell, order) for cell in text.head(5))), None)
+    for is_tidied in (False, True):
+        for layout in formats_in(text := tidy(text), order) if is_tidied else filter(None, [first]):
+            # Only in a format with an hour is a last 24 the end of the day. In 5 Mar 24 it is the year.
+            early = text.str.replace(_END_OF_DAY, "${1}00${2}") if is_tidied and "%H" in layout else text
+            found = _strptime(early, layout, unit)
+            found = found if early is text else found.dt.offset_by("1d").zip_with(early != text, found)
+            if (is_read := found.is_not_null()).any():
+                yield layout, rows.filter(is_read), text.filter(is_read), found.drop_nulls()
+            rows, text = rows.filter(~is_read), text.filter(~is_read)
+        if not len(rows):
+            return
 
 
 def _strptime(text: pl.Series, layout: str, unit: Unit) -> pl.Series:
@@ -93,11 +86,15 @@ def _strptime(text: pl.Series, layout: str, unit: Unit) -> pl.Series:
     elif not re.search(_DAY, layout):
         text, layout = text + "|01", layout + "|%d"
     values = text.str.to_datetime(layout, time_unit=unit, strict=False, cache=False).dt.replace_time_zone(None)
-    year = values.dt.year()
     if "%y" in layout:
-        return values.dt.offset_by("-100y").zip_with(year >= CENTURY_PIVOT, values)
+        return pivoted(values, CENTURY_PIVOT)
     # %Y would take the 24 of 1/3/24 as the year 24.
-    return values.set(~year.is_between(1000, 9999).fill_null(True), None)
+    return values.set(~values.dt.year().is_between(1000, 9999).fill_null(True), None)
+
+
+def pivoted(values: pl.Series, first: int, stop: int = 2100) -> pl.Series:
+    """With these years a century earlier."""
+    return values.dt.offset_by("-100y").zip_with(values.dt.year().is_between(first, stop - 1), values)
 
 
 def _in_zone(values: pl.Series, written: pl.Series) -> pl.Series:

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import polars as pl
 
+from tabwash.core.clock import label_text
 from tabwash.core.messages import msg
 from tabwash.core.sampling import thinned
 from tabwash.io import words
 from tabwash.io.types import codes, numbers, proposals
 from tabwash.io.types.decimal_marks import PROVING_CELLS, decimal_mark
-from tabwash.io.types.typed import COLUMNS, Context, Note, Typed, first_row, is_enough, is_gap
+from tabwash.io.types.typed import COLUMNS, Context, Note, Typed, first_row, is_enough, strays
 from tabwash.io.types.units import Measure, measure_of
 from tabwash.io.workbook import number_formats
 
@@ -103,7 +104,7 @@ def written_numbers(cells: pl.Series, sample: pl.Series, context: Context) -> Ty
     measure = measure_of(counted, cells.name, pinned)
     plain = plain.set(~measure.fits, None)
     if (is_moved := measure.powers != 0).any():
-        moved = number_formats.shifted(plain, measure.powers).cast(pl.String).str.strip_suffix(".0")
+        moved = label_text(numbers.shifted(plain, measure.powers))
         plain = moved.zip_with(is_moved, plain)
     read = _narrow(plain, plain.cast(pl.Float64, strict=False))
     places = cells.replace_strict(distinct, pl.int_range(len(distinct), eager=True), default=None)
@@ -172,8 +173,7 @@ def _may_be_numbers(sample: pl.Series) -> bool:
 
 def _mostly_numbers(cells: pl.Series, values: pl.Series) -> bool:
     count = values.count()
-    failed = cells.filter(values.is_null())
-    stray = failed.filter(~is_gap(failed)).str.strip_chars()
+    stray = strays(cells, values).str.strip_chars()
     if not count or not len(stray):
         return count > 0
     known = values.drop_nulls()

@@ -5,9 +5,10 @@ import unicodedata
 
 import polars as pl
 
+from tabwash.core.text import DECIMAL
 from tabwash.io import words
 
-_PLAIN = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
+_PLAIN = f"[-+]?{DECIMAL}"
 _GROUPED = r"[-+]?[1-9][0-9]{{0,2}}((({marks})[0-9]{{3}})+|({mark}[0-9]{{2}})+{mark}[0-9]{{3}})"
 _STYLES = {
     ".": "^(" + _PLAIN + "|" + _GROUPED.format(marks="[, '’]", mark=",") + r"(\.[0-9]*)?)$",
@@ -73,3 +74,10 @@ def to_plain(digits: pl.Series, decimal: str) -> pl.Series:
     if decimal == ",":
         plain = plain.str.replace(",", ".", literal=True)
     return plain.set(~digits.str.contains(_STYLES[decimal]).fill_null(False), None)
+
+
+def shifted(numbers: pl.Series, places: int | pl.Series) -> pl.Series:
+    """Numbers in text times a power of ten, without the noise of a product: 0.07 gives 7, not 7.000000000000001."""
+    parts = numbers.str.to_lowercase().str.split_exact("e", 1).struct.unnest()
+    powers = parts.to_series(1).cast(pl.Int64, strict=False).fill_null(0) + places
+    return (parts.to_series(0) + "e" + powers.cast(pl.String)).cast(pl.Float64, strict=False).alias(numbers.name)

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
+from tabwash.core.clock import label_text
 from tabwash.core.messages import msg
 from tabwash.io.types.dates import Parsed
 from tabwash.io.types.typed import COLUMNS
@@ -65,23 +66,24 @@ def _run_like_days(numbers: pl.Series) -> bool:
     return not is_round and not has_cents
 
 
+def _usual_step(numbers: pl.Series, fewest: int) -> float:
+    """The median step between the distinct numbers; 0 with fewer steps than so many."""
+    steps = np.diff(numbers.drop_nulls().unique().sort().to_numpy())
+    return float(np.median(steps)) if len(steps) >= fewest else 0.0
+
+
 def _tick_like_a_clock(numbers: pl.Series) -> bool:
     """Whether the usual step is a whole number of minutes that no decimal fraction is, as 0.0416667 is an hour."""
-    steps = np.diff(numbers.drop_nulls().unique().sort().to_numpy())
-    step = float(np.median(steps)) if len(steps) > 2 else 0.0
+    step = _usual_step(numbers, 3)
     minutes = round(step * 1440)
     return 0 < minutes < 1440 and 1440 % minutes == 0 and minutes % 9 != 0 and abs(step * 1440 - minutes) < 0.015
 
 
-def _are_dense(numbers: pl.Series) -> bool:
-    """Whether most lie within a few days of another."""
-    gaps = np.diff(numbers.drop_nulls().unique().sort().to_numpy())
-    return len(gaps) > 1 and bool(np.median(gaps) <= 3)
-
-
 def _is_announced(numbers: pl.Series, layout: str) -> bool:
     name = numbers.name
-    if layout[0] != "%" and names.says(_QUANTITY_OF_DATES, name) and not (layout == "serial" and _are_dense(numbers)):
+    is_quantity = layout[0] != "%" and names.says(_QUANTITY_OF_DATES, name)
+    # Days lie within a few of each other, as amounts do not.
+    if is_quantity and not (layout == "serial" and 0 < _usual_step(numbers, 2) <= 3):
         return False
     if layout == "serial":
         is_schedule = names.says(names.DATE, name) and _tick_like_a_clock(numbers)
@@ -109,7 +111,7 @@ def parse_numeric_dates(numbers: pl.Series, layout: str) -> pl.Series:
         # Five decimals, a usual export, fix the time to the nearest second. Finer times stay apart.
         ticks = next((n for n in (1, 1000) if (days * 86_400 * n).round().n_unique() == days.n_unique()), 10**6)
         return ((days * 86_400 * ticks).round().cast(pl.Int64) * (10**6 // ticks)).cast(pl.Datetime("us"))
-    digits = numbers.cast(pl.String).str.strip_suffix(".0")
+    digits = label_text(numbers)
     absent = {"%Y%m": "01000000", "%Y%m%d": "000000", "%Y%m%d%H": "0000", "%Y%m%d%H%M": "00"}.get(layout, "")
     values = (digits + absent).str.to_datetime("%Y%m%d%H%M%S", time_unit="us", strict=False)
     return values if "%H" in layout else values.dt.date()

@@ -13,12 +13,11 @@ from tabwash.core.messages import msg
 from tabwash.io import words
 from tabwash.io.types import numbers
 from tabwash.io.types.typed import is_stray
-from tabwash.io.workbook.number_formats import shifted
 
 _MOST_SPELLINGS = 1_000  # of one column, searched for a number
-_FACTORS = {"%": (1, 0.01), "‰": (1, 0.001), "k": (1e3,), "K": (1e3,), "M": (1e6,), "w": (1e4,)}
-_FACTORS |= {word: (1, 10.0**power) for word, power in numbers.SCALES.items()}
 _SHORT_SCALES = {"k": 3, "K": 3, "M": 6}
+_FACTORS = {"%": (1, 0.01), "‰": (1, 0.001), "w": (1e4,)} | {word: (10.0**n,) for word, n in _SHORT_SCALES.items()}
+_FACTORS |= {word: (1, 10.0**power) for word, power in numbers.SCALES.items()}
 _PREFIXES = {"": 0, "k": 3, "千": 3, "M": 6, "h": 2, "c": -2, "厘": -2, "m": -3, "µ": -6, "μ": -6}
 # ML and Mg are slips for mL and mg more often than a million litres or grams.
 _METRIC = re.compile(rf"(?!M[lLgmA])({'|'.join(_PREFIXES)})(g|m|[lL]|Wh?|Pa|bar|V|A|Hz|克|米)")
@@ -56,7 +55,7 @@ def sure_numbers(distinct: pl.Series, values: pl.Series, decimal: str, unit: str
             power = _SHORT_SCALES[found[3]]
         elif power is None:
             continue
-        number = shifted(numbers.to_plain(pl.Series([found[2]]), decimal), power)[0]
+        number = numbers.shifted(numbers.to_plain(pl.Series([found[2]]), decimal), power)[0]
         # A letter alone may be another unit, or part of a code: the number must fit.
         if number is not None and ((unit and not found[1]) or _is_within(number, values)):
             sure[row] = repr(number).removesuffix(".0")
@@ -127,12 +126,8 @@ def _in_another_unit(rows: pl.Series, strays: pl.Series, unit: str) -> list[Find
         return []
     what = msg("{column} is in {other}, where {unit} is expected", column=strays.name, other=other, unit=unit)
     reason = text.clauses(what, msg("its {cells} are left missing", cells=text.count(len(rows), "cell")))
-    rows_at = rows.to_numpy().astype(np.intp)
-    return [
-        Finding(
-            rows_at, strays.name, "text", reason, "error", 10.0, strays[0], actionable=False, cause=Cause(other, what)
-        )
-    ]
+    places, cause = rows.to_numpy().astype(np.intp), Cause(other, what)
+    return [Finding(places, strays.name, "text", reason, "error", 10.0, strays[0], actionable=False, cause=cause)]
 
 
 def _candidates(cells: pl.Series, decimal: str, unit: str | None) -> Iterator[list[float]]:

@@ -16,7 +16,7 @@ from tabwash.io.types.date_order import likely_orders, open_cells, placed_among_
 from tabwash.io.types.numeric_dates import NUMERIC_FORMATS, meaning_of, parse_numeric_dates
 from tabwash.io.types.proposals import proposing
 from tabwash.io.types.spellings import ISO_TIME
-from tabwash.io.types.typed import COLUMNS, Context, Note, Typed, first_row, is_enough, is_gap
+from tabwash.io.types.typed import COLUMNS, Context, Note, Typed, first_row, is_enough, is_stray, strays
 from tabwash.io.write.table import text_of
 from tabwash.profile import names
 
@@ -57,7 +57,7 @@ def clock_column(cells: pl.Series, sample: pl.Series, context: Context) -> Typed
         if sample.str.contains(r"^(2[5-9]|[3-9]\d)\D|^24\D+(00\D)?\d?[1-9]").any():
             return None
     values = dates.parse_clock(cells)
-    if not is_enough(values.count(), int((~is_gap(cells)).sum()), DATE_SHARE) and pinned is None:
+    if not is_enough(values.count(), int(is_stray(cells).sum()), DATE_SHARE) and pinned is None:
         return None
     return _checked(cells, values, CLOCK_FORMAT, context)
 
@@ -82,8 +82,7 @@ def date_column(cells: pl.Series, sample: pl.Series, context: Context) -> Typed 
         raise InputError(
             f"Column {cells.name!r}: {pinned!r} is no date format. Write one like '%d/%m/%Y %H:%M'."
         ) from None
-    if order:
-        _refuse_other_order(cells, parsed.values, order, context)
+    slips = _in_other_order(cells, parsed.values, order, context) if order else []
     if not parsed.formats and pinned is None and len(sample):
         raise InputError(
             f"{context.place(cells, sample[0])}: {sample[0]!r} is no date that can be recognised. "
@@ -92,10 +91,7 @@ def date_column(cells: pl.Series, sample: pl.Series, context: Context) -> Typed 
     values, notes = parsed.values, []
     if any("%y" in layout for layout in parsed.formats):
         pivot = BIRTH_PIVOT if names.says(names.BIRTH, cells.name) else dates.CENTURY_PIVOT
-        if pivot < dates.CENTURY_PIVOT:
-            values = values.dt.offset_by("-100y").zip_with(
-                values.dt.year().is_between(pivot, dates.CENTURY_PIVOT - 1), values
-            )
+        values = values if pivot == dates.CENTURY_PIVOT else dates.pivoted(values, pivot, dates.CENTURY_PIVOT)
         said = msg(
             "Two-digit years in {columns} lie in {first} to {last}.", columns=COLUMNS, first=pivot - 100, last=pivot - 1
         )
@@ -105,7 +101,7 @@ def date_column(cells: pl.Series, sample: pl.Series, context: Context) -> Typed 
         notes.append(Note(msg("The times in {columns} are given in UTC.", columns=COLUMNS), shifted))
     for layout, pattern in _AS_NUMBERS.items():
         values = _with_numbers(cells, values, layout, pattern, is_pinned=pinned is not None)
-    if not is_time and not is_enough(values.count(), values.count() + len(_stray(cells, values)), DATE_SHARE / 2):
+    if not is_time and not is_enough(values.count(), values.count() + len(strays(cells, values)), DATE_SHARE / 2):
         return None
     typed = _checked(cells, values, pinned or next(iter(parsed.formats), None), context, order)
     typed = typed if typed.plain is not None else replace(typed, plain=_as_precise_as_written(values, parsed))
@@ -115,8 +111,7 @@ def date_column(cells: pl.Series, sample: pl.Series, context: Context) -> Typed 
     if order:
         said = msg("The dates in {columns} are {order}: {why}.", columns=COLUMNS, order=_ORDER_WORDS[order], why=why)
         notes.insert(0, Note(said))
-    findings = [*_in_other_order(cells, values, order), *_short_of_a_digit(cells, values)]
-    return replace(typed, notes=[*notes, *typed.notes], findings=findings)
+    return replace(typed, notes=[*notes, *typed.notes], findings=[*slips, *_short_of_a_digit(cells, values)])
 
 
 def _as_precise_as_written(values: pl.Series, parsed: dates.Parsed) -> pl.Series | None:
@@ -187,14 +182,6 @@ def _short_of_a_digit(cells: pl.Series, values: pl.Series) -> list[Finding]:
     ]
 
 
-def _in_other_order(cells: pl.Series, values: pl.Series, order: str | None) -> list[Finding]:
-    rows = (values.is_null() & cells.is_not_null()).arg_true()
-    if order is None or not len(rows):
-        return []
-    meant = dates.parse_dates(cells.gather(rows), "mdy" if order == "dmy" else "dmy").values
-    return [proposing(row, cells.name, cells[row], str(day)) for row, day in zip(rows, meant, strict=True) if day]
-
-
 def _reads_as_dates(sample: pl.Series) -> bool:
     unread = sample
     for order in DATE_ORDERS:
@@ -237,27 +224,30 @@ def _order(cells: pl.Series, pinned: str | None, context: Context) -> tuple[str 
     )
 
 
-def _refuse_other_order(cells: pl.Series, values: pl.Series, order: str, context: Context) -> None:
-    failed = cells.filter(values.is_null()).drop_nulls()
+def _in_other_order(cells: pl.Series, values: pl.Series, order: str, context: Context) -> list[Finding]:
+    """A few dates that are possible in the other order alone are slips. More are refused."""
+    if not len(rows := (values.is_null() & cells.is_not_null()).arg_true()):
+        return []
     other = "mdy" if order == "dmy" else "dmy"
-    contrary = failed.filter(dates.parse_dates(failed, other).values.is_not_null()) if len(failed) else failed
-    if len(contrary) <= TYPO_SHARE * cells.count():
-        return
-    # One alone is a slip, unless it casts doubt on the others: they too are all possible in its order.
-    rest = open_cells(cells.filter(values.is_not_null()))
-    if len(contrary) > 1 or not values.count() or (len(rest) and not dates.parse_dates(rest, other).values.has_nulls()):
-        remedy = f"Pass --dates {other}, or write" if context.options.dates else "Write"
-        raise InputError(
-            f"{context.place(cells, contrary[0])}: {contrary[0]} is {_ORDER_WORDS[other]}, but the column is read "
-            f"{_ORDER_WORDS[order]}. {remedy} all its dates in one order."
-        )
+    meant = dates.parse_dates(cells.gather(rows), other).values
+    rows, meant = rows.filter(meant.is_not_null()), meant.drop_nulls()
+    if len(rows) > TYPO_SHARE * cells.count():
+        # One alone is a slip, unless it casts doubt on the others: they too are all possible in its order.
+        rest, first = open_cells(cells.filter(values.is_not_null())), cells[rows[0]]
+        if len(rows) > 1 or not values.count() or (len(rest) and not dates.parse_dates(rest, other).values.has_nulls()):
+            remedy = f"Pass --dates {other}, or write" if context.options.dates else "Write"
+            raise InputError(
+                f"{context.place(cells, first)}: {first} is {_ORDER_WORDS[other]}, but the column is read "
+                f"{_ORDER_WORDS[order]}. {remedy} all its dates in one order."
+            )
+    return [proposing(row, cells.name, cells[row], str(day)) for row, day in zip(rows, meant, strict=True)]
 
 
 def _checked(
     cells: pl.Series, values: pl.Series, layout: str | None, context: Context, order: str | None = None
 ) -> Typed:
     """A pinned format refuses a column that is mostly written otherwise. Words and odd cells are stray text."""
-    stray = _stray(cells, values)
+    stray = strays(cells, values)
     unread = stray.filter(stray.str.contains(r"\d"))
     if (is_refused := len(unread) > max(1, values.count())) and (pinned := context.options.formats.get(cells.name)):
         raise InputError(
@@ -272,8 +262,3 @@ def _checked(
     ways = {meaning_of("serial"): is_converted & is_serial, _AS_ISO: is_converted & ~is_serial}
     notes = [Note(said, first_row(applies), said != _AS_ISO) for said, applies in ways.items() if applies.any()]
     return replace(typed, notes=notes)
-
-
-def _stray(cells: pl.Series, values: pl.Series) -> pl.Series:
-    failed = cells.filter(values.is_null())
-    return failed.filter(~is_gap(failed))

@@ -113,6 +113,12 @@ def is_stray(cells: pl.Series) -> pl.Series:
     return ~is_gap(cells)
 
 
+def strays(cells: pl.Series, values: pl.Series) -> pl.Series:
+    """The cells that gave no value, and yet are no gaps."""
+    failed = cells.filter(values.is_null())
+    return failed.filter(is_stray(failed))
+
+
 def sample_of(cells: pl.Series) -> pl.Series:
     """Cells from all over the column, stripped, that are neither blank nor markers."""
     known = cells.drop_nulls()

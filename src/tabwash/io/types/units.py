@@ -11,17 +11,6 @@ from tabwash.io.types.numbers import SCALES, parts_of
 
 UNIT_SHARE = 0.8  # of a column's numbers must carry a unit or a scale word for it to be the column's
 ALIKE_SHARE = 0.2  # suffices for a unit where the other numbers have none, and are of the same size
-# Other names of one unit. USD is absent: beside it, $ may be another country's.
-_SAME_UNITS = {
-    "EUR": "€",
-    "GBP": "£",
-    "US$": "USD",
-    "¥": "元",
-    "CNY": "元",
-    "RMB": "元",
-    "公斤": "千克",
-    "公里": "千米",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +30,11 @@ class Measure:
 
 def measure_of(parts: pl.DataFrame, name: str, pinned: str | None) -> Measure:
     """From `parts_of` the distinct cells, with each one's `value` and `count`. The pin is "" for a fit without unit."""
-    known = parts.drop_nulls("value").with_columns(_keys(pl.col("unit")).alias("key"))
-    scale, unit = _split(pinned) if pinned else ("", _unit(known))
-    fits = parts.select(_keys(pl.col("unit")).is_in(["", unit_key(unit)])).to_series()
-    known = known.filter(pl.col("key").is_in(["", unit_key(unit)]))
+    keys = parts["unit"].replace({unit: unit_key(unit) for unit in parts["unit"].unique()})
+    parts = parts.with_columns(key=keys)
+    scale, unit = _split(pinned) if pinned else ("", _unit(parts.drop_nulls("value")))
+    fits = keys.is_in(["", unit_key(unit)])
+    known = parts.filter(fits).drop_nulls("value")
     is_scaled = pl.col("scale") != ""
     scaled, bare = known.filter(is_scaled), known.filter(~is_scaled, pl.col("value") != 0)
     # A name such as 收入(万元), or bare numbers as small as the others' digits, mean that the word was left out.
@@ -85,13 +75,10 @@ def _unit(known: pl.DataFrame) -> str:
     return unit if is_alike and count >= max(3, ALIKE_SHARE * total) else ""
 
 
-def _keys(unit: pl.Expr) -> pl.Expr:
-    return unit.str.replace(r"^([a-z]{2,})s$", "${1}").replace(_SAME_UNITS)
-
-
 def unit_key(unit: str) -> str:
     """The same for day and days, or EUR and €."""
-    return _SAME_UNITS.get(unit) or re.sub(r"^([a-z]{2,})s$", r"\1", unit)
+    singular = re.sub(r"^([a-z]{2,})s$", r"\1", unit)
+    return words.SAME_UNITS.get(singular, singular)
 
 
 def _cells_in(distinct: pl.DataFrame) -> int:

@@ -142,10 +142,3 @@ def suits(layout: str, column: pl.Series) -> bool:
     if column.dtype.is_temporal():
         return is_temporal(layout) and is_clock(layout) == (column.dtype in (pl.Time, pl.Duration))
     return layout == "@" or digit_mask(layout) is not None
-
-
-def shifted(numbers: pl.Series, places: int | pl.Series) -> pl.Series:
-    """Numbers in text times a power of ten, without the noise of a product: 0.07 gives 7, not 7.000000000000001."""
-    parts = numbers.str.to_lowercase().str.split_exact("e", 1).struct.unnest()
-    powers = parts.to_series(1).cast(pl.Int64, strict=False).fill_null(0) + places
-    return (parts.to_series(0) + "e" + powers.cast(pl.String)).cast(pl.Float64, strict=False).alias(numbers.name)

@@ -21,16 +21,8 @@ from tabwash.io.write.table import text_of
 _DAMAGED = "The workbook is damaged, truncated or protected by a password. Open it in Excel and save a plain copy."
 _ERROR_TEXTS = {"NA": "#N/A", "Div0": "#DIV/0!", "Value": "#VALUE!", "Ref": "#REF!", "Name": "#NAME?", "Num": "#NUM!"}
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
-_UNREADABLE = (
-    fastexcel.FastExcelError,
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    RuntimeError,
-    ValueError,
-    SyntaxError,
-    KeyError,
-)
+_BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+_UNREADABLE = (*_BAD_ARCHIVE, fastexcel.FastExcelError, ValueError, SyntaxError, KeyError)
 _DAY_ZERO = "1899-12-31 00:00:00"
 _MOST_DAYS = 100_000
 _BLOCK = 2**24

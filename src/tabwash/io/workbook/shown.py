@@ -17,6 +17,7 @@ from tabwash.io import words
 from tabwash.io.layout.table import Layout
 from tabwash.io.options import ReadOptions
 from tabwash.io.types.columns import EMPTIED, Columns, Conversion
+from tabwash.io.types.numbers import shifted
 from tabwash.io.types.units import UNIT_SHARE, unit_key
 from tabwash.io.workbook import number_formats
 from tabwash.io.workbook.markup import Markup
@@ -151,7 +152,7 @@ def _with_percentages(cells: pl.Series, special: pl.DataFrame, pinned: str | Non
     )
     if not (is_formatted := is_formatted & stored.is_not_null()).any():
         return cells
-    points = text_of(number_formats.shifted(cells, 2))
+    points = text_of(shifted(cells, 2))
     typed, bare = int(cells.str.contains("[%％]").sum()), stored.filter(~is_formatted).drop_nulls().abs()
     are_most = typed + int(is_formatted.sum()) >= UNIT_SHARE * (typed + stored.count())
     if pinned == "%" or (are_most and pinned is None):
@@ -199,13 +200,5 @@ def _without_result(name: str, row: int, formula: str) -> Finding:
     remedy = msg("open the workbook in a spreadsheet program and save it")
     reason = msg("{column} is the formula {formula}, whose result was not saved", column=name, formula=formula)
     cause = Cause("=", text.clauses(msg("{column} has formulas whose results were not saved", column=name), remedy))
-    return Finding(
-        np.array([row]),
-        name,
-        "text",
-        text.clauses(reason, remedy),
-        "error",
-        value=formula,
-        actionable=False,
-        cause=cause,
-    )
+    reason = text.clauses(reason, remedy)
+    return Finding(np.array([row]), name, "text", reason, "error", value=formula, actionable=False, cause=cause)

@@ -16,6 +16,7 @@ from xlsxwriter.utility import quote_sheetname
 
 from tabwash.core.sampling import thinned
 from tabwash.io.appearance import REMARKS, Appearance
+from tabwash.io.types.numbers import shifted
 from tabwash.io.workbook import number_formats
 from tabwash.io.write.table import Sheet, text_of
 
@@ -114,7 +115,7 @@ def _as_formatted(column: pl.Series, appearance: Appearance) -> tuple[pl.Series,
     if layout is None or not number_formats.suits(layout, column):
         return column, _number_format(column)
     if number_formats.is_percentage(layout):
-        column = number_formats.shifted(column.cast(pl.String), -2)
+        column = shifted(column.cast(pl.String), -2)
     return column, layout
 
 
