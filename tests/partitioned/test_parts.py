@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,8 @@ import tabwash
 from tabwash import InputError
 from tabwash.partitioned import batches, sampling
 from tabwash.partitioned import parts as finding
-from tabwash.partitioned.workers import local_cluster
+from tabwash.partitioned.dealing import Batch
+from tabwash.partitioned.workers import Workers, local_cluster
 
 
 def log(rows=1200, stations=3):
@@ -98,6 +100,16 @@ def test_records_and_a_broken_column_are_judged_across_parts(tmp_path):
     assert_same(parted, whole)
 
 
+@pytest.mark.parametrize("count", [1, 20], ids=["one large part", "many small parts"])
+def test_batches_have_the_same_size_whatever_the_parts(tmp_path, monkeypatch, count):
+    heights, replay = [], Batch.replay
+    monkeypatch.setattr(Batch, "replay", lambda batch, *rest: heights.append(len(batch.rows)) or replay(batch, *rest))
+    table = log(rows=2999).select("a", "station")
+    whole = tabwash.clean(table, steps=["impute.statistic"])
+    assert_same(whole.recipe.apply(write_parts(table, tmp_path / "parts", count)), whole.recipe.apply(table))
+    assert heights == [1000] * 3
+
+
 def test_no_row_is_encoded_with_its_own_target(tmp_path):
     table = log().select(label=pl.format("L{}", pl.int_range(pl.len()) % 400), y="a")
     options = {"steps": ["encode.target smoothing=0"], "target": "y", "kinds": "label=category"}
@@ -171,6 +183,23 @@ def test_a_dask_frame_keeps_its_named_index_and_may_have_empty_partitions(tmp_pa
     result = tabwash.clean(parted.map_partitions(lambda some: some[some.index >= 70]), steps=["scale.standard"])
     assert result.table.compute().index.to_list() == list(range(72, 183, 3))
     assert "order" in pl.read_csv(result.save(tmp_path) / "clean/part-00000.csv").columns
+
+
+def test_answers_do_not_wait_on_the_workers_for_the_last_one():
+    distributed = pytest.importorskip("distributed")
+
+    def held_at_the_end(number):
+        worker, deadline = distributed.get_worker(), time.monotonic() + 10
+        everything_else_ran = lambda: worker.state.executed_count == 5  # noqa: E731
+        while number == 0 and not (everything_else_ran() and not worker.data) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return number, len(worker.data)
+
+    threads = local_cluster(n_workers=1, threads_per_worker=2, processes=False, protocol="tcp://")
+    with threads, distributed.Client(threads) as client:
+        answers = Workers(client).map(held_at_the_end, [(number,) for number in range(6)], "Waiting")
+    assert [number for number, _ in answers] == list(range(6))
+    assert answers[0] == (0, 0)
 
 
 def die_once_while_cleaning(marker):

@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -35,23 +36,21 @@ class Piece:
 @dataclass(frozen=True)
 class Batches:
     count: int
-    time: list[str] = field(default_factory=list)
-    by: list[str] = field(default_factory=list)
-    # By series. None where each part is a batch.
-    pieces: dict[str, list[Piece]] | None = None
+    time: list[str]
+    by: list[str]
+    # By series. Rows that are in none count as one, by their numbers.
+    pieces: dict[str, list[Piece]]
 
     @property
     def cut(self) -> bool:
-        return any(len(pieces) > 1 for pieces in (self.pieces or {}).values())
+        return any(piece.own != piece.seen for pieces in self.pieces.values() for piece in pieces)
 
-    def deal(self, frame: pl.DataFrame, number: int, first_row: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    def deal(self, frame: pl.DataFrame, first_row: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         """For each batch: the part's rows that it sees, and whether it answers for each."""
-        if self.pieces is None:
-            yield number, np.arange(frame.height), np.ones(frame.height, dtype=bool)
-            return
         ticks, dealt = _ticks(frame, self.time, first_row), defaultdict(list)
         for key, rows in clock.groups(frame, self.by).items() if frame.height else ():
-            for piece in self.pieces[key]:
+            first, last = ticks[rows].min(), ticks[rows].max()
+            for piece in (one for one in self.pieces[key] if first < one.seen[1] and last >= one.seen[0]):
                 seen = rows[_within(ticks[rows], piece.seen)]
                 dealt[piece.batch].append((seen, _within(ticks[seen], piece.own)))
         for batch, shares in dealt.items():
@@ -75,7 +74,9 @@ def plan_batches(stored: Stored, fitted: Fitted, workers: Workers) -> Batches:
     # With a time, even steps of row scope join neighbouring findings.
     deciding = list(in_series.values()) or [step for step in fitted.steps.values() if step.time_]
     if not deciding:
-        return Batches(len(stored.numbers))
+        count = min(stored.height, -(-stored.height * len(stored.schema) // BATCH_CELLS))
+        spans = pairwise(np.linspace(0, stored.height, count + 1).round().tolist())
+        return Batches(count, [], [], {"": [Piece(batch, span, span) for batch, span in enumerate(spans)]})
     time = [name for name in deciding[0].time_ if name in stored.schema]
     by = [name for name in stored.schema if all(name in step.by_ for step in deciding)]
     sizes: Counter[str] = Counter()

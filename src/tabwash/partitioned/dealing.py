@@ -44,7 +44,7 @@ def deal(stored: Stored, bare: Stack, fitted: Fitted, batches: Batches, workers:
 
 def _deal(number: int, stored: Stored, batches: Batches) -> None:
     frame, emptied = stored.part(number), stored.emptied(number)
-    for batch, rows, own in batches.deal(frame, number, stored.starts[number]):
+    for batch, rows, own in batches.deal(frame, stored.starts[number]):
         share = frame[rows].with_columns(pl.Series(OWN, own))
         put(share, stored.scratch, f"batch-{batch}", number)
         put(emptied.filter(pl.col("row").is_in(share[ROW].implode())), stored.scratch, f"emptied-{batch}", number)

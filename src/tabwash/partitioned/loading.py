@@ -42,6 +42,9 @@ class Stored:
     def numbers(self) -> range:
         return range(len(self.filed))
 
+    def part_of(self, rows: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.starts, rows, side="right") - 1
+
     def part(self, number: int, columns: list[str] | None = None) -> pl.DataFrame:
         """With ROW and LINE as its last columns."""
         frame = get(self.scratch, "typed", self.filed[number], None if columns is None else [*columns, LINE])

@@ -124,7 +124,8 @@ def _replay(batch: int, dealt: Dealt, judged: Judged, language: Language) -> _An
     loaded, stored = Batch.load(dealt, batch), dealt.stored
     rows, lines, own = loaded.rows, loaded.reading.lines, loaded.own
     outcome = replace(loaded.replay(dealt.fitted(), judged), language=language)
-    _put_back(outcome, batch, stored, rows, own)
+    changes = outcome.traced_changes()
+    _put_back(outcome, changes.drop_nulls("row"), batch, stored, rows, own)
     outer = {_key(found): found for found in chain(_of_reader(dealt.bare), *judged.values())}
     sorts = {key[:-1] for key in outer}
     findings = [found for found in outcome.findings if found.on_grid and (len(found.rows) or batch == 0)]
@@ -149,7 +150,7 @@ def _replay(batch: int, dealt: Dealt, judged: Judged, language: Language) -> _An
         dict(zip(firsts, lines[np.searchsorted(rows, firsts)].tolist(), strict=True)),
         tops,
         outcome.table.schema,
-        outcome.changes_table().filter(pl.col("row").is_null()),
+        changes.filter(pl.col("row").is_null()).drop(outcome.traces.columns),
         outcome.origin is None,
         {done.label: done.frame.height for done in outcome.passes if done.origin is None},
     )
@@ -163,9 +164,10 @@ def _key(found: Finding) -> tuple[object, ...]:
     return found.step, found.column, found.reason, int(found.rows.min()) if len(found.rows) else None
 
 
-def _put_back(outcome: RunResult, batch: int, stored: Stored, rows: np.ndarray, own: np.ndarray) -> None:
+def _put_back(
+    outcome: RunResult, cells: pl.DataFrame, batch: int, stored: Stored, rows: np.ndarray, own: np.ndarray
+) -> None:
     """File the batch's own rows and changes under the parts that they came from."""
-    cells = outcome.traced_changes().drop_nulls("row")
     changes = cells.filter(~pl.col("on_grid")).drop(outcome.traces.columns)
     places = changes["row"].to_numpy()
     _by_part(changes.with_columns(row=pl.Series(rows[places])).filter(own[places]), "row", "changes", batch, stored)
@@ -184,7 +186,7 @@ def _put_back(outcome: RunResult, batch: int, stored: Stored, rows: np.ndarray, 
 
 
 def _by_part(frame: pl.DataFrame, row: str, folder: str, batch: int, stored: Stored) -> None:
-    part_of = np.searchsorted(stored.starts, frame[row].to_numpy(), side="right") - 1
+    part_of = stored.part_of(frame[row].to_numpy())
     for number in np.unique(part_of).tolist():
         put(frame.filter(part_of == number), stored.scratch, f"{folder}-{number}", batch)
 
@@ -209,7 +211,7 @@ def _findings(
     rows = [row if is_input else None for row, is_input in zip(table["row"], on_input, strict=True)]
     lines: dict[int | None, int] = {row: line for answer in answers for row, line in answer.lines.items()}
     unknown = np.array(sorted({row for row in rows if row is not None} - lines.keys()), dtype=np.int64)
-    part_of = np.searchsorted(stored.starts, unknown, side="right") - 1
+    part_of = stored.part_of(unknown)
     for number in np.unique(part_of).tolist():
         wanted = unknown[part_of == number]
         lines |= dict(stored.part(number, [])[wanted - stored.starts[number]].iter_rows())

@@ -33,11 +33,13 @@ class Workers:
         distributed, futures = require("distributed", "dask"), self.client.compute(tasks)
         try:
             # In the order of finishing, so that progress is true and the first error ends the job.
-            finished = distributed.as_completed(futures, loop=self.client.loop)
+            finished, answers = distributed.as_completed(futures, loop=self.client.loop), {}
             for _ in track(futures, label):
-                if (future := next(finished)).status == "error":
-                    future.result()
-            return self.client.gather(futures)
+                future = next(finished)
+                answers[future.key] = future.result()
+                # Answers that waited on a worker for the last one would fill its memory.
+                future.release()
+            return [answers[future.key] for future in futures]
         except distributed.KilledWorker:
             raise InputError(
                 f"{label}: workers died again and again on one task, most likely for lack of memory. "
