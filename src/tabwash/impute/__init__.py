@@ -19,5 +19,6 @@ if TYPE_CHECKING:
     from tabwash.impute.neural.rnn import RNN as RNN
     from tabwash.impute.neural.gan import GAN as GAN
     from tabwash.impute.auto.auto_imputer import AutoImputer as AutoImputer
+    from tabwash.impute.by_parameter import ByParameter as ByParameter
 else:
     __getattr__, __dir__, __all__ = lazy_package(__name__)

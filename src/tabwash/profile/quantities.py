@@ -1,14 +1,11 @@
 """What a number column measures: by its values where they can tell, and else by its name and unit."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 import polars as pl
 
-from tabwash.core import clock
 from tabwash.core.quantity import Quantity, Sort, Statistic
 from tabwash.core.table import Table
 from tabwash.numerics import robust
@@ -29,19 +26,6 @@ def quantities_of(table: Table, columns: list[str]) -> dict[str, Quantity]:
         return {}
     order = Order(table.timeline)
     return {name: quantity_of(table.frame[name], order, is_log=bool(table.time)) for name in columns}
-
-
-def quantities_by_label(table: Table) -> Iterator[tuple[str, str, np.ndarray, Quantity]]:
-    """In a long table, a label such as "rain" says what the value is: each column, label, its rows and its quantity."""
-    values = [name for name in table.numbers if len(table.numbers) == 1 or names.says(names.VALUE, name)]
-    keys = [name for name in table.by if names.says(names.SERIES[1], name)]
-    for key, name in product(keys[:1], values):
-        others = [one for one in table.by if one != key]
-        frame = pl.DataFrame([table.frame[one] for one in (*table.time, *others, name)])
-        for label, rows in clock.groups(table.frame, [key]).items():
-            if label and label not in (*table.time, *others):
-                own = Table(frame[rows].rename({name: label}), {label: "number"}, table.time, others)
-                yield name, label, rows, quantities_of(own, [label])[label]
 
 
 def quantity_of(

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import tabwash
+from tabwash.rows import Resample
 
 STEPS = np.arange(24 * 6)
 TIMES = (STEPS + 473_352).astype("M8[h]").astype("M8[ms]")
@@ -32,6 +33,13 @@ def test_in_a_long_table_each_label_says_what_its_values_are(tmp_path):
     long = wide.unpivot(index="time", variable_name="parameter")
     assert tabwash.load(tmp_path / "out").apply(long).table["value"].equals(result.table["value"])
     assert tabwash.clean(long, recipe=tmp_path / "out/recipe.toml").table["value"].equals(result.table["value"])
+
+
+def test_a_flag_column_of_an_earlier_run_gives_each_period_its_worst():
+    flags = ["good", "good", "bad", "missing", "missing", "good", "filled", "suspect", "filled", *["missing"] * 3]
+    log = pl.DataFrame({"t": [*range(12), 15], "temp_flag": [*flags, "good"]})
+    periods = Resample(3, time="t").fit_apply(log)
+    assert periods["temp_flag"].to_list() == ["bad", "good", "suspect", "missing", "missing", "good"]
 
 
 @pytest.mark.parametrize("rows", [[40], [40, 41, 42]])

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tabwash.detect.series.faults.faults import Faults as Faults
     from tabwash.detect.series.stuck import Stuck as Stuck
     from tabwash.detect.series.auto_events import AutoEvents as AutoEvents
+    from tabwash.detect.series.by_parameter import ByParameter as ByParameter
     from tabwash.detect.series.timestamps import Timestamps as Timestamps
 else:
     __getattr__, __dir__, __all__ = lazy_package(__name__)

@@ -37,7 +37,7 @@ from tabwash.impute.coding_choice import fit_coding
 from tabwash.impute.codings import Coding, LabelCoding
 from tabwash.impute.encoded_table import EncodedTable
 from tabwash.profile import kind_of
-from tabwash.profile.quantities import quantities_by_label
+from tabwash.profile.long_layout import quantities_by_label
 
 # Rows that tell whether an id repeats, and gaps that tell a column's usual ones.
 PROBE = 25_000

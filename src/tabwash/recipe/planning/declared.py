@@ -1,15 +1,18 @@
 """What is known before any statistic: codes for no reading, and allowed ranges."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
 from tabwash.core.errors import InputError, suggest
 from tabwash.core.messages import msg
+from tabwash.core.quantity import Quantity
 from tabwash.io import Reading
 from tabwash.profile import CONVENTIONAL_CODES
+from tabwash.profile.long_layout import quantities_by_label
 from tabwash.recipe.options import Options
+from tabwash.recipe.planning.series import by_parameter, long_table
 from tabwash.recipe.spec import StepSpec
 
 
@@ -34,17 +37,30 @@ def markers_step(reading: Reading, options: Options) -> StepSpec:
 
 
 def range_steps(reading: Reading, options: Options) -> list[StepSpec]:
-    limits = dict(_of_known_columns(options.declared_ranges(), reading, "--range"))
-    said = options.reading().quantities
-    # What is physically possible belongs to the default checks, unless the user has said it with --kind.
+    """In a long table the limits go by label too."""
+    declared, said = options.declared_ranges(), options.reading().quantities
+    why, steps = msg("Values outside these limits are errors."), []
+
+    def possible(name: str, quantity: Quantity) -> list[float] | None:
+        # What is physically possible belongs to the default checks, unless the user has said it with --kind.
+        is_checked = options.steps is None or options.flags or name in said
+        is_bounded = math.isfinite(quantity.low) or math.isfinite(quantity.high)
+        return [quantity.low, quantity.high] if is_checked and is_bounded else None
+
+    if long := long_table(reading, options):
+        labels_of = defaultdict(list)
+        for name, label, _, quantity in quantities_by_label(long[0]):
+            if pair := declared.pop(label, None) or possible(label, quantity):
+                labels_of[name, *pair].append(label)
+        steps = [
+            by_parameter(StepSpec("detect.range", {"limits": pair}, why), long[1].parameter, [name], labels=labels)
+            for (name, *pair), labels in labels_of.items()
+        ]
+    limits = dict(_of_known_columns(declared, reading, "--range"))
     for name, quantity in reading.profile.quantities.items():
-        if (math.isfinite(quantity.low) or math.isfinite(quantity.high)) and (
-            options.steps is None or options.flags or name in said
-        ):
-            limits.setdefault(name, [quantity.low, quantity.high])
-    return (
-        [StepSpec("detect.range", {"limits": limits}, msg("Values outside these limits are errors."))] if limits else []
-    )
+        if pair := possible(name, quantity):
+            limits.setdefault(name, pair)
+    return [StepSpec("detect.range", {"limits": limits}, why), *steps] if limits else steps
 
 
 def _of_known_columns(by_column: dict[str, Any], reading: Reading, option: str) -> Iterable[tuple[str, Any]]:

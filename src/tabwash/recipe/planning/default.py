@@ -42,13 +42,14 @@ def _default(reading: Reading, options: Options) -> Plan:
     batch = [_batch_step(reading)] if options.steps is None else []
     steps = [markers, *batch, *range_steps(reading, options)]
     if options.steps is None:
-        steps += [*with_checks_in_time(reading, _CELLS), ranking(reading, _ROWS), *record_checks(reading, options)]
+        steps += [*with_checks_in_time(reading, options, _CELLS), *ranking(reading, options, _ROWS)]
+        steps += record_checks(reading, options)
     else:
         own = [specify(step) for step in options.steps]
         steps += [*record_checks(reading, options), *own]
         # A value that nothing has checked must not be called good.
         if options.flags and not any(isinstance(build(spec), Finder) for spec in own):
-            steps += with_checks_in_time(reading, _CELLS)
+            steps += with_checks_in_time(reading, options, _CELLS)
     fills = fill_steps(reading, options)
     steps += [*absent_row_steps(reading, options, fills), *fills, *flag_steps(options)]
     assumptions: list[str] = []

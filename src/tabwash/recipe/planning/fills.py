@@ -11,12 +11,14 @@ from tabwash.core.messages import msg
 from tabwash.io import Reading
 from tabwash.recipe.options import Options
 from tabwash.recipe.outcome import Fitted
+from tabwash.recipe.planning.series import long_table
 from tabwash.recipe.spec import StepSpec
 
 if TYPE_CHECKING:
     from tabwash.impute import AutoImputer
 
 IMPUTER = "impute.auto_imputer"
+_WITH_POLICY = (IMPUTER, "impute.by_parameter")
 _WHY = {
     "safe": msg(
         "Fill only what the data determines: formulas, code lists, short gaps in series. 'estimate' fills more."
@@ -38,6 +40,15 @@ def fill_steps(reading: Reading, options: Options) -> list[StepSpec]:
     elif fill == "safe" and profile.time and not profile.is_log:
         # The lines before and after a ledger's say nothing of it.
         params["max_gap"] = 0
+    steps = []
+    if profile.is_log and not options.features and (long := long_table(reading, options)):
+        table, (parameter, values) = long
+        own = params | {"parameter": parameter, "columns": values}
+        steps.append(replace(fill_step(fill, own), method=_WITH_POLICY[1]))
+        others = [name for name in (*table.numbers, *table.categories) if name not in (*values, reading.settled.target)]
+        if not others:
+            return steps
+        params["columns"] = others
     keys = [name for name, kind in profile.kinds.items() if kind in ("id", "text") and name != reading.settled.target]
     if options.features:
         # A model must be served the same row alone as in a batch.
@@ -45,7 +56,7 @@ def fill_steps(reading: Reading, options: Options) -> list[StepSpec]:
     # The user's steps may drop or rename the keys.
     if keys and options.steps is None:
         params["keys"] = keys
-    return [fill_step(fill, params)]
+    return [*steps, fill_step(fill, params)]
 
 
 def fill_step(fill: str, params: Mapping[str, Any]) -> StepSpec:
@@ -56,9 +67,9 @@ def with_fill(fitted: Fitted, fill: Fill | None, max_gap: str | int | None = Non
     """The fitted recipe under another policy or longest gap. None keeps what it has."""
     if fill is None and max_gap is None:
         return fitted
-    labels = [label for label in fitted.steps if label.startswith(IMPUTER)]
+    labels = [label for label in fitted.steps if label.startswith(_WITH_POLICY)]
     if fill == "none":
-        specs = [spec for spec in fitted.plan.steps if spec.method != IMPUTER]
+        specs = [spec for spec in fitted.plan.steps if spec.method not in _WITH_POLICY]
         kept = {label: step for label, step in fitted.steps.items() if label not in labels}
         return replace(fitted, plan=replace(fitted.plan, steps=specs), steps=kept)
     if not labels:
@@ -70,7 +81,9 @@ def with_fill(fitted: Fitted, fill: Fill | None, max_gap: str | int | None = Non
         step.set_params(**changes).check_parameters()
         step.check_fitted_for(step.fill)
     specs = [
-        fill_step(fill or spec.params.get("fill", "all"), spec.params | changes) if spec.method == IMPUTER else spec
+        replace(spec, params=spec.params | changes, why=_WHY[fill or spec.params.get("fill", "all")])
+        if spec.method in _WITH_POLICY
+        else spec
         for spec in fitted.plan.steps
     ]
     return replace(fitted, plan=replace(fitted.plan, steps=specs), steps=steps)

@@ -1,6 +1,5 @@
 """The time grid, and the quality flags."""
 
-from collections import defaultdict
 from typing import Any
 
 import polars as pl
@@ -13,6 +12,7 @@ from tabwash.io import Reading
 from tabwash.profile import quantities_of
 from tabwash.recipe.build import build
 from tabwash.recipe.options import Options
+from tabwash.recipe.planning.series import long_table
 from tabwash.recipe.spec import StepSpec
 
 # On a finer grid a line joins neighbouring readings only: gaps are for the fill policy.
@@ -37,7 +37,7 @@ def flag_steps(options: Options) -> list[StepSpec]:
 
 
 def resample_step(reading: Reading, table: pl.DataFrame, options: Options, assumptions: list[str]) -> StepSpec:
-    from tabwash.rows.resampling.aggregates import choose_aggregates, choose_by_label
+    from tabwash.rows.resampling.aggregates import Choice, choose_aggregates, choose_by_label, sentences_on
 
     profile, rule = reading.profile, str(options.resample)
     if not profile.time:
@@ -50,17 +50,17 @@ def resample_step(reading: Reading, table: pl.DataFrame, options: Options, assum
     # The profile passes the target over, but it needs an aggregate too.
     target = [name for name in (reading.settled.target,) if name and kinds.get(name) == "number"]
     quantities = quantities_of(Table(table, kinds, profile.time, profile.by), target) | profile.quantities
-    chosen = choose_aggregates(table, kinds, quantities, parse_rule(rule).seconds)
-    columns_of = defaultdict(list)
-    for name, choice in chosen.items():
-        columns_of[choice].append(name)
-    by_label = choose_by_label(Table(table, kinds, profile.time, profile.by), parse_rule(rule).seconds)
+    seconds = parse_rule(rule).seconds
+    chosen = choose_aggregates(table, kinds, quantities, seconds)
+    long = long_table(reading, options)
+    by_label = choose_by_label(Table(table, kinds, profile.time, profile.by), seconds) if long else {}
     for name, some in by_label.items():
-        if chosen[name].aggregate == "mean":
-            params.setdefault("by_label", {})[name] = {label: choice.aggregate for label, choice in some.items()}
-            for label, choice in some.items():
-                columns_of[choice].append(label)
-    assumptions += [choice.said_of(names) for choice, names in columns_of.items()]
+        chosen[name] = Choice("mean", "measurement")
+        if others := {label: choice.aggregate for label, choice in some.items() if choice.aggregate != "mean"}:
+            params.setdefault("by_label", {})[name] = others
+    assumptions += sentences_on(
+        pair for name, own in chosen.items() for pair in by_label.get(name, {name: own}).items()
+    )
     params["aggregates"] = {name: choice.aggregate for name, choice in chosen.items()}
     # A wrong rule or an absurd grid is refused now, not after the cleaning.
     build(StepSpec("rows.resample", {**params, "time": profile.time, "by": profile.by, "columns": []})).fit(table)

@@ -1,18 +1,20 @@
 """Which aggregate suits a column, given what it measures."""
 
 import math
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import polars as pl
 
 from tabwash.core import text
 from tabwash.core.counters import CYCLE
+from tabwash.core.marks import Flag
 from tabwash.core.messages import msg
 from tabwash.core.quantity import Quantity
 from tabwash.core.table import Table
 from tabwash.profile import names
-from tabwash.profile.quantities import quantities_by_label
+from tabwash.profile.long_layout import quantities_by_label
 from tabwash.rows.resampling.summaries import PHRASES
 
 # What the values are, by a key that a fitted file stores.
@@ -20,6 +22,7 @@ REASONS = {
     "asked": msg("as asked"),
     "times": msg("times"),
     "categories": msg("categories"),
+    "flags": msg("quality flags"),
     "id": msg("ids"),
     "code": msg("codes"),
     "state": msg("states"),
@@ -41,13 +44,21 @@ class Choice(NamedTuple):
     # A key of REASONS.
     why: str
 
-    def said_of(self, columns: list[str]) -> str:
-        return msg(
+
+def sentences_on(chosen: Iterable[tuple[str, Choice]]) -> list[str]:
+    """One for all the columns that have the same choice."""
+    columns_of = defaultdict(list)
+    for name, choice in chosen:
+        columns_of[choice].append(name)
+    return [
+        msg(
             "Resampling takes the {aggregate} of {columns}: these are {what}.",
-            aggregate=PHRASES[self.aggregate],
+            aggregate=PHRASES[aggregate],
             columns=text.listing(columns, most=50),
-            what=REASONS[self.why],
+            what=REASONS[why],
         )
+        for (aggregate, why), columns in columns_of.items()
+    ]
 
 
 def choose_aggregates(
@@ -58,11 +69,10 @@ def choose_aggregates(
 
 
 def choose_by_label(table: Table, period: float) -> dict[str, dict[str, Choice]]:
-    """For a long table, by column and label, where no mean will do."""
+    """For a long table, by column and label."""
     chosen: dict[str, dict[str, Choice]] = {}
     for name, label, _, quantity in quantities_by_label(table):
-        if (choice := _choose(table.frame[name], "number", quantity, period)).aggregate != "mean":
-            chosen.setdefault(name, {})[label] = choice
+        chosen.setdefault(name, {})[label] = _choose(table.frame[name], "number", quantity, period)
     return chosen
 
 
@@ -71,6 +81,8 @@ def _choose(column: pl.Series, kind: str, quantity: Quantity | None, period: flo
         return Choice("first", "times")
     if kind == "id":
         return Choice("mode", "code") if names.says(names.CODE, column.name) else Choice("first", "id")
+    if column.dtype in (pl.String, pl.Categorical, pl.Enum) and column.cast(pl.String).is_in(Flag._member_names_).all():
+        return Choice("worst", "flags") if column.count() else Choice("mode", "categories")
     if quantity is None or not column.dtype.is_numeric():
         return Choice("mode", "categories")
     if quantity.is_discrete:

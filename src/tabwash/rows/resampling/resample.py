@@ -1,5 +1,4 @@
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, replace
 from typing import Literal
 
@@ -11,6 +10,7 @@ from tabwash.core import text
 from tabwash.core.clock import DAY
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
+from tabwash.core.marks import Flag
 from tabwash.core.messages import msg, plural
 from tabwash.core.parameters import Count, Positive, Share
 from tabwash.core.quantity import Quantity
@@ -19,7 +19,7 @@ from tabwash.core.table import Table
 from tabwash.numerics import angles
 from tabwash.profile import kind_of, quantities_of
 from tabwash.rows.resampling import periods, repeats
-from tabwash.rows.resampling.aggregates import REASONS, Choice, choose_aggregates
+from tabwash.rows.resampling.aggregates import REASONS, Choice, choose_aggregates, sentences_on
 from tabwash.rows.resampling.axis import axis_of, free_name, with_clocks
 from tabwash.rows.resampling.calendar import Holiday, working_days
 from tabwash.rows.resampling.grid import Grid
@@ -29,6 +29,7 @@ from tabwash.rows.resampling.summaries import FOR_NUMBERS, FULL_TURN, Aggregate,
 
 ASKED = "asked"
 _NEVER_FILLED = ("sum", "increase", "count")
+_ANY_COUNTER = Quantity("counter", resets="irregularly")
 
 
 class Resample(TimeStep, RowStep):
@@ -49,8 +50,8 @@ class Resample(TimeStep, RowStep):
         rule: The period: 100ms, 15min, 1h30min, D, B, W-MON, MS, M, Q, Y, ... A plain number for a time that is
             one; without a time it counts rows.
         aggregates: A table by column, or one for all of `columns`: mean, sum, increase (of a counter), first, last,
-            min, max, median, mode, count, circular, circular_radians, or instant (the value at the label). By
-            default, what suits the quantity.
+            min, max, median, mode, count, circular, circular_radians, instant (the value at the label), or worst
+            (of the flags that --flags writes). By default, what suits the quantity.
         by_label: For a long table, by column, the aggregate of each series whose label names another quantity.
         closed: The side of a period that belongs to it. Left, but right for W and month, quarter and year ends.
         label: The side that names a period, with the same default.
@@ -141,19 +142,14 @@ class Resample(TimeStep, RowStep):
         if repeated.any():
             table = replace(table, frame=repeats.counted_once(table, repeated, carried))
         grid, frame = self._grid(self._dated(table)), table.frame
-        counters = [name for name, how in aggregates.items() if how == "increase"]
-        values = frame.with_columns(gains(grid, frame[name], table.quantity(name)) for name in counters)
-        summaries = summarise(values[grid.rows], pl.Series(grid.places), aggregates, len(grid.labels))
         keys = [*grid.axis.columns(grid.labels), *(frame[name][grid.leaders] for name in table.by)]
         outputs = {column.name: [column] for column in keys}
-        for name, how in aggregates.items():
-            outputs[name] = [summary := self._finished(grid, frame[name], summaries[name], how)]
-            if self.flags and name in measured:
-                outputs[name] += self._quality(grid, values[name], summary, how)
-            for other, chosen in self._others(grid, name):
+        outputs |= self._summaries(grid, aggregates, measured, table.quantity)
+        for name in carried:
+            for other, is_other in self._others(grid, name):
+                own = self._summaries(grid, {name: other}, measured, lambda _: _ANY_COUNTER)[name]
                 outputs[name] = [
-                    new.cast(old.dtype).zip_with(chosen, old)
-                    for old, new in zip(outputs[name], self._again(grid, frame[name], other), strict=False)
+                    new.cast(old.dtype).zip_with(is_other, old) for old, new in zip(outputs[name], own, strict=True)
                 ]
         if self.coverage:
             known = np.any([frame[name].is_not_null().to_numpy() for name in carried or table.time], axis=0)
@@ -162,7 +158,9 @@ class Resample(TimeStep, RowStep):
         order = dict.fromkeys([*frame.columns, *outputs])
         result = pl.DataFrame([column for name in order for column in outputs[name]])
         reasons: dict[str | None, str] = {None: msg("resampled by the rule {rule}", rule=self.rule)}
-        notes = [*self._choices(aggregates), *self._remarks(grid, aggregates, int(repeated.sum()))]
+        chosen = ((name, Choice(how, self.reasons_.get(name, ASKED))) for name, how in aggregates.items())
+        notes = sentences_on((name, one) for name, one in chosen if one.why != ASKED and one.aggregate != "mean")
+        notes += self._remarks(grid, aggregates, int(repeated.sum()))
         return Effect(result, reasons=reasons, regridded=True, notes=notes)
 
     def _others(self, grid: Grid, name: str) -> Iterator[tuple[str, pl.Series]]:
@@ -174,13 +172,22 @@ class Resample(TimeStep, RowStep):
             named = [table.labels(key)[grid.leaders].is_in(labels).fill_null(False).to_numpy() for key in table.by]
             yield how, pl.Series(np.any(named, axis=0))
 
-    def _again(self, grid: Grid, source: pl.Series, how: str) -> Iterator[pl.Series]:
-        values = gains(grid, source, Quantity("counter", resets="irregularly")) if how == "increase" else source
-        summaries = summarise(
-            values.to_frame()[grid.rows], pl.Series(grid.places), {source.name: how}, len(grid.labels)
+    def _summaries(
+        self, grid: Grid, aggregates: Mapping[str, str], measured: list[str], quantity: Callable[[str], Quantity]
+    ) -> dict[str, list[pl.Series]]:
+        """Each column's value in each period, with its flag and share of good readings if those are asked for."""
+        frame = grid.axis.table.frame
+        values = pl.DataFrame(
+            [
+                gains(grid, frame[name], quantity(name)) if how == "increase" else frame[name]
+                for name, how in aggregates.items()
+            ]
         )
-        yield (summary := self._finished(grid, source, summaries[source.name], how))
-        yield from self._quality(grid, values, summary, how) if self.flags else ()
+        summaries, outputs = summarise(values, grid, aggregates), {}
+        for name, how in aggregates.items():
+            outputs[name] = [summary := self._finished(grid, frame[name], summaries[name], how)]
+            outputs[name] += self._quality(grid, values[name], summary, how) if self.flags and name in measured else []
+        return outputs
 
     def _quality(self, grid: Grid, source: pl.Series, summary: pl.Series, how: str) -> list[pl.Series]:
         table = grid.axis.table
@@ -196,6 +203,8 @@ class Resample(TimeStep, RowStep):
             summary = pl.select(pl.when(pl.Series(covered)).then(summary)).to_series().alias(source.name)
         if how not in _NEVER_FILLED:
             summary = self._filled(grid, source, summary, how)
+        if how == "worst":
+            return summary.cast(pl.String).fill_null(Flag.missing.name)
         if how not in FULL_TURN:
             return summary
         directions = angles.wrapped(summary.to_numpy(), FULL_TURN[how], source.name in self.signed_)
@@ -219,13 +228,6 @@ class Resample(TimeStep, RowStep):
             sampled = grid.sample(source, *options).fill_null(summary)
             summary = sampled.zip_with(pl.Series(grid.is_finer), summary)
         return summary
-
-    def _choices(self, aggregates: Mapping[str, str]) -> list[str]:
-        columns_of = defaultdict(list)
-        for name, how in aggregates.items():
-            if (why := self.reasons_.get(name, ASKED)) != ASKED and how != "mean":
-                columns_of[Choice(how, why)].append(name)
-        return [choice.said_of(names) for choice, names in columns_of.items()]
 
     def _remarks(self, grid: Grid, aggregates: Mapping[str, str], repeated: int) -> Iterator[str]:
         table = grid.axis.table

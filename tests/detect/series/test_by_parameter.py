@@ -1,0 +1,52 @@
+"""A long table gets the result of the same data laid out wide."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import tabwash
+from tests.detect.series.faults.logs import DAY, log, water
+
+
+def station(seed, first_day=0):
+    rng, steps = np.random.default_rng(seed), np.arange(8 * DAY)
+    temp, rh = water(8, seed).round(1), water(8, seed + 5, 70, 20).round()
+    rain = np.where(steps % 60 < 6, rng.exponential(0.4, len(steps)), 0).round(1)
+    temp[300], temp[500:540], temp[650], rh[77 + seed], rh[400:402], rain[50] = 20, 45, np.nan, 130, np.nan, np.nan
+    rain[363] = 5.4
+    wind = rng.normal(350, 12, len(steps)).round() % 360
+    return log(first_day, temp=temp, rh=rh, rain=rain, wind_dir=wind).with_columns(site=pl.lit(f"S{seed}"))
+
+
+def as_long(wide, key="parameter"):
+    return wide.unpivot(index=["time", "site"], variable_name=key)
+
+
+def reasons(result):
+    return sorted(result.findings.filter(pl.col("level") != "unusual")["reason"])
+
+
+@pytest.mark.parametrize("key", ["parameter", "sensor"])
+def test_findings_replacements_and_fills_are_those_of_the_wide_table(key, tmp_path):
+    today, tomorrow = pl.concat([station(0), station(1)]), station(1, first_day=8)
+    wide, long = (tabwash.clean(table, outliers="replace") for table in (today, as_long(today, key)))
+    assert reasons(long) == reasons(wide)
+    assert {"value", "spike", "fault"} <= set(long.findings["kind"])
+    assert long.table.equals(as_long(wide.table, key))
+    assert long.table.filter(pl.col(key) == "rain")["value"].equals(today["rain"])
+    long.save(tmp_path)
+    again = tabwash.load(tmp_path).apply(as_long(tomorrow, key), max_gap=1).table
+    assert again.equals(as_long(wide.recipe.apply(tomorrow, max_gap=1).table, key))
+
+
+def test_parameters_on_clocks_of_their_own_and_a_range_by_label():
+    long = as_long(station(0)).with_columns(
+        pl.col("time") + pl.duration(seconds=pl.col("parameter").str.len_chars()), height=pl.lit(2.5)
+    )
+    found = tabwash.clean(long, range={"rain": (0, 5)}).findings.filter(pl.col("level") != "unusual")
+    assert sorted(found["row", "last_row", "kind"].rows()) == [
+        (300, 300, "spike"),
+        (500, 539, "fault"),
+        (8 * DAY + 77, 8 * DAY + 77, "value"),
+        (16 * DAY + 363, 16 * DAY + 363, "value"),
+    ]
