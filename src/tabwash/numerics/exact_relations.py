@@ -25,6 +25,8 @@ COARSEST = 0.05
 HOLDS = 0.92
 # Rounding may account for at most this share of its result's spread, or it could hold by chance.
 SHARP = 0.02
+# In so few rows, one error bends a fit enough to make all the others miss.
+FEW_ROWS = 100
 # Rows in which the strict search looks. All of the sample then decides.
 SEARCH_ROWS = 400
 
@@ -301,9 +303,16 @@ def _noisy(terms: np.ndarray, target: np.ndarray) -> bool:
     terms, target = terms[rows, :size], target[rows]
     terms, target = terms - terms.mean(axis=0), target - target.mean()
     terms /= np.linalg.norm(terms, axis=0) + 1e-300
-    slopes = np.linalg.solve(terms.T @ terms + 1e-12 * np.eye(terms.shape[1]), terms.T @ target)
-    misses = np.abs(terms @ slopes - target)
-    return len(target) > 100 and np.median(misses) > max(COARSEST / 2 * target.std(), 0.5 * (misses**2).mean() ** 0.5)
+    gram = terms.T @ terms + 1e-12 * np.eye(terms.shape[1])
+    misses = target - terms @ np.linalg.solve(gram, terms.T @ target)
+    if len(target) <= FEW_ROWS:
+        # Case deletion (Cook and Weisberg 1982) of as many rows as may be errors, the largest studentised miss first.
+        free = np.eye(len(target)) - 1 / len(target) - terms @ np.linalg.solve(gram, terms.T)
+        for _ in range(1 + int((1 - OBEYING) * len(target))):
+            worst = np.argmax(misses**2 / (np.abs(np.diag(free)) + 1e-9))
+            pull = free[worst] / (abs(free[worst, worst]) + 1e-9)
+            misses, free = misses - pull * misses[worst], free - np.outer(pull, free[worst])
+    return bool(np.median(np.abs(misses)) > max(COARSEST / 2 * target.std(), 0.5 * (misses**2).mean() ** 0.5))
 
 
 def _exact_fit(terms: np.ndarray, target: np.ndarray, allowed: np.ndarray) -> tuple[float, np.ndarray]:

@@ -129,15 +129,16 @@ class AutoImputer(Imputer):
         self.codings_: dict[str, Coding] = {
             name: fit_coding(table, name, private=private and name not in table.by) for name in own
         }
-        written = EncodedTable.of(table, self.codings_, timeline, self.step_)
+        sheet = EncodedTable.of(table, self.codings_, timeline, self.step_)
         shares = {name: table.frame[name].null_count() / table.height for name in own if name in table.kinds}
         gappy = [name for name, share in shares.items() if share]
-        pool, with_gaps = sample_rows(written, gappy, rng)
-        self._fit_determined(table, written, shares, pool, with_gaps, rng)
+        pool, with_gaps = sample_rows(sheet, gappy, rng)
+        self._fit_determined(table, sheet, shares, pool, with_gaps, rng)
         levels = {name: coding.levels for name, coding in self.codings_.items() if isinstance(coding, LabelCoding)}
         self.holds_labels_ = not private and not may_be_stored(table, {n: levels[n] for n in levels if n in shares})
-        gaps = {name: np.flatnonzero(np.isnan(written.values[name])) for name in shares}
-        self._fit_estimators(table, written.without(self._flagged(table, written)), gaps, pool, rng)
+        gaps = {name: np.flatnonzero(np.isnan(sheet.values[name])) for name in shares}
+        sheet = sheet.without(self._flagged(table, sheet))
+        self._fit_estimators(table, sheet, gaps, pool, rng)
 
     def _keys(self, table: Table) -> list[str]:
         taken = {*table.columns, *table.time, *table.by}
@@ -164,14 +165,14 @@ class AutoImputer(Imputer):
             name: Blanks(share, conditions.get(name, []), wholes.get(name), once.get(name), censored_side(sheet, name))
             for name, share in shares.items()
         }
-        looked_up = [name for name in shares if self.estimates_ or name in table.categories]
+        looked_up = {name for name in shares if self.estimates_ or table.kinds[name] == "category"}
         ids, anonymous = ids if looked_up else [], LabelCoding([], 1)
         if ids:
             keyed = EncodedTable.of(table, dict.fromkeys(ids, anonymous), sheet.timeline)
             sheet = replace(sheet, codings=sheet.codings | keyed.codings, values=sheet.values | keyed.values)
         self.relations_ = find_exact(sheet, own, ids, looked_up, pool, rng, private=self.fill != "all")
         used = {source for some in self.relations_.values() for one in some for source in one.sources}
-        self.codings_ |= {name: anonymous for name in self.keys_ if name in used | set(once.values())}
+        self.codings_ |= {name: anonymous for name in self.keys_ if name in used or name in once.values()}
 
     def _fit_estimators(
         self, table: Table, sheet: EncodedTable, gaps: dict[str, np.ndarray], pool: np.ndarray, rng: np.random.Generator
@@ -190,7 +191,7 @@ class AutoImputer(Imputer):
         if self.estimates_:
             names = [name for name in gaps if name not in unlisted and table.quantity(name).sort != "code"]
             urgent = [name for name in names if len(gaps[name]) and not self._hopeless(name)]
-            efforts = plan_efforts(sheet, urgent, [n for n in names if n not in urgent], thorough=self.fill == "all")
+            efforts = plan_efforts(sheet, names, urgent, thorough=self.fill == "all")
         else:
             gaps, efforts = short, bridge_efforts(sheet, list(short))
         if efforts and sheet.timeline:
@@ -209,7 +210,7 @@ class AutoImputer(Imputer):
     ) -> dict[str, np.ndarray]:
         """Test the straight line in each column. The result is a sample of the short gaps, where it passed."""
         bridged = {}
-        for name in (name for name in gaps if name in table.numbers):
+        for name in (name for name in gaps if table.kinds[name] == "number"):
             cells = thinned(gaps[name], PROBE)
             if len(cells):
                 cells = cells[lengths(sheet, Cases(cells, cells, spans_of(sheet, name, cells))) <= longest]
@@ -251,19 +252,23 @@ class AutoImputer(Imputer):
         places = {name: sheet.places(table.marks.unsound(name)) for name in sheet.names if self._guarded}
         return {name: cells[~np.isnan(sheet.values[name][cells])] for name, cells in places.items()}
 
+    def _decision(self, table: Table) -> Decision:
+        written = EncodedTable.of(table, self.codings_, self._timeline(table), self.step_).with_seasons(self.seasons_)
+        flagged = self._flagged(table, written)
+        sheets = written, written.without(flagged), flagged
+        within_table = self.within_table and self._guarded
+        limit = self._longest(table), self.max_gap is not None
+        keys = self.keys_ if self.keys is not None and within_table else ()
+        within_table = within_table and self.fill != "all"
+        return Decision(self.fill, self._guarded, within_table, *sheets, self.relations_, *limit, keys)
+
     def _settled(self, table: Table) -> dict[str, Gaps]:
         """What becomes of each column's gaps."""
         self.check_fitted_for(self.fill)
         gappy = [name for name in self.blanks_ if table.frame[name].has_nulls()]
         if not gappy:
             return {}
-        written = EncodedTable.of(table, self.codings_, self._timeline(table), self.step_).with_seasons(self.seasons_)
-        flagged = self._flagged(table, written)
-        sheets = written, written.without(flagged), flagged
-        within_table = self.within_table and self._guarded and self.fill != "all"
-        limit = self._longest(table), self.max_gap is not None
-        keys = self.keys_ if self.keys is not None and self.within_table and self._guarded else ()
-        decision = Decision(self.fill, self._guarded, within_table, *sheets, self.relations_, *limit, keys)
+        decision = self._decision(table)
         spared = {**table.marks.unfillable, **({} if self.fill == "all" else table.marks.meaningful)}
         if self.fill == "safe" and table.time:
             spared[policy.NO_BRIDGE] = _unbridged(table)
@@ -271,10 +276,12 @@ class AutoImputer(Imputer):
         for name in gappy:
             tests = self.lines_.get(name), verdicts.get(name)
             column = Column(self._quantity(table, name), self.blanks_[name], *tests, self.nights_.get(name))
-            gaps = settled[name] = Gaps(column, np.flatnonzero(np.isnan(written.values[name])))
+            gaps = settled[name] = Gaps(column, np.flatnonzero(np.isnan(decision.written.values[name])))
             for why, cells in ((why, cells[name]) for why, cells in spared.items() if name in cells):
-                gaps.leave([(np.isin(gaps.cells, written.places(cells)), why)])
+                gaps.leave([(np.isin(gaps.cells, decision.written.places(cells)), why)])
             decision.settle(name, gaps)
+        # Estimates go by the sound values alone, and need the room that the others take.
+        decision = replace(decision, written=decision.sound)
         estimate_open(decision, settled, self.blocks_, self.n_jobs)
         return settled
 

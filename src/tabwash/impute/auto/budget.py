@@ -41,15 +41,16 @@ def sample_rows(sheet: EncodedTable, gappy: Sequence[str], rng: np.random.Genera
 
 
 def plan_efforts(
-    sheet: EncodedTable, urgent: Sequence[str], others: Sequence[str], *, thorough: bool
+    sheet: EncodedTable, names: Sequence[str], urgent: Sequence[str], *, thorough: bool
 ) -> dict[str, Effort]:
     """The columns with gaps to fill come first. The others get trees only if `thorough`, from what is left."""
     trials = min(SERIES_TRIALS, 2 * sheet.height) if sheet.timeline else min(TABLE_TRIALS, sheet.height)
     budget = FULL_COLUMNS * MOST_TREES * (TABLE_TRIALS + TREE_OVERHEAD)
     first = _share(budget / max(len(urgent), 1), trials)
     budget -= len(urgent) * first.trees * (first.trials + TREE_OVERHEAD)
-    second = _share(thorough * budget / max(len(others), 1), trials)
-    return dict.fromkeys(urgent, first) | dict.fromkeys(others, second)
+    second = _share(thorough * budget / max(len(names) - len(urgent), 1), trials)
+    efforts = dict.fromkeys(urgent, first)
+    return efforts | {name: second for name in names if name not in efforts}
 
 
 def bridge_efforts(sheet: EncodedTable, names: Sequence[str]) -> dict[str, Effort]:

@@ -1,6 +1,6 @@
 """Which columns are exact functions of others, by a formula or a code list, and whether a table bears that out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -28,7 +28,7 @@ def find_exact(
     sheet: EncodedTable,
     own: Sequence[str],
     ids: Sequence[str],
-    looked_up: Sequence[str],
+    looked_up: Collection[str],
     pool: np.ndarray,
     rng: np.random.Generator,
     *,

@@ -9,7 +9,7 @@ from tabwash.core import text
 from tabwash.core.messages import msg
 from tabwash.core.records import Record
 from tabwash.impute.auto.compositional import FEWEST_ROWS, blank_parts
-from tabwash.impute.codings import Coding, LabelCoding
+from tabwash.impute.codings import Coding, LabelCoding, NumberCoding
 from tabwash.impute.encoded_table import EncodedTable
 from tabwash.numerics.binomial import excess_chance
 
@@ -67,15 +67,16 @@ def explain_blanks(sheet: EncodedTable, gappy: Sequence[str], sample: np.ndarray
     `sample` is rows in random order, among them enough of each column's gaps.
     """
     leads = [lead for name in sheet.names for lead in _leads(sheet, name, sample)] if gappy else []
-    firsts = np.full((len(leads), FIRST_ROWS), -1)
-    for first, (_, _, rows) in zip(firsts, leads, strict=True):
+    firsts = np.full((FIRST_ROWS, len(leads)), -1)
+    for first, (_, _, rows) in zip(firsts.T, leads, strict=True):
         first[: len(rows)] = rows[:FIRST_ROWS]
     explained = {}
     for name in gappy if leads else ():
         blank = np.isnan(sheet.values[name])
         depth = int(np.clip(np.ceil(np.log(CHANCE / len(leads)) / np.log(blank.mean())), FEWEST_ROWS, FIRST_ROWS))
-        hits = (blank[firsts[:, :depth]] & (firsts[:, :depth] >= 0)).sum(axis=1)
-        promising = [place for place in np.argsort(-hits)[:CLOSE_LOOKS] if hits[place] >= 0.8 * depth]
+        hits = np.append(blank, False)[firsts[:depth]].sum(axis=0, dtype=np.int8)
+        promising = np.flatnonzero(hits >= 0.8 * depth)
+        promising = promising[np.argsort(-hits[promising], kind="stable")[:CLOSE_LOOKS]]
         conditions = [_condition(sheet, blank, *leads[place]) for place in promising]
         explained[name] = _proven(sheet, [found for found in conditions if found], blank, len(leads))
     return explained
@@ -160,7 +161,7 @@ def stated_once(frame: pl.DataFrame, gappy: Sequence[str], keys: Sequence[str]) 
 def censored_side(sheet: EncodedTable, name: str) -> int:
     """Censoring: the end of a sensor's range beside which its gaps gather, as a logger writes a code beyond it."""
     values = sheet.values[name][:CENSOR_ROWS]
-    if sheet.timeline is None or name not in sheet.sensors:
+    if sheet.timeline is None or not isinstance(sheet.codings[name], NumberCoding):
         return 0
     known = np.flatnonzero(~np.isnan(values))
     series = sheet.timeline.series_of(known)
