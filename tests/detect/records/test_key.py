@@ -42,3 +42,13 @@ def test_repeats_that_are_to_be_expected_are_not_reported():
     assert Key().fit(table).detect(table).is_empty()
     answers = pl.DataFrame({"row_id": range(300), **{name: rng.integers(0, 4, 300) for name in "abcdef"}})
     assert Key().fit(answers).detect(answers).is_empty()
+
+
+def test_two_like_sales_of_one_day_are_no_double_entry():
+    rng = np.random.default_rng(0)
+    product, units = rng.integers(0, 25, 500), rng.geometric(0.35, 500)
+    price = rng.lognormal(3, 1, 25).round(2)[product]
+    sales = pl.DataFrame({"day": rng.integers(0, 100, 500), "product": product, "price": price, "net": price * units})
+    assert sales.is_duplicated().any()
+    sales = sales.with_columns(vat=0.2 * pl.col("net"), units=units).with_row_index("invoice_id")
+    assert Key().fit(sales).detect(sales).is_empty()

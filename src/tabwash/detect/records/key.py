@@ -206,8 +206,20 @@ def _chance_of_twins(rest: pl.DataFrame) -> float:
         if shared > 0.25:
             coarse.append(column.name)
             shared *= chance_of_match(distinct.select(column.name))
-    near_misses = distinct.height - distinct.drop(coarse).n_unique()
-    return 1.0 if near_misses > max(2, (rest.height - distinct.height) / 2) else chance_of_match(distinct)
+    near_misses, twins = distinct.height - distinct.drop(coarse).n_unique(), rest.height - distinct.height
+    if near_misses > max(2, twins / 2) or _twins_by_chance(distinct) > max(0.2, twins / 4):
+        return 1.0
+    return chance_of_match(distinct)
+
+
+def _twins_by_chance(distinct: pl.DataFrame) -> float:
+    """Rows that differ in one column alone, as two days' sales of one product do, match in that one too at times."""
+    cells = [column.hash(seed).to_numpy() for seed, column in enumerate(distinct)]
+    whole, most = sum(cells), 0.0
+    for column, own in zip(distinct, cells, strict=True):
+        counts = np.unique(whole - own, return_counts=True)[1]
+        most = max(most, counts @ (counts - 1) / 2 * chance_of_match(column.to_frame()))
+    return most
 
 
 def _breaks(labels: pl.Series, rows: np.ndarray) -> pl.DataFrame:
