@@ -18,7 +18,7 @@ def test_columns_that_moved_are_judged_at_their_new_level_and_the_rest_as_before
     steps = tabwash.clean(month(1)).recipe.steps
     cells = steps["detect.auto_cells"].detect(later)
     assert sorted(cells.select("row", "column").rows()) == [(3, "level"), (8, "size")]
-    assert steps["detect.auto_rows"].detect(later)["row"].to_list() == [8]
+    assert np.flatnonzero(steps["detect.auto_rows"].run(later).scores > 1).tolist() == [8]
 
 
 def test_a_minority_in_another_unit_is_no_drift():

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from scipy.spatial.distance import cdist
 
+import tabwash
 from benchmarks.rows import clustered, gaussian, lognormal
 from tabwash import detect
 from tabwash.core.findings import worst_first
@@ -130,3 +131,20 @@ def test_the_rows_of_one_label_are_a_kind_of_their_own():
     amounts = np.where(is_pay, 3200, -rng.lognormal(3, 0.8, 900).round(2))
     statement = pl.DataFrame({"amount": amounts, "type": np.where(is_pay, "credit", "debit")})
     assert not is_pay[detect.AutoRows().fit(statement).detect(statement)["row"]].any()
+
+
+def test_by_default_the_corner_of_a_product_is_no_suspect_but_a_row_of_several_far_values_is():
+    rng = np.random.default_rng(1)
+    price, units = rng.uniform(5, 40, 400).round(2), rng.integers(1, 30, 400)
+    orders = pl.DataFrame({"price": price, "units": units, "net": (price * units).round(2)})
+    orders = orders.with_columns(paid=price * units + rng.choice([0, 8, 12], 400))
+    assert detect.AutoRows().fit(orders).detect(orders).height
+    assert set(tabwash.clean(orders).findings["level"]) == {"unusual"}
+    X = np.append(rng.normal(size=(300, 4)), [[15, 0, 0, 0], [15, -15, 15, 0]], axis=0)
+    assert detect.AutoRows(jointly=True).fit(X).detect(X)["row"].to_list() == [301]
+
+
+def test_a_flag_is_explained_by_its_numbers_not_by_a_rare_label():
+    pay = np.append(np.random.default_rng(0).normal(8000, 1500, 59).round(-2), 48_000)
+    staff = pl.DataFrame({"post": ["clerk"] * 59 + ["chief"], "pay": pay, "tax": 0.2 * pay, "net": 0.8 * pay})
+    assert "pay is 48000" in detect.AutoRows().fit(staff).detect(staff)["reason"][0]

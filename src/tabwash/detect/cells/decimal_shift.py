@@ -1,6 +1,11 @@
 """A slipped decimal point: a value that fits once it is multiplied or divided by a power of ten."""
 
+import math
+
 import numpy as np
+
+from tabwash.core import text
+from tabwash.core.messages import msg
 
 # The most places by which a decimal point is taken to slip, as from grams to kilograms.
 LONGEST_SLIP = 3
@@ -17,3 +22,14 @@ def mend_slips(values: np.ndarray, low: np.ndarray, expected: np.ndarray, high: 
         narrow = (high / low > 1 / WIDEST_RANGE) & (high / low < WIDEST_RANGE)
     fits = narrow & (places != 0) & (np.abs(places) <= LONGEST_SLIP) & (low <= moved) & (moved <= high)
     return np.where(fits, moved, np.nan)
+
+
+def slip_to(values: np.ndarray, exact: np.ndarray) -> np.ndarray:
+    """`mend_slips` where the right value is known, but for its rounding."""
+    return mend_slips(values, exact - 0.02 * np.abs(exact), exact, exact + 0.02 * np.abs(exact))
+
+
+def slip_remark(mended: float) -> str | None:
+    if math.isnan(mended):
+        return None
+    return msg("{mended} would fit, so the decimal point may have slipped", mended=text.number(mended))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tabwash.core.records import Record
-from tabwash.detect.cells.decimal_shift import mend_slips
+from tabwash.detect.cells.decimal_shift import slip_to
 from tabwash.numerics.exact_relations import Columns, Equation, find_equations
 
 # In squared deviations, how much each fact speaks for a repair: that it mends one more formula, that it only moves
@@ -58,7 +58,7 @@ class FormulaCheck(Record):
                 expected = repairs[option, rows]
                 given, columns[name][rows] = columns[name][rows], expected
                 score = LEAST_SCORE + np.sqrt(np.minimum(np.abs(given - expected) / (np.abs(expected) + 1e-100), 10))
-                facts = (rows, expected, _slipped(given, expected), score)
+                facts = (rows, expected, slip_to(given, expected), score)
                 for row, *own in zip(*(part.tolist() for part in facts), strict=True):
                     breaches.setdefault((row, name), Breach(row, name, own[0], own[1], own[2], equation))
         return list(breaches.values())
@@ -70,7 +70,7 @@ class FormulaCheck(Record):
             return np.full(len(old), np.inf), new
         repaired, member = {**columns, name: new}, equation.members.index(name)
         cost = surprise(repaired) + FORMULA_CREDIT * (self.broken(repaired) + (name in self.positive) * (new < -1e-6))
-        cost -= SLIP_CREDIT * ~np.isnan(_slipped(old, new)) + RESULT_CREDIT * (member == 0)
+        cost -= SLIP_CREDIT * ~np.isnan(slip_to(old, new)) + RESULT_CREDIT * (member == 0)
         if equation.formula.product and member and equation.rounding[member] == 0:
             lands_whole = (np.abs(new - np.round(new)) < 0.01) & (np.abs(new) > 0.5)
             cost += np.where(lands_whole, -WHOLE_CREDIT, WHOLE_CREDIT) * (old % 1 == 0)
@@ -82,7 +82,3 @@ def fit_formula_check(names: list[str], values: np.ndarray) -> FormulaCheck:
     equations = find_equations(names, values)[:MOST_EQUATIONS] if searched else []
     members = FormulaCheck(equations, []).members
     return FormulaCheck(equations, [name for name in members if (values[:, names.index(name)] < 0).mean() < 0.01])
-
-
-def _slipped(value: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    return mend_slips(value, expected - 0.02 * np.abs(expected), expected, expected + 0.02 * np.abs(expected))

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import field
 from functools import partial
 
 import numpy as np
+import polars as pl
 
 from tabwash.base.levels import STORED_ROWS, storable_labels
 from tabwash.core.findings import Kind
@@ -14,7 +16,9 @@ from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import Cells
 from tabwash.detect.bases.directions import Direction, fit_directions, unrolled, with_values
 from tabwash.detect.bases.peers import Peers, fit_peers, key_columns
+from tabwash.detect.cells.amounts import by_balances, largest_amount
 from tabwash.detect.cells.cellwise_model import CellwiseModel, Doubts, Hints, fit_cellwise_model
+from tabwash.detect.cells.decimal_shift import slip_to
 from tabwash.detect.cells.in_formula import Breach, FormulaCheck, fit_formula_check
 from tabwash.detect.cells.related import related_columns, with_predictors
 from tabwash.detect.cells.robust_scaler import FEWEST_CASES
@@ -29,9 +33,8 @@ SAMPLE_CELLS, FEWEST_ROWS, MOST_ROWS = 400_000, 750, 3_000
 MOST_LEVELS = 500
 # Rows in one thread's turn. More saves Python calls, and costs memory.
 CHUNK_ROWS = 16_384
-
-# By column, the median of each row's peers.
-Medians = dict[str, np.ndarray]
+# A row says little of an amount if so many times the expected one would pass.
+LOOSE = 5
 
 
 class RowCheck(Record):
@@ -47,6 +50,8 @@ class RowCheck(Record):
     directions: tuple[Direction, ...]
     # For the columns that take only a few values, such as sizes of a can, those that several rows had.
     sizes: dict[str, list[float]]
+    # For the columns with a heavy tail, the greatest size that is natural.
+    largest: dict[str, float] = field(default_factory=dict)
 
     def judge(self, table: Table, threshold: float, limit: float, n_jobs: int | None) -> Iterator[Cells]:
         """`limit` is the usual threshold, by which the breach of a formula is scored."""
@@ -58,6 +63,7 @@ class RowCheck(Record):
         for name, own in breaches.items():
             mended[name][list(own)] = [breach.expected for breach in own.values()]
         lined, wanted = with_values(lined, mended), set(self.judged)
+        shown = by_balances(table) if self.judged else {}
         jobs = [(lined, names, model) for names, model in self.blocks if wanted.intersection(names)]
         for equation in (one for one in self.formulas.equations if one.result in self.results):
             name, untested = equation.result, np.isnan(equation.misfit(_columns(lined, equation.members)))
@@ -68,7 +74,7 @@ class RowCheck(Record):
             for column, (scores, doubts) in enumerate(verdicts):
                 if (name := names[column]) not in wanted:
                     continue
-                balanced = self._excuse(lined, name, scores, doubts, medians, threshold)
+                balanced = self._excuse(lined, name, scores, doubts, medians, shown, threshold)
                 own = breaches.get(name, {})
                 scores[list(own)] = [limit * breach.score for breach in own.values()]
                 reasons = RowReasons(table, name, scores, threshold, doubts, self.witnesses(names, model), own)
@@ -80,11 +86,11 @@ class RowCheck(Record):
         keys = [self.peers[names[column]].key for column in model.peers]
         return [*names, *keys, *(self.categories[hint.source][0] for hint in model.hints)]
 
-    def _hints(self, table: Table, names: list[str], model: CellwiseModel, medians: Medians) -> Hints:
+    def _hints(self, table: Table, names: list[str], model: CellwiseModel, medians: Columns) -> Hints:
         codes = {hint.source: table.codes(*self.categories[hint.source]) for hint in model.hints}
         return Hints({column: bounded(medians[names[column]]) for column in model.peers}, codes)
 
-    def _breaches(self, table: Table, medians: Medians) -> dict[str, dict[int, Breach]]:
+    def _breaches(self, table: Table, medians: Columns) -> dict[str, dict[int, Breach]]:
         found: dict[str, dict[int, Breach]] = defaultdict(dict)
         names = list(dict.fromkeys(self.formulas.members + [name for names, _ in self.blocks for name in names]))
         for start in range(0, table.height if self.formulas.equations else 0, CHUNK_ROWS):
@@ -105,7 +111,7 @@ class RowCheck(Record):
         ) + np.zeros(len(columns[self.formulas.members[0]]))
 
     def _judge_block(
-        self, table: Table, names: list[str], model: CellwiseModel, medians: Medians, threshold: float, jobs: int | None
+        self, table: Table, names: list[str], model: CellwiseModel, medians: Columns, threshold: float, jobs: int | None
     ) -> Iterator[tuple[np.ndarray, Doubts]]:
         scores = np.empty((len(names), table.height), dtype=np.float32)
 
@@ -130,7 +136,14 @@ class RowCheck(Record):
             yield scores[column], Doubts(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _excuse(
-        self, table: Table, name: str, scores: np.ndarray, doubts: Doubts, medians: Medians, threshold: float
+        self,
+        table: Table,
+        name: str,
+        scores: np.ndarray,
+        doubts: Doubts,
+        medians: Columns,
+        shown: Columns,
+        threshold: float,
     ) -> np.ndarray:
         """Lower the scores of doubts that have an innocent reading. Gives the rows that a change would unbalance."""
         rows = doubts.rows
@@ -143,15 +156,24 @@ class RowCheck(Record):
             balanced |= holds
             # A total confirms its parts, unless a program did the adding and one is absurd for its column.
             innocent |= holds & (not equation.formula.product) & (doubts.extremity < threshold)
+        reach = np.maximum(np.abs(doubts.low), np.abs(doubts.high))
+        is_loose = (doubts.witnesses < 0).all(axis=1) | (reach > LOOSE * np.abs(doubts.expected))
+        in_tail = (np.abs(values) < self.largest.get(name, 0)) & (doubts.extremity > 2)
+        natural = is_loose & in_tail & np.isnan(doubts.mended)
+        if name in shown:
+            # Where a balance speaks it decides. If it disagrees by other than a slip, a row may be missing.
+            told, slipped = ~np.isnan(shown[name][rows]), slip_to(values, shown[name][rows])
+            natural = np.where(told, np.isclose(shown[name][rows], values), natural)
+            doubts.mended[told] = slipped[told]
+            balanced |= told & np.isnan(slipped)
+        innocent |= natural
         if peers := self.peers.get(name):
             # A key with few rows in this file may be any of the fitted ones.
             innocent |= np.isnan(medians[name][rows]) & (peers.low <= values) & (values <= peers.high)
         if peers and peers.key in table.frame:
             # A key may have a second usual value, such as a sale price.
-            alike = np.unique([part.frame[peers.key].rank("dense").fill_null(0), values], axis=1, return_inverse=True)[
-                1
-            ]
-            innocent |= (np.bincount(alike.ravel())[alike.ravel()] >= FEWEST_CASES) & np.isnan(doubts.mended)
+            alike = pl.DataFrame({"key": part.frame[peers.key], "value": values}).select(pl.len().over("key", "value"))
+            innocent |= (alike.to_series().to_numpy() >= FEWEST_CASES) & np.isnan(doubts.mended)
         # A rare size is no error for being rare, unless it is far enough out to be a code.
         is_size = np.isin(values, self.sizes.get(name, [])) & (np.abs(values) < 3 * np.abs(doubts.expected))
         innocent |= is_size & (doubts.witnesses < 0).all(axis=1) & np.isnan(doubts.mended)
@@ -206,7 +228,11 @@ def fit_row_check(table: Table, judged: list[str], rng: np.random.Generator) -> 
     alone = {name: values[:, [names.index(name)]] for name in results if name in judged}
     lone_models = {name: fit_cellwise_model(column, Hints({}, {}), [], cells) for name, column in alone.items()}
     sources = {hint.source: categories[hint.source] for _, model in blocks for hint in model.hints}
-    return RowCheck(judged, formulas, blocks, lone_models, sources, peers, directions, _sizes(names, values))
+    largest = {
+        name: largest_amount(column, table.quantity(name).sort == "amount")
+        for name, column in zip(names, values.T, strict=True)
+    }
+    return RowCheck(judged, formulas, blocks, lone_models, sources, peers, directions, _sizes(names, values), largest)
 
 
 def _sizes(names: list[str], values: np.ndarray) -> dict[str, list[float]]:

@@ -11,8 +11,8 @@ from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import Hit
 from tabwash.detect.cells.cellwise_model import Doubts
+from tabwash.detect.cells.decimal_shift import slip_remark
 from tabwash.detect.cells.in_formula import Breach
-from tabwash.detect.cells.wording import slip_remark
 from tabwash.detect.series.runs import when
 
 # Rows shown beside a finding, and the rows around it in the file among which they are sought.

@@ -7,6 +7,7 @@ from tabwash.base.detector import without_bad
 from tabwash.base.levels import STORED_ROWS
 from tabwash.core.effect import Effect
 from tabwash.core.table import Table
+from tabwash.detect.bases.attribution import oddness
 from tabwash.detect.bases.drift import FollowsDrift
 from tabwash.detect.bases.peers import fit_peers, key_columns
 from tabwash.detect.bases.row_detector import RowDetector
@@ -35,6 +36,7 @@ class AutoRows(RowDetector, FollowsDrift):
     Parameters:
         log: The rows are readings in time, whose columns have checks of their own. Odd rows are then listed as
             `unusual` only, since weather and seasons make them.
+        jointly: A row that one value alone makes odd is only `unusual`, since `auto_cells` judges values better.
 
     >>> AutoRows().fit([[n] for n in range(100)]).is_outlier([[50], [500]]).tolist()
     [False, True]
@@ -42,6 +44,7 @@ class AutoRows(RowDetector, FollowsDrift):
 
     _: KW_ONLY
     log: bool = False
+    jointly: bool = False
 
     scores_on_threads = True
     routine = True
@@ -64,18 +67,37 @@ class AutoRows(RowDetector, FollowsDrift):
     def _run(self, table: Table) -> Effect:
         return replace(super()._run(self._sound(table)[0]), frame=table.frame)
 
-    def _natural(self, table: Table, flagged: np.ndarray, by_labels: bool = True) -> np.ndarray:
+    def _natural(self, table: Table, flagged: np.ndarray, untaught: bool = True) -> np.ndarray:
         """Where most rows of one key or label are flagged, as a dear product's may be, they are a kind of their own."""
-        natural = np.full(table.height, self.log)
-        for peers in (peers for peers in self.peers_ if peers.key in table.frame and flagged.any()):
-            keys = pl.DataFrame({"key": table.frame[peers.key], "flagged": flagged})
-            mostly = keys.select(pl.col("flagged").mean().over("key") > 0.5).to_series().to_numpy()
-            natural |= mostly & ~np.isnan(peers.medians(table))
-        for name in table.categories if by_labels and flagged.sum() >= STORED_ROWS else ():
-            share, times = (stat.over("key") for stat in (pl.col("flagged").mean(), pl.col("flagged").sum()))
-            keys = pl.DataFrame({"key": table.frame[name], "flagged": flagged})
-            natural |= keys.select((share > 0.5) & (times >= STORED_ROWS)).to_series().to_numpy()
+        natural, rows = np.full(table.height, self.log), np.flatnonzero(flagged)
+        if self.log or not len(rows):
+            return natural
+
+        def mostly(key: str, least: int) -> np.ndarray:
+            marks = pl.col("flagged")
+            keys = pl.DataFrame({"key": table.frame[key], "flagged": flagged})
+            return keys.select(((marks.mean() > 0.5) & (marks.sum() >= least)).over("key")).to_series().to_numpy()
+
+        for peers in (peers for peers in self.peers_ if peers.key in table.frame):
+            natural |= mostly(peers.key, 1) & ~np.isnan(peers.medians(table))
+        if untaught:
+            natural[rows] |= self._hinges_on_one(self._embed(table.take(rows)))
+            for name in table.categories:
+                natural |= mostly(name, STORED_ROWS)
         return natural
+
+    def _hinges_on_one(self, points: np.ndarray) -> np.ndarray:
+        if not (self.jointly and len(points)):
+            return np.zeros(len(points), dtype=bool)
+        return self.ensemble_.hinges_on_one(self.embedding_.own_numbers(points))
+
+    def _blame(self, points: np.ndarray) -> np.ndarray:
+        weights, size = super()._blame(points), len(self.embedding_.numbers)
+        # Labels only rank. Where several numbers together make a flag, the score hardly falls without one of them.
+        rows = np.flatnonzero((weights.argmax(axis=1) >= size) & (self._score(points) > 1))
+        weights[rows] = oddness(self.embedding_, points[rows], self._expected(points[rows]))
+        weights[rows, size:] = 0
+        return weights
 
     def _embed(self, table: Table) -> np.ndarray:
         # The ensemble judges a row on its known cells.

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tabwash.core.records import Record, insist
+from tabwash.detect.bases.attribution import CANDIDATES
 from tabwash.detect.bases.fences import gap_fence
 from tabwash.detect.multivariate.isolation import IsolationTrees
 from tabwash.detect.multivariate.row_scaler import CoreGaussians, RowScaler, fit_blocks, fit_core, fit_shape
@@ -122,6 +123,15 @@ class Ensemble(Record):
         if len(at := np.flatnonzero(doubtful | (facts[:2] > self.fences[1:, None]).any(axis=0))):
             scores[at] = self._score_fully(rows.take(at), shaped[at], distances[at], filled[at])
         return scores
+
+    def hinges_on_one(self, numbers: np.ndarray) -> np.ndarray:
+        """Whether each row is within all fences once one of its numbers is hidden, of the few that fit least."""
+        shaped, within = self.shape.forward(numbers), np.zeros(len(numbers), dtype=bool)
+        misfits = np.nan_to_num(np.abs(shaped) + np.abs(shaped - self.core.expected(shaped)))
+        for worst in np.argsort(-misfits, axis=1)[:, :CANDIDATES].T:
+            rest = np.where(np.arange(shaped.shape[1]) == worst[:, None], np.nan, shaped)
+            within |= (_evidence(rest, self.core.judge(rest)[0], self.companions) <= self.fences[:, None]).all(axis=0)
+        return within
 
     def _score_fully(self, rows: Rows, shaped: np.ndarray, distances: np.ndarray, filled: np.ndarray) -> np.ndarray:
         measures = self.views.measure(_completed(rows, filled, self.shape), distances)

@@ -62,6 +62,7 @@ class Reviewed(LabelLearner, FollowsDrift):
 
     Parameters:
         log: As for AutoRows, whose own flags then count for nothing.
+        jointly: As for AutoRows.
 
     >>> rows = [[n, n % 7] for n in range(100)]
     >>> verdicts = [{93: 1, 95: 1, 97: 1, 0: 0, 50: 0}.get(n, -1) for n in range(100)]
@@ -71,6 +72,7 @@ class Reviewed(LabelLearner, FollowsDrift):
 
     _: KW_ONLY
     log: bool = False
+    jointly: bool = False
 
     routine = True
     yields_to_definite = True
@@ -81,7 +83,7 @@ class Reviewed(LabelLearner, FollowsDrift):
 
     def _fit(self, table: Table) -> None:
         groups = self._read_verdicts(table)
-        shared: dict[str, Any] = {"random_state": self.random_state, "n_jobs": self.n_jobs, "log": self.log}
+        shared = {name: getattr(self, name) for name in ("random_state", "n_jobs", "log", "jointly")}
         self.rows_ = AutoRows(columns=table.columns, time=table.time, by=table.by, **shared)
         self.rows_.fit(MarkedFrame(table.frame, Marks(table.quantities)))
         self.embedding_, self.threshold_ = self.rows_.embedding_, self.rows_.threshold_
@@ -196,6 +198,7 @@ class Reviewed(LabelLearner, FollowsDrift):
         scores = self._chances(features, auto) + 1 - self.bar_
         # AutoRows' flags stand, just past the threshold, unless the verdicts speak against them.
         rows = np.flatnonzero(auto > self.auto_threshold_)
+        rows = rows[~self.rows_._hinges_on_one(points[rows])]
         near = self.lessons_.distances(features[rows], self.dismissed_) < self.dismissed_reaches_
         rows = rows[~(near & (auto[rows, None] < ODDER * self.dismissed_scores_)).any(axis=1)]
         scores[rows] = np.maximum(scores[rows], 1 + (auto[rows] - 1) / 100)
@@ -218,8 +221,8 @@ class Reviewed(LabelLearner, FollowsDrift):
 
     def _natural(self, table: Table, flagged: np.ndarray) -> np.ndarray:
         taught_alone = self.log and self.taught_
-        # That a label's rows are outliers may be just what the verdicts taught.
-        natural = self.rows_._natural(table, flagged, by_labels=not self.taught_)
+        # That a label or one value makes an outlier may be just what the verdicts taught.
+        natural = self.rows_._natural(table, flagged, untaught=not self.taught_)
         return natural & (not taught_alone) & ~self._judged(table)
 
     def _gather(self, table: Table, marked: np.ndarray) -> list[np.ndarray]:

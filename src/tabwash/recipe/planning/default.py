@@ -18,7 +18,7 @@ from tabwash.recipe.storage.plan_file import read_plan
 _CELLS = StepSpec(
     "detect.auto_cells", {"drift": True}, msg("Compare each value with what the rest of the data predicts for it.")
 )
-_ROWS = StepSpec("detect.auto_rows", {"drift": True}, msg("Rank the rows that are odd as a whole."))
+_ROWS = StepSpec("detect.auto_rows", {"drift": True, "jointly": True}, msg("Rank the rows that are odd as a whole."))
 
 
 def recipe_of(options: Options) -> Plan | None:

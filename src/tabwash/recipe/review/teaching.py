@@ -150,7 +150,7 @@ def with_learner(specs: list[StepSpec]) -> list[StepSpec]:
         shared = {
             name: value
             for name, value in specs[at].params.items()
-            if name in (*Step.__dataclass_fields__, "log", "drift")
+            if name in (*Step.__dataclass_fields__, "log", "drift", "jointly")
         }
         return [*specs[:at], StepSpec(LEARNER, shared), *specs[at + 1 :]]
     looks = [step.declares_gaps or isinstance(step, Finder) for step in map(build, specs)]

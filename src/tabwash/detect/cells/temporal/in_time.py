@@ -10,10 +10,9 @@ from tabwash.core.progress import track
 from tabwash.core.records import Record
 from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import Cells, Hit
-from tabwash.detect.cells.decimal_shift import mend_slips
+from tabwash.detect.cells.decimal_shift import mend_slips, slip_remark
 from tabwash.detect.cells.temporal.series_stats import SeriesStats, fit_series_stats
 from tabwash.detect.cells.temporal.spikes import find_spikes
-from tabwash.detect.cells.wording import slip_remark
 from tabwash.detect.series import runs
 from tabwash.detect.series.correlated_sensors import fit_partners
 from tabwash.numerics.compiled import in_chunks
