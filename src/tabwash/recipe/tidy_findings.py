@@ -120,7 +120,8 @@ def listed(findings: list[Finding], steps: Mapping[str, Step]) -> list[Finding]:
     """Once each, as their problems rank. Where the user chose several detectors, the reason says whose it is."""
     same: dict[Key, list[Finding]] = defaultdict(list)
     yielding = _yielding(steps)
-    for found in worst_first(_by_whole_rows(_without_echoes(_without_copied_times(findings), yielding), yielding)):
+    told = _codes_with_their_stretches(_without_echoes(_without_copied_times(findings), yielding))
+    for found in worst_first(_by_whole_rows(told, yielding)):
         same[found.key].append(found)
     routine = {label for label, step in steps.items() if isinstance(step, Finder) and step.routine}
     several = len({found.step for found in findings} - {"", READING, *routine}) > 1
@@ -151,6 +152,22 @@ def _without_copied_times(findings: list[Finding]) -> list[Finding]:
         return bool(ends) and doubled.issuperset(zip_longest(ends[::2], ends[1::2]))
 
     return [found for found in findings if not is_copied(found)]
+
+
+def _codes_with_their_stretches(findings: list[Finding]) -> list[Finding]:
+    """A stretch of a logger's code is one finding, which says where it lies and how to declare the code."""
+    codes = {(one.column, one.value): one for one in findings if one.kind == CODE and not (one.verdict or one.action)}
+    held = {
+        found: code
+        for found in findings
+        if found.kind in ("fault", "stuck") and (code := codes.get((found.column, found.value)))
+    }
+    told = set(held.values())
+    return [
+        replace(found, reason=text.clauses(found.reason, held[found].reason)) if found in held else found
+        for found in findings
+        if found not in told
+    ]
 
 
 def _without_echoes(findings: list[Finding], yielding: set[str]) -> list[Finding]:

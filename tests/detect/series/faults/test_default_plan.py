@@ -77,6 +77,12 @@ def test_a_loggers_code_is_blanked_in_every_stretch_that_holds_it(code):
     assert cleaned["temp"].is_null().to_list() == is_code.tolist()
 
 
+def test_a_stretch_of_a_code_is_one_finding_that_says_how_to_declare_it():
+    found = tabwash.clean(log(temp=np.where(STEPS // 150 == 5, 7999, water()))).findings
+    assert places(found) == [(750, 899, "temp", "fault")]
+    assert "--missing 'temp=7999'" in found["reason"][0]
+
+
 def test_a_meter_that_stops_counting_and_a_small_offset_in_noise():
     gains = RNG.uniform(0.2, 0.5, len(STEPS)) * (STEPS // 400 != 3)
     frame = log(energy_kWh=(1000 + gains.cumsum()).round(2), flow=(water(swing=1) + RNG.normal(0, 0.3, len(STEPS))))

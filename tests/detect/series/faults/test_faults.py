@@ -75,7 +75,9 @@ def test_an_offset_within_the_range_is_found_where_it_begins_and_is_left_alone()
 
 
 def test_an_offset_that_is_undone_is_one_stretch():
-    assert spans(log(x=water() + 1.5 * (STEPS // 100 == 7))) == [(700, 799, "x", "event")]
+    (found,) = findings(log(x=water() + 1.5 * (STEPS // 100 == 7)))
+    assert (found.kind, found.actionable, found.rows.tolist()) == ("event", False, list(range(700, 800)))
+    assert found.replacements == pytest.approx(water()[700:800], abs=0.2)
 
 
 def test_a_jump_that_related_sensors_or_other_stations_share_is_only_unusual():
@@ -111,6 +113,14 @@ def test_an_offset_is_not_taken_for_a_unit_that_happens_to_fit():
     values = water()
     values[1700:] += 2.6 * values[1700]
     assert all(found.replacements is None for found in findings(log(x=values)))
+
+
+@pytest.mark.parametrize(("start", "stop"), [(1000, 1040), (1000, 1288), (1700, 2880)])
+def test_an_offset_that_lands_where_fahrenheit_would_is_a_fault_without_a_proposal(start, stop):
+    values = water()
+    values[start:stop] += 0.8 * values[start] + 32
+    (found,) = findings(log(x=values))
+    assert (found.kind, found.rows.tolist(), found.replacements) == ("fault", list(range(start, stop)), None)
 
 
 def test_clipping_is_one_problem_that_no_action_touches():

@@ -79,6 +79,13 @@ def test_a_day_in_fahrenheit_is_converted_and_a_flood_that_sets_in_by_degrees_is
     assert not step.run(day(temp=lambda x: x + 110 * (1 - np.exp(-((np.arange(DAY) / 25) ** 3))))).findings
 
 
+@pytest.mark.parametrize("number", [60, 70])
+def test_a_day_with_an_offset_of_the_size_of_fahrenheit_is_not_converted(number):
+    step = Faults(time="time").fit(log(temp=COLUMNS["temp"][: 60 * DAY]))
+    (found,) = step.run(day(number, temp=lambda x: x + 0.8 * x[0] + 32)).findings
+    assert (found.kind, len(found.rows), found.replacements) == ("fault", DAY, None)
+
+
 def test_a_spike_in_a_single_day(recipe):
     found = recipe.apply(day(temp=lambda x: x + 3 * (np.arange(DAY) == 40))).findings
     assert places(found) == [(40, 40, "temp", "spike")]

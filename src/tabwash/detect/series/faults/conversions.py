@@ -46,13 +46,12 @@ FINE = [Conversion(factor**power) for factor in _FACTORS for power in (1, -1)]
 
 
 def best_conversion(
-    choices: list[Conversion], values: np.ndarray, levels: np.ndarray, wanted: np.ndarray, step: float
+    choices: list[Conversion], levels: np.ndarray, wanted: np.ndarray, liveliness: float
 ) -> tuple[Conversion | None, float]:
-    """The conversion that takes some `levels` of the values nearest to those `wanted`, and by how much it misses.
+    """The conversion that takes some `levels` of the readings nearest to those `wanted`, and by how much it misses.
 
-    `step` is a large ordinary step in the right unit.
+    `liveliness` is how many times as far as usual the readings move from one to the next.
     """
-    own_step = np.quantile(np.abs(np.diff(values)), 0.9) if len(values) > 1 else 0
     best, least = None, np.inf
     for one in choices:
         undone = one.undone(levels)
@@ -61,9 +60,14 @@ def best_conversion(
         is_everyday = not one.offset or COLDEST <= celsius.min() <= celsius.max() <= HOTTEST
         miss = float(np.abs(undone - wanted).max())
         smallest, largest = GROSS_STEPS if one in GROSS and is_everyday else FINE_STEPS
-        if miss < least and smallest <= own_step / one.factor / step <= largest:
+        if miss < least and smallest <= liveliness / one.factor <= largest:
             best, least = one, miss
     return best, least
+
+
+def scales_the_steps(unit: Conversion, liveliness: float) -> bool:
+    """Whether the steps have changed more by the unit's factor than not at all, as they would under an offset."""
+    return bool(np.log(unit.factor) * np.log(liveliness / unit.factor**0.5) >= 0)
 
 
 def is_convincing(unit: Conversion, miss: float, levels: np.ndarray, wanted: np.ndarray, tolerance: float) -> bool:

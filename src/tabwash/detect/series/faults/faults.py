@@ -38,8 +38,8 @@ class Faults(TimeStep, Detector):
     `clock`. The fit keeps each series' steps, range, daily shape and last level, so a new file in another unit, or
     with an offset against the day before, is found, while the seasons may move its level.
 
-    An offset that takes the readings well outside their earlier range covers them all, and proposes them without it.
-    Of a smaller one either side may be the wrong one, so the finding is the first reading after it.
+    An offset that leaves the earlier range, or is undone within three days, covers its readings and proposes them
+    without it. Of any other either side may be the wrong one, so the finding is the first reading after it.
 
     A far stretch has at least four readings, four daily swings or a whole range outside the range; bouts close together
     are one. A level reached ten times, or three times and for a fifth of the log, is real. Conversions are °F, kelvin,
@@ -99,6 +99,7 @@ class Faults(TimeStep, Detector):
             name,
             table.timeline.keys[series],
             *readings,
+            self.baselines_[name].window if name in self.baselines_ else DAY,
             self.decimals_[name],
             partial(self._witnesses, table, name),
         )
@@ -122,10 +123,10 @@ class Faults(TimeStep, Detector):
             if rests[series]:
                 yield from one.rescaled_days()
             if len(own):
-                yield from one.excursions(facts, fitted.window, known[series])
+                yield from one.excursions(facts, known[series])
             if is_new[series]:
                 yield from one.against_history(fitted, series, track.pace, own_jumps.at[scores[own] > 1])
-            yield from one.offsets(own_jumps, scores[own], facts, fitted.window)
+            yield from one.offsets(own_jumps, scores[own], facts)
             for limit in limits.get(series, ()):
                 yield from one.clipping(limit)
 

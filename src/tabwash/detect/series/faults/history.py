@@ -5,7 +5,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tabwash.detect.series.faults.baseline import HOURS, Baseline, level_of
-from tabwash.detect.series.faults.conversions import FINE, GROSS, Conversion, best_conversion, is_convincing
+from tabwash.detect.series.faults.conversions import (
+    FINE,
+    GROSS,
+    Conversion,
+    best_conversion,
+    is_convincing,
+    scales_the_steps,
+)
 from tabwash.detect.series.faults.offset_steps import FLANK, JUMP, REACH, least_offset
 from tabwash.detect.series.faults.usual import Usual
 from tabwash.numerics import robust
@@ -17,7 +24,7 @@ FINER = 30
 
 
 class Break(NamedTuple):
-    sort: Literal["unit", "level", "offset"]
+    sort: Literal["level", "offset"]
     value: float
     expected: float
     score: float
@@ -40,11 +47,22 @@ def break_with_history(
             return found
     beyond = float(usual.beyond(np.quantile(values, [0.1, 0.5, 0.9])).min())
     choices = _telling_conversions(values, beyond, fitted, series)
-    unit, miss = best_conversion(choices, values, np.array([middle]), np.array([usual.level]), usual.step)
+    unit, miss = best_conversion(choices, np.array([middle]), np.array([usual.level]), _liveliness(values, usual))
     if unit and usual.beyond(unit.undone(np.array(middle))) <= usual.width and 2 * miss < abs(middle - usual.level):
-        return Break("unit", middle, usual.level, 2 + beyond / usual.width, unit)
+        return _unit_or_level(values, usual, unit, middle, usual.level, 2 + beyond / usual.width)
     allowed = np.clip(JUMP * usual.drift * days, NEAR * usual.width, FARTHEST * usual.width)
     return Break("level", middle, usual.level, beyond / allowed) if beyond > allowed else None
+
+
+def _liveliness(values: np.ndarray, usual: Usual) -> float:
+    return float(np.quantile(np.abs(np.diff(values)), 0.9) / usual.step)
+
+
+def _unit_or_level(
+    values: np.ndarray, usual: Usual, unit: Conversion, value: float, expected: float, score: float
+) -> Break:
+    """The readings are wrong either way, but are converted only if an offset would not have done the same."""
+    return Break("level", value, expected, score, unit if scales_the_steps(unit, _liveliness(values, usual)) else None)
 
 
 def _telling_conversions(values: np.ndarray, beyond: float, fitted: Baseline, series: int) -> list[Conversion]:
@@ -77,9 +95,9 @@ def _at_the_seam(values: np.ndarray, times: np.ndarray, fitted: Baseline, series
     if (jump := abs(level - expected)) <= least:
         return None
     first = np.array([np.median(values[:FLANK])])
-    unit, miss = best_conversion([*GROSS, *FINE], values, first, np.array([expected]), usual.step)
+    unit, miss = best_conversion([*GROSS, *FINE], first, np.array([expected]), _liveliness(values, usual))
     if unit and is_convincing(unit, miss, first, np.array([expected]), least):
-        return Break("unit", level, expected, jump / least, unit)
+        return _unit_or_level(values, usual, unit, level, expected, jump / least)
     if usual.beyond(np.median(values)) > NEAR * usual.width:
         return Break("level", level, expected, jump / least)
     # Restless readings are no offset, here as within a file.

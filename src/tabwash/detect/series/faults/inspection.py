@@ -21,6 +21,7 @@ from tabwash.detect.series.faults.conversions import (
     is_convincing,
     rescaled_peaks,
     rescaled_readings,
+    scales_the_steps,
 )
 from tabwash.detect.series.faults.counter_steps import falls, leaps
 from tabwash.detect.series.faults.excursions import SOUND, Excursion, find_excursions
@@ -34,7 +35,6 @@ MOST_FAULTY = 1 / 3
 
 # An offset that is undone within so many days is one stretch, and a fault if it is so many daily swings.
 LONGEST_OFFSET, FAULTY_SWINGS = 3, 3
-
 # Given the rows before and after a change, and its size: the related sensors that share it.
 Witnesses = Callable[[np.ndarray, np.ndarray, float], list[str]]
 
@@ -48,6 +48,8 @@ class Inspection:
     values: np.ndarray
     rows: np.ndarray
     times: np.ndarray
+    # A day, or the time that stands in for one.
+    window: float
     decimals: int | None
     witnesses: Witnesses
     # The readings that a finding has already explained.
@@ -56,8 +58,8 @@ class Inspection:
     def __post_init__(self) -> None:
         self.taken = np.zeros(len(self.values), bool)
 
-    def excursions(self, usual: Usual, window: float, is_fitted: bool) -> Iterator[Finding]:
-        days = (self.times - self.times[0]) / window
+    def excursions(self, usual: Usual, is_fitted: bool) -> Iterator[Finding]:
+        days = (self.times - self.times[0]) / self.window
         for one in find_excursions(self.values, days, usual, usual if is_fitted else None):
             if not self.taken[one.start : one.stop].any() and (found := self._excursion(one)):
                 yield found
@@ -91,6 +93,8 @@ class Inspection:
             return as_real(self._finding(start, stop, "event", reason, score, level, expected), others)
         found = self._finding(start, stop, "fault", reason, score, level, expected)
         found.cause = self._far()
+        # A logger's code is told as it is written.
+        found.value = text.number(level) if np.mean(inside == level) > 0.5 else found.value
         return found
 
     def _far(self) -> Cause:
@@ -105,11 +109,23 @@ class Inspection:
         inside, others = self.values[start:stop], np.delete(self.values, np.s_[start:stop])
         # A long stretch has lent the series its own steps.
         step = np.quantile(np.abs(np.diff(others)), 0.9) or usual.step
-        unit, miss = best_conversion([*GROSS, *FINE], inside, levels, wanted, step)
+        liveliness = self._liveliness(start, stop)
+        unit, miss = best_conversion([*GROSS, *FINE], levels, wanted, liveliness)
         if not unit or len(inside) < REACH or not is_convincing(unit, miss, levels, wanted, JUMP * step):
             return None
         level, usual_level = np.median(inside), np.median(others)
-        return unit if 2 * abs(unit.undone(level) - usual_level) < abs(level - usual_level) else None
+        is_nearer = 2 * abs(unit.undone(level) - usual_level) < abs(level - usual_level)
+        return unit if is_nearer and scales_the_steps(unit, liveliness) else None
+
+    def _liveliness(self, start: int, stop: int) -> float:
+        """The stretch's mean step over that of the same hours on the days around it."""
+        steps, since = np.abs(np.diff(self.values, prepend=np.nan)), self.times - self.times[start]
+        length = since[stop - 1]
+        is_alike = (since % self.window <= length) & (np.abs(since - length / 2) < 1.5 * length + NEAR * self.window)
+        is_alike[start : stop + 1] = is_alike[0] = False
+        sides = steps[start + 1 : stop], steps[is_alike & ~self.taken]
+        own, usual = (np.minimum(side, np.quantile(side, 0.98)).mean() if len(side) else np.nan for side in sides)
+        return float(own / usual) if usual else np.nan
 
     def rescaled_days(self) -> Iterator[Finding]:
         """A series that rests at zero may change its unit overnight, without a jump."""
@@ -132,12 +148,12 @@ class Inspection:
             expected=self._about(float(unit.undone(level))),
         )
         found = self._finding(start, stop, "fault", reason, score, level, float(unit.undone(level)))
-        found.replacements = found.bounds = robust.to_decimals(unit.undone(self.values[start:stop]), self.decimals)
+        self._propose(found, unit.undone(self.values[start:stop]))
         headline = msg("{column} seems to be {unit} for a while", column=self.name, unit=unit.said)
         found.cause = Cause(f"unit {unit.factor:g} {unit.offset:g}", headline)
         return found
 
-    def offsets(self, jumps: Jumps, scores: np.ndarray, usual: Usual, window: float) -> Iterator[Finding]:
+    def offsets(self, jumps: Jumps, scores: np.ndarray, usual: Usual) -> Iterator[Finding]:
         chosen = scores > 1
         for at, size, score in zip(jumps.at[chosen].tolist(), jumps.size[chosen], scores[chosen], strict=True):
             # A lively series that stood quite still has only ended a freeze or a rest.
@@ -149,7 +165,7 @@ class Inspection:
             stop = min([next_fault, *undoing[:1].tolist()])
             if unit := self._unit_at_edges(at, stop, usual):
                 yield self._in_other_unit(at, stop, unit, score)
-            elif self._is_passing(at, stop, size, LONGEST_OFFSET * window):
+            elif self._is_passing(at, stop, size):
                 is_far = abs(size) > FAULTY_SWINGS * usual.swing or not np.ptp(self.values[at:stop])
                 yield self._passing_offset(at, stop, size, score, is_far)
             else:
@@ -167,9 +183,9 @@ class Inspection:
         is_clear = max(low - level, level - high) > (high - low) / JUMP and abs(size) > (high - low) / 2
         return bool(is_clear and low <= level - size <= high)
 
-    def _is_passing(self, start: int, stop: int, size: float, longest: float) -> bool:
+    def _is_passing(self, start: int, stop: int, size: float) -> bool:
         """Whether the stretch is short and away from the level around it, not a return to that between two faults."""
-        if stop == len(self.values) or self.times[stop] - self.times[start] >= longest:
+        if stop == len(self.values) or self.times[stop] - self.times[start] >= LONGEST_OFFSET * self.window:
             return False
         around = np.concatenate(self._flanks(start, stop, 2 * (stop - start) + REACH))
         return bool((np.median(self.values[start:stop]) - np.median(self.values[around])) / size > 0.5)
@@ -185,6 +201,8 @@ class Inspection:
         others = self.witnesses(self.rows[before], self.rows[start:stop][:FLANK], size)
         kind: Kind = "fault" if is_far and not others else "event"
         found = self._finding(start, stop, kind, reason, score, level, level - size)
+        if not is_far:
+            self._propose(found, self.values[start:stop] - size)
         headline = msg("{column} jumps to another level and back", column=self.name)
         found.cause = self._far() if is_far else Cause("offset", headline)
         return as_real(found, others) if others else found
@@ -203,9 +221,13 @@ class Inspection:
         is_displaced = not others and self._is_displaced(at, stop, size)
         found = self._finding(at, stop if is_displaced else at + 1, "shift", reason, score, new, old)
         if is_displaced:
-            found.replacements = found.bounds = robust.to_decimals(self.values[at:stop] - size, self.decimals)
+            found.reason = text.clauses(reason, msg("it lasts {extent}", extent=runs.extent(self.table, found.rows)))
+            self._propose(found, self.values[at:stop] - size)
             # The jump at its end, and any clipping within it, are still to be found.
             self.taken[at + 1 : stop] = False
+        elif not others:
+            either = msg("either side may be the wrong one; to correct it, give sensors.drift this time")
+            found.reason = text.clauses(reason, either)
         found.cause = Cause("offset", msg("{column} jumps to another level and stays there", column=self.name))
         return as_real(found, others) if others else found
 
@@ -234,7 +256,7 @@ class Inspection:
                 expected=runs.to_show(one.expected, change, self.decimals),
                 time=runs.when(self.table, self.rows[0]),
             )
-            stop = min(stop, int(np.searchsorted(self.times, self.times[0] + fitted.window)))
+            stop = min(stop, int(np.searchsorted(self.times, self.times[0] + self.window)))
             yield self._finding(0, stop, "shift", reason, one.score, one.value, one.expected)
 
     def clipping(self, limit: float) -> Iterator[Finding]:
@@ -273,10 +295,12 @@ class Inspection:
                 found.cause = Cause("off", msg("{column} leaves its running total and comes back", column=self.name))
                 if stop - start < FLANK:
                     ends = [start - 1, stop]
-                    line = np.interp(self.times[start:stop], self.times[ends], self.values[ends])
-                    found.replacements = found.bounds = robust.to_decimals(line, self.decimals)
+                    self._propose(found, np.interp(self.times[start:stop], self.times[ends], self.values[ends]))
             found.value, found.expected = text.number(value), text.number(before)
             yield found
+
+    def _propose(self, found: Finding, values: np.ndarray) -> None:
+        found.replacements = found.bounds = robust.to_decimals(values, self.decimals)
 
     def _flanks(self, start: int, stop: int, reach: int = FLANK) -> list[np.ndarray]:
         sides = np.arange(max(start - reach, 0), start), np.arange(stop, min(stop + reach, len(self.values)))
