@@ -1,7 +1,7 @@
 """The workbench with 100,000 findings, and the report's cost: python -m benchmarks.workbench [--rows N]
 
 A log of twelve sensors has a value out of range in every tenth row, each a finding. Times are CPU seconds of the
-server, asked without a socket.
+server, set up as the command does, and asked without a socket.
 """
 
 import argparse
@@ -15,7 +15,8 @@ import numpy as np
 import polars as pl
 
 import tabwash
-from benchmarks.common import print_table
+from benchmarks import common
+from tabwash.core.process import claim_for_command
 from tabwash.report import render
 from tabwash.workbench import Workbench
 
@@ -33,12 +34,12 @@ def log(rows, every):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
+    claim_for_command()
     rows, lines = parser.parse_args().rows, []
 
     def timed(what, work):
-        start = time.process_time()
-        done = work()
-        lines.append((what, time.process_time() - start))
+        seconds, done = common.timed(work, clock=time.process_time)
+        lines.append((what, seconds))
         return done
 
     options = {"steps": ["impute.interpolate"], "range": {f"sensor_{at}": (0, 100) for at in range(12)}}
@@ -69,7 +70,7 @@ def main():
         timed("One more decision", lambda: ask("/decide?problem=2&at=0", {"action": "keep"}))
         timed("Apply and re-rank", lambda: ask("/apply", {}))
         workbench.close()
-    print_table(["Action", "CPU seconds"], lines)
+    common.print_table(["Action", "CPU seconds"], lines)
 
 
 if __name__ == "__main__":

@@ -11,9 +11,13 @@ import numpy as np
 import openpyxl
 import polars as pl
 import pytest
+from openpyxl.chart import BarChart
+from openpyxl.comments import Comment
+from openpyxl.styles import Font, PatternFill
 
 import tabwash
 from tabwash import InputError
+from tabwash.core.errors import KeptFileWarning
 from tests.api.ledger import OPTIONS, ledger
 
 CITY, AMOUNT, STRAY, COPIES = (3, 50, 90), (20, 70), (10, 11), (120, 121)
@@ -221,7 +225,6 @@ def test_a_check_that_was_wrong_three_times_in_a_column_is_trusted_only_with_wor
     ]
 
 
-@pytest.mark.filterwarnings("ignore:.*earlier-clean")
 def test_a_colleague_decides_in_the_workbook(tmp_path):
     ledger().write_csv(tmp_path / "in.csv")
     out = tabwash.clean(tmp_path / "in.csv", **OPTIONS).save(tmp_path / "out", format="xlsx")
@@ -243,6 +246,30 @@ def test_a_colleague_decides_in_the_workbook(tmp_path):
     cell = openpyxl.load_workbook(out / "clean.xlsx").worksheets[0].cell(AMOUNT[0] + 2, 4)
     assert (cell.value, cell.comment.text[:11]) == (12.5, "9000 → 12.5")
     assert tabwash.clean(out / "clean.xlsx", steps=[]).table.height == ledger().height - 1
+    assert not list(out.glob("earlier-*"))
+
+
+OWN_WORK = {
+    "a cell": lambda book: book.worksheets[0].cell(3, 4, 107.50001),
+    "a remark": lambda book: book["changes"].cell(2, 9, "ask Sales"),
+    "a colour": lambda book: setattr(book["findings"]["A2"], "fill", PatternFill("solid", fgColor="00FF00")),
+    "bold": lambda book: setattr(book.worksheets[0]["B9"], "font", Font(bold=True)),
+    "a note": lambda book: setattr(book.worksheets[0]["B9"], "comment", Comment("paid twice?", "")),
+    "a sheet": lambda book: book.create_sheet("mine").cell(1, 1, 5),
+    "a chart": lambda book: book.worksheets[0].add_chart(BarChart()),
+}
+
+
+@pytest.mark.parametrize("work", OWN_WORK)
+def test_a_workbook_with_more_than_decisions_in_it_is_kept(ledger_folder, tmp_path, work):
+    out = tabwash.load(ledger_folder / "out").apply(ledger_folder / "in.csv").save(tmp_path, format="xlsx")
+    book = openpyxl.load_workbook(out / "clean.xlsx")
+    OWN_WORK[work](book)
+    book.save(out / "clean.xlsx")
+    saved = (out / "clean.xlsx").read_bytes()
+    with pytest.warns(KeptFileWarning):
+        tabwash.review(out)
+    assert (out / "earlier-clean-1.xlsx").read_bytes() == saved
 
 
 def test_a_verdict_on_a_long_run_reaches_all_its_rows_and_no_other_series(tmp_path):

@@ -12,7 +12,7 @@ import pytest
 
 import tabwash
 from tabwash import InputError
-from tabwash.api import folder, transaction
+from tabwash.api import transaction
 from tabwash.core.errors import KeptFileWarning
 
 FILES = {"changes.csv", "clean.csv", "findings.csv", "fitted.zip", "recipe.toml", "report.html", "summary.json"}
@@ -156,7 +156,7 @@ def test_files_that_only_share_our_names_are_never_deleted(result, tmp_path):
 def test_a_summary_cannot_point_out_of_its_folder(result, tmp_path):
     (tmp_path / "mine.txt").write_text("mine")
     summary = json.loads((result.save(tmp_path / "out") / "summary.json").read_bytes())
-    summary["files"]["../mine.txt"] = folder.digest(tmp_path / "mine.txt")
+    summary["files"]["../mine.txt"] = transaction.digest(tmp_path / "mine.txt")
     (tmp_path / "out/summary.json").write_text(json.dumps(summary))
     with pytest.warns(KeptFileWarning):
         result.save(tmp_path / "out", force=True)
@@ -181,7 +181,7 @@ def test_the_command_says_what_it_kept(command, people):
 
 
 def test_two_runs_cannot_both_take_a_folder(result, tmp_path):
-    with folder.locked(tmp_path / "out"), ThreadPoolExecutor(1) as other:
+    with transaction.locked(tmp_path / "out"), ThreadPoolExecutor(1) as other:
         with pytest.raises(InputError, match="Another run"):
             other.submit(result.save, tmp_path / "out", force=True).result()
         result.save(tmp_path / "out")
@@ -206,7 +206,7 @@ def test_a_run_that_is_killed_at_any_rename_is_finished_by_the_next(result, tmp_
     (wrecks[0] / "recipe.toml").write_text("edited after the kill")
     assert tabwash.load(wrecks[len(FILES)]).steps.keys() == result.recipe.steps.keys()
     for wreck in wrecks:
-        with folder.locked(wreck):
+        with transaction.locked(wreck):
             later = {"earlier-recipe-1.toml": b"edited after the kill"} if wreck is wrecks[0] else {}
         assert contents(wreck) == contents(out) | later
 

@@ -1,15 +1,15 @@
 """Whole files: the published ones, and replay with the settled options."""
 
 import json
-from dataclasses import asdict
 from datetime import date
 
 import polars as pl
 import pytest
-import tomlkit
 
 from tabwash.core.errors import InputError
-from tabwash.io import ReadOptions, describe, read
+from tabwash.io import describe, read
+from tabwash.recipe.spec import Plan
+from tabwash.recipe.storage.plan_file import from_toml, to_toml
 
 FILES = (
     *("AirQualityUCI.csv", "ames_train.csv", "beijing_pm25.csv", "catering_sale.xls", "cumcm2022c_glass.xlsx"),
@@ -55,9 +55,8 @@ FITTED = (
 
 @pytest.fixture
 def settled(reading):
-    options = asdict(reading(FITTED, saved_as="latin-1", target="sold").settled)
-    stored = tomlkit.dumps({key: value for key, value in options.items() if value is not None})
-    return ReadOptions(**tomlkit.loads(stored).unwrap())
+    plan = Plan(reading(FITTED, saved_as="latin-1", target="sold").settled, [])
+    return from_toml(to_toml(plan), "recipe.toml").read
 
 
 def test_tomorrows_file_may_be_saved_otherwise(reading, settled):

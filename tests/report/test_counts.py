@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import tabwash
+from tabwash.report import render
 
 STEPS = ["detect.hampel", "impute.interpolate"]
 
@@ -29,6 +30,14 @@ def log(tmp_path_factory):
     path = tmp_path_factory.mktemp("log") / "log.csv"
     table.write_csv(path)
     return path
+
+
+def test_a_change_on_a_new_grid_is_not_taken_for_one_of_the_input():
+    hours = np.r_[0:10, 50:60]
+    table = pl.DataFrame({"time": hours.astype("datetime64[h]").astype("datetime64[ms]"), "kg": np.r_[20.5:39, 99]})
+    result = tabwash.clean(table, steps=["rows.regrid", "detect.range limits=[0,50]"], outliers="clip")
+    assert result.changes.filter(action="clipped")["row"].to_list() == [59]
+    assert words(render(result.outcome, result.summary, result.findings), "cells") == "1 cell"
 
 
 def words(html, id):

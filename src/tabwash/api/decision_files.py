@@ -16,6 +16,8 @@ from tabwash.recipe.review.edits import ACTION_WORDS, VERDICT_WORDS
 
 # Those that the folder's results rest on, one to a line.
 DECISIONS = "decisions.jsonl"
+# The name has a number if the table's own sheet is called findings.
+FINDINGS_SHEETS = ("findings 2", "findings")
 KEY = ["row", "last_row", "column", "kind"]
 
 
@@ -72,8 +74,8 @@ def read_findings(path: Path) -> tuple[pl.DataFrame, bool]:
 
 
 def _findings_sheet(path: Path) -> pl.DataFrame:
-    """Its name has a number if the table's own sheet is called findings. A workbook of format 1 has none."""
-    for name in ("findings 2", "findings"):
+    """A workbook of format 1 has none."""
+    for name in FINDINGS_SHEETS:
         try:
             return read_strings(path, sheet=name)
         except InputError:

@@ -8,29 +8,9 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from tabwash.api.manifest import (
-    ACCOUNT,
-    CHANGES,
-    FINDINGS,
-    FITTED,
-    PARTS,
-    RECIPE,
-    REPORT,
-    SUMMARY,
-    TABLES,
-    earlier_files,
-    files_in,
-    own_summary,
-)
-from tabwash.api.transaction import NEW, Exchange, as_input_error, commit, digest, locked, prune
+from tabwash.api.manifest import ACCOUNT, SUMMARY, earlier_files, files_in, own_summary
+from tabwash.api.transaction import NEW, Exchange, as_input_error, commit, digest, locked, prune_above
 from tabwash.core.errors import InputError
-
-__all__ = ["CHANGES", "FINDINGS", "FITTED", "PARTS", "RECIPE", "REPORT", "SUMMARY", "TABLES", "digest", "locked"]
-
-
-def is_table(name: str) -> bool:
-    """Whether this is the name of a clean table, or of one of its parts."""
-    return name in TABLES or re.fullmatch(rf"{PARTS}/part-\d+\.(csv|xlsx|parquet)", name) is not None
 
 
 def subfolders(sheets: Sequence[str | None]) -> list[str]:
@@ -124,4 +104,4 @@ def staged(
             read = {name: was for name, was in absorbed.items() if (out / name).is_file() and digest(out / name) == was}
             leaving = _earlier(out, places) | read
             stage.kept = commit(out, Exchange(leaving, arriving))
-        prune([out / folder for name in leaving for folder in Path(name).parents[:-1]])
+        prune_above(out, leaving)

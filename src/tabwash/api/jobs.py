@@ -11,7 +11,7 @@ import polars as pl
 from tabwash.api import folder, recipe, reviewing
 from tabwash.api.result import Result, one_or_several
 from tabwash.api.source import Source
-from tabwash.api.transaction import WORK
+from tabwash.api.transaction import WORK, locked
 from tabwash.api.venue import Recalled, Venue
 from tabwash.core.choices import Action, Language
 from tabwash.core.progress import doing
@@ -19,7 +19,6 @@ from tabwash.io import Reading, check_writable
 from tabwash.partitioned.workers import workers_for
 from tabwash.recipe import run
 from tabwash.recipe.options import Options
-from tabwash.recipe.planning import default
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ def _into(
             for one in zip(readings, (out / at for at in places(readings)), strict=True)
         ]
 
-    with folder.locked(out):
+    with locked(out):
         folder.check_free(out, output.force, source.paths)
         with workers_for(cluster) as workers:
             # Scratch files lie in the output folder, since that is where every worker must be able to write.
@@ -92,13 +91,14 @@ def _into(
 
 def review(out: Path, outliers: Action | None, input: Path | None, lang: Language | None = None) -> list[Written]:
     """The folder's own results, or else those of each sheet in it."""
-    with folder.locked(out):
-        sheets = reviewing.sheet_folders(out)
+    with locked(out):
+        sheets = reviewing.result_folders(out)
         return [_written(place, reviewing.review(place, outliers=outliers, input=input, lang=lang)) for place in sheets]
 
 
 def compare(file: str, options: dict[str, Any]) -> dict[str, pl.DataFrame]:
     from tabwash.impute.backtest import compare
+    from tabwash.recipe.planning import default
 
     scores, asked = {}, Options.of({**options, "steps": []})
     with doing("Reading"):

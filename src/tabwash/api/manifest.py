@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import zipfile
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
@@ -14,8 +15,14 @@ from tabwash.recipe.storage import archive
 
 FINDINGS, SUMMARY, CHANGES, FITTED = "findings.csv", "summary.json", "changes.csv", "fitted.zip"
 REPORT, RECIPE, PARTS = "report.html", "recipe.toml", "clean"
-TABLES = ("clean.csv", "clean.xlsx", "clean.parquet")
+WORKBOOK = "clean.xlsx"
+TABLES = ("clean.csv", WORKBOOK, "clean.parquet")
 ACCOUNT = (CHANGES, FINDINGS, REPORT, RECIPE, FITTED, SUMMARY)
+
+
+def is_table(name: str) -> bool:
+    """Whether this is the name of a clean table, or of one of its parts."""
+    return name in TABLES or re.fullmatch(rf"{PARTS}/part-\d+\.(csv|xlsx|parquet)", name) is not None
 
 
 def files_in(folder: Path) -> list[str]:

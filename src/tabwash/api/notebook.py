@@ -11,6 +11,7 @@ from tabwash.core.findings import first_to_read
 from tabwash.core.messages import msg, render
 from tabwash.recipe.log import cell_text
 from tabwash.recipe.summary import place
+from tabwash.report.figures import clipped
 
 ROWS, COLUMNS, CELL_CHARACTERS = 5, 20, 80
 
@@ -37,7 +38,7 @@ def card(summary: dict[str, Any], findings: pl.DataFrame, head: pl.DataFrame, la
     more = ["…"] * (head.width > COLUMNS)
     names = "".join(tag("th", name) for name in [*(column.name for column in shown), *more])
     rows = (
-        "".join(tag("td", _cut(cell or "")) for cell in [*cells, *more])
+        "".join(tag("td", clipped(cell or "", CELL_CHARACTERS)) for cell in [*cells, *more])
         for cells in zip(*map(cell_text, shown), strict=True)
     )
     body = "".join(f"<tr>{row}</tr>" for row in rows)
@@ -45,7 +46,3 @@ def card(summary: dict[str, Any], findings: pl.DataFrame, head: pl.DataFrame, la
         f"<div><p>{tag('strong', title)}</p>{tag('p', changed)}{tag('p', found)}<ul>{''.join(worst)}</ul>"
         f"<table><thead><tr>{names}</tr></thead><tbody>{body}</tbody></table></div>"
     )
-
-
-def _cut(cell: str) -> str:
-    return cell if len(cell) <= CELL_CHARACTERS else cell[:CELL_CHARACTERS] + "…"

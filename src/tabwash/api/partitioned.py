@@ -175,13 +175,7 @@ def _run(parts: Parts, job: Job, workers: Workers, scratch: Path) -> tuple[RunRe
         sampled = run.fit(job.recipe(reading), reading, language=job.language)
         told = [msg("The fit and the report's charts use {sample}.", sample=drawn)]
         cross_fitting.remember(sampled, rows, stored)
-    # A table is not compared with its own sample.
-    steps = {
-        label: step
-        for label, step in sampled.fitted.steps.items()
-        if not (sampled.learned_here and step.judges_new_tables)
-    }
-    fitted = replace(sampled.fitted, steps=steps)
+    fitted = sampled.fitted.for_own_table() if sampled.learned_here else sampled.fitted
     batches = plan_batches(stored, fitted, workers)
     if batches.cut:
         told.append(msg("Series too long for one worker were judged in overlapping pieces."))

@@ -21,7 +21,6 @@ from tabwash.io import Reading
 from tabwash.recipe import run
 from tabwash.recipe.options import Options
 from tabwash.recipe.outcome import Fitted, RunResult
-from tabwash.recipe.planning.default import plan, recipe_of
 from tabwash.recipe.planning.fills import with_fill
 from tabwash.recipe.review.decisions import Decisions
 from tabwash.recipe.scores import with_scores
@@ -144,6 +143,8 @@ def result_of(
 
 def fit(source: Source, options: Options, venue: Venue, original: Fitted | None = None) -> list[Result]:
     """Read, plan, fit and run: a result for each sheet. The plan is the original's, a recipe file's, or the default."""
+    from tabwash.recipe.planning.default import plan, recipe_of
+
     given = original.reading(None, None).plan if original else recipe_of(options)
     asked, sheet = options.reading(given.read if given else None), original.sheet if original else None
     if options.join and asked.joined is None:

@@ -124,7 +124,7 @@ class Result(Saveable):
         # long, has this thread, where an interrupt stops it.
         with doing("Writing"), ThreadPoolExecutor(2) as pool:
             account = pool.submit(writing.write_account, outcome, summary, findings, scratch, verbatim)
-            log = pool.submit(self._write_log, scratch / folder.CHANGES, verbatim)
+            log = pool.submit(self._write_log, scratch / manifest.CHANGES, verbatim)
             notes = self._review_notes(self._write_table(scratch, format, verbatim), scratch, out, verbatim)
             account.result()
             log.result()

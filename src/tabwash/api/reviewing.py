@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tabwash.api import decision_files, folder
+from tabwash.api import decision_files, manifest
 from tabwash.api.decision_files import DECISIONS, KEY, Journal, own_columns
-from tabwash.api.folder import digest
 from tabwash.api.recipe import result_of
 from tabwash.api.result import Result
 from tabwash.api.source import Source
+from tabwash.api.transaction import digest, locked
 from tabwash.api.venue import Recalled
+from tabwash.api.workbook_digest import workbook_digest
 from tabwash.core import parameters
 from tabwash.core.choices import Action, Language
 from tabwash.core.errors import InputError
@@ -49,7 +50,7 @@ def review(
     """
     wanted = {"outliers": Action | None, "lang": Language | None}
     parameters.check("review", {"outliers": outliers, "lang": lang}, wanted)
-    with folder.locked(Path(out)):
+    with locked(Path(out)):
         return Review(Path(out), input, lang).carry_out(outliers)
 
 
@@ -63,8 +64,16 @@ class Review:
         self.language: Language = language or self.notes.get("lang", "en")
         self.journal = Journal.of(out, self.notes)
         # Taken before they are read, so that whatever is typed into them later is not replaced unread.
-        names = (folder.FINDINGS, DECISIONS, self.journal.path.name)
-        self.absorbed = {name: digest(out / name) for name in names if (out / name).is_file()}
+        names = (manifest.FINDINGS, DECISIONS, self.journal.path.name, *{self.notes["table"]} & {manifest.WORKBOOK})
+        self.digests = {name: digest(out / name) for name in names if (out / name).is_file()}
+
+    @cached_property
+    def absorbed(self) -> dict[str, str]:
+        """The digests of the files in which a person has put nothing but what `decisions` carries on."""
+        book = self.out / manifest.WORKBOOK
+        if book in self._edited and workbook_digest(book) != self.notes.get("workbook_sha256", ""):
+            return {name: was for name, was in self.digests.items() if name != book.name}
+        return self.digests
 
     def carry_out(self, outliers: Action | None = None) -> Result:
         decisions, (source, reading) = self.decisions, self.source
@@ -77,7 +86,7 @@ class Review:
 
     @cached_property
     def fitted(self) -> Fitted:
-        return archive.load(self.out / folder.FITTED)
+        return archive.load(self.out / manifest.FITTED)
 
     @cached_property
     def source(self) -> tuple[Source, Reading]:
@@ -110,7 +119,7 @@ class Review:
         if lines := self.notes.get("verdicts"):
             # Format 1 kept a copy of the judged lines.
             table = pl.DataFrame(lines, infer_schema_length=None)
-            return stored.then(edits.edits(table, folder.SUMMARY, self._run(stored), stored))
+            return stored.then(edits.edits(table, manifest.SUMMARY, self._run(stored), stored))
         return stored
 
     @cached_property
@@ -134,29 +143,28 @@ class Review:
 
     def record(self, decisions: list[Finding]) -> None:
         """Save decisions at once, for the next review to carry out."""
-        with folder.locked(self.out, wait=5):
+        with locked(self.out, wait=5):
             self.journal.append(decisions)
 
     def _run(self, decisions: Decisions) -> Listing:
         is_own = self.summary["fitted_here"]
-        steps = {label: step for label, step in self.fitted.steps.items() if not (is_own and step.judges_new_tables)}
-        fitted = replace(self.fitted, steps=steps)
+        fitted = self.fitted.for_own_table() if is_own else self.fitted
         outcome = run.replay(fitted, self.source[1], language=self.language, decisions=decisions)
         return Listing(replace(outcome, learned_here=is_own))
 
     @cached_property
     def _edited(self) -> dict[Path, tuple[pl.DataFrame, bool]]:
-        if not (self.out / folder.FINDINGS).is_file():
-            raise InputError(f"{self.out} holds no {folder.FINDINGS}. Save your decisions under that name, as CSV.")
+        if not (self.out / manifest.FINDINGS).is_file():
+            raise InputError(f"{self.out} holds no {manifest.FINDINGS}. Save your decisions under that name, as CSV.")
         written = self.summary.get("files", {}) | {self.notes["table"]: self.notes["table_sha256"]}
-        names = [folder.FINDINGS, *{self.notes["table"]} & {"clean.xlsx"}]
-        paths = [path for name in names if (path := self.out / name).is_file() and digest(path) != written.get(name)]
+        names = [name for name in (manifest.FINDINGS, manifest.WORKBOOK) if name in self.digests]
+        paths = [self.out / name for name in names if self.digests[name] != written.get(name)]
         return {path: decision_files.read_findings(path) for path in paths}
 
     def _notes(self) -> pl.DataFrame | None:
         tables = {path: table for path, (table, _) in self._edited.items()}
         if not tables and self.notes.get("own_columns"):
-            tables = {self.out / folder.FINDINGS: read_strings(self.out / folder.FINDINGS)}
+            tables = {self.out / manifest.FINDINGS: read_strings(self.out / manifest.FINDINGS)}
         parts = []
         for path, table in tables.items():
             if own := own_columns(table):
@@ -169,22 +177,22 @@ class Review:
         return notes.agg(pl.all().drop_nulls().unique(maintain_order=True).str.join("; ").replace("", None))
 
 
-def sheet_folders(out: Path) -> list[Path]:
+def result_folders(out: Path) -> list[Path]:
     """The folder itself if it holds results, or else that of each sheet in it."""
-    sheets = [] if (out / folder.SUMMARY).exists() else sorted(path.parent for path in out.glob(f"*/{folder.SUMMARY}"))
-    return sheets or [out]
+    sheets = sorted(path.parent for path in out.glob(f"*/{manifest.SUMMARY}"))
+    return [out] if (out / manifest.SUMMARY).exists() or not sheets else sheets
 
 
 def read_summary(out: Path) -> dict[str, Any]:
-    if not (out / folder.SUMMARY).is_file():
-        raise InputError(f"{out} holds no {folder.SUMMARY}. Give the folder that `tabwash clean` wrote.")
+    if not (out / manifest.SUMMARY).is_file():
+        raise InputError(f"{out} holds no {manifest.SUMMARY}. Give the folder that `tabwash clean` wrote.")
     try:
-        summary: dict[str, Any] = json.loads((out / folder.SUMMARY).read_text(encoding="utf-8-sig"))
-        intact = summary["review"] is None or folder.is_table(summary["review"]["table"])
+        summary: dict[str, Any] = json.loads((out / manifest.SUMMARY).read_text(encoding="utf-8-sig"))
+        intact = summary["review"] is None or manifest.is_table(summary["review"]["table"])
     except (ValueError, LookupError, TypeError):
         intact = False
     if not intact:
-        raise InputError(f"{out / folder.SUMMARY} is damaged. Run `tabwash clean` again; verdicts are kept.")
+        raise InputError(f"{out / manifest.SUMMARY} is damaged. Run `tabwash clean` again; verdicts are kept.")
     if summary["review"] is None:
         raise InputError(f"{out} holds a table in parts, which review cannot hold at once. Review one part instead.")
     return summary
@@ -205,7 +213,7 @@ def verdicts_on(source: Source, reading: Reading, out: Path) -> Recalled:
         # What cannot be read is no reason to refuse --force. It is kept under another name.
         with suppress(InputError):
             saved = earlier.stored.then(earlier.journal.read())
-            absorbed = {name: was for name, was in earlier.absorbed.items() if name != folder.FINDINGS}
+            absorbed = {name: was for name, was in earlier.digests.items() if name.endswith(".jsonl")}
             return replace(saved, action=None), absorbed
         return None, {}
 
@@ -213,9 +221,9 @@ def verdicts_on(source: Source, reading: Reading, out: Path) -> Recalled:
 def _taken_back(out: Path, summary: dict[str, Any], fitted: Fitted) -> Reading:
     notes, name = summary["review"], summary["input"]["name"]
     table = out / notes["table"]
-    changes = read_strings(out / folder.CHANGES).cast({"row": pl.Int64}, strict=False)
+    changes = read_strings(out / manifest.CHANGES).cast({"row": pl.Int64}, strict=False)
     converted, changes = changes.filter(action="read"), changes.filter(pl.col("action") != "read")
-    is_whole = notes["table"] in folder.TABLES and table.is_file()
+    is_whole = notes["table"] in manifest.TABLES and table.is_file()
     if not is_whole or digest(table) != notes["table_sha256"] or changes["row"].has_nulls():
         raise InputError(f"{name} has moved or changed, and {table} cannot give it back. Name it with --input.")
     options = replace(fitted.plan.read, sheet=None, encoding=None, separator=None, decimal=None, header=None)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from itertools import count
@@ -73,7 +73,7 @@ def locked(out: Path, wait: float = 0) -> Iterator[None]:
             with suppress(OSError):
                 (place / LOCK).unlink()
             lock.release()
-        prune(made)
+        _prune(made)
 
 
 def settle(out: Path, wait: float) -> None:
@@ -92,8 +92,12 @@ def as_input_error(out: Path) -> Iterator[None]:
         raise InputError(f"Nothing was written to {out}: {error.strerror or error}.{advice}") from None
 
 
-def prune(folders: list[Path]) -> None:
-    """Remove those that are empty."""
+def prune_above(out: Path, names: Iterable[str | Path]) -> None:
+    """Remove the subfolders that these files have left empty."""
+    _prune([out / folder for name in names for folder in Path(name).parents[:-1]])
+
+
+def _prune(folders: list[Path]) -> None:
     for folder in sorted(set(folders), reverse=True):
         with suppress(OSError):
             folder.rmdir()
@@ -112,7 +116,7 @@ def commit(out: Path, exchange: Exchange) -> dict[Path, Path]:
             with suppress(FileNotFoundError):
                 place.rename(origin)
         (out / JOURNAL).unlink()
-        prune([out / folder for _, place in begun for folder in place.relative_to(out).parents[:-1]])
+        prune_above(out, (place.relative_to(out) for _, place in begun))
         raise
     (out / JOURNAL).unlink()
     shutil.rmtree(out / OLD, ignore_errors=True)
@@ -133,7 +137,7 @@ def _recover(out: Path) -> None:
         shutil.rmtree(out / OLD, ignore_errors=True)
         _rename(_moves(out, exchange), [])
         (out / JOURNAL).unlink()
-        prune([out / folder for name in exchange.leaving for folder in Path(name).parents[:-1]])
+        prune_above(out, exchange.leaving)
     shutil.rmtree(out / WORK, ignore_errors=True)
 
 

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tabwash.api import decision_files, folder
+from tabwash.api import decision_files, manifest
 from tabwash.api.decision_files import DECISIONS
 from tabwash.api.source import Source
+from tabwash.api.transaction import digest
+from tabwash.api.workbook_digest import workbook_digest
 from tabwash.io import Appearance, write_table
 from tabwash.recipe.outcome import RunResult
 from tabwash.recipe.review.decisions import Decisions
@@ -23,24 +25,24 @@ def write_account(
     outcome: RunResult, summary: dict[str, Any], findings: pl.DataFrame, scratch: Path, verbatim: bool
 ) -> None:
     """The recipe, the fitted file, the findings and the report."""
-    (scratch / folder.RECIPE).write_bytes(to_toml(outcome.fitted.plan).encode())
-    archive.save(outcome.fitted, scratch / folder.FITTED)
-    write_table(findings, scratch / folder.FINDINGS, format="csv", verbatim=verbatim)
-    (scratch / folder.REPORT).write_text(render(outcome, summary, findings), encoding="utf-8")
+    (scratch / manifest.RECIPE).write_bytes(to_toml(outcome.fitted.plan).encode())
+    archive.save(outcome.fitted, scratch / manifest.FITTED)
+    write_table(findings, scratch / manifest.FINDINGS, format="csv", verbatim=verbatim)
+    (scratch / manifest.REPORT).write_text(render(outcome, summary, findings), encoding="utf-8")
 
 
 def write_decisions(decisions: Decisions | None, findings: pl.DataFrame, scratch: Path) -> list[str]:
     """Gives the names of the files that hold a person's work."""
     if decisions and decisions.judged:
         decision_files.write_decisions(list(decisions.judged.values()), scratch / DECISIONS)
-        return [folder.FINDINGS, DECISIONS]
-    return [folder.FINDINGS] if decision_files.own_columns(findings) else []
+        return [manifest.FINDINGS, DECISIONS]
+    return [manifest.FINDINGS] if decision_files.own_columns(findings) else []
 
 
 def part_paths(scratch: Path, count: int, format: str) -> list[Path]:
-    (scratch / folder.PARTS).mkdir()
+    (scratch / manifest.PARTS).mkdir()
     digits = max(5, len(str(count)))
-    return [scratch / folder.PARTS / f"part-{number:0{digits}}.{format}" for number in range(count)]
+    return [scratch / manifest.PARTS / f"part-{number:0{digits}}.{format}" for number in range(count)]
 
 
 def appearance(source: Appearance, changes: pl.DataFrame) -> Appearance:
@@ -54,17 +56,18 @@ def for_review(outcome: RunResult, source: Source, table: Path, scratch: Path, o
     inputs = [_relative(path, out) for path in source.paths]
     lines = np.asarray(reading.lines, dtype=np.int64)
     jumps = np.flatnonzero(np.diff(lines, prepend=-1) != 1)
-    return {
+    notes = {
         "input": inputs if source.parts else next(iter(inputs), None),
         "input_sha256": source.digest,
         "table": table.relative_to(scratch).as_posix(),
-        "table_sha256": folder.digest(table),
+        "table_sha256": digest(table),
         "read_as": list(map(pack_sentence, reading.assumptions)),
         # "row:line" wherever the lines stop counting on by one.
         "lines": " ".join(f"{row}:{line}" for row, line in zip(jumps, lines[jumps], strict=True)),
         "taught": outcome.taught,
         "lang": outcome.language,
     }
+    return notes | ({"workbook_sha256": workbook_digest(table)} if notes["table"] == manifest.WORKBOOK else {})
 
 
 def _relative(path: Path, out: Path) -> str:

@@ -1,6 +1,6 @@
 """The command line: parse, call, print."""
 
-import gc
+import atexit
 import os
 import signal
 import sys
@@ -18,11 +18,22 @@ INTERRUPTED = 130
 def run() -> None:
     """The entry point of a process that does nothing else."""
     process.claim_for_command()
+    status: list[int] = []
+    # Registered first, it runs last.
+    atexit.register(_leave, status)
     try:
         main()
-    finally:
-        # Spares the interpreter a last collection of everything.
-        gc.freeze()
+    except SystemExit as stop:
+        status.append(int(stop.code or 0))
+        raise
+
+
+def _leave(status: list[int]) -> None:
+    """Taking the modules and tables apart one by one would add a twentieth to a small run."""
+    if status:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status[0])
 
 
 def main() -> None:

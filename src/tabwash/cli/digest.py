@@ -64,8 +64,8 @@ def _gaps(left: list[dict[str, Any]]) -> list[str]:
 
 
 def _problems(summary: dict[str, Any], findings: "pl.DataFrame") -> Iterator[str]:
-    from tabwash.core.findings import first_to_read
-    from tabwash.recipe.summary import place, still_open
+    from tabwash.core.findings import first_to_read, still_open
+    from tabwash.recipe.summary import place
 
     errors, suspects = (summary["findings"][level] for level in ("error", "suspect"))
     problems = summary["problems"]["error"] + summary["problems"]["suspect"]
@@ -75,8 +75,7 @@ def _problems(summary: dict[str, Any], findings: "pl.DataFrame") -> Iterator[str
         flagged = msg("{findings}, in {problems}", findings=flagged, problems=text.count(problems, "problem"))
     settled = msg("{n:,} settled", n=summary["settled"]) if summary["settled"] else None
     yield msg("Findings: {findings}.", findings=text.clauses(flagged, settled))
-    findings = still_open(findings)
-    sizes = dict(findings["problem"].value_counts().rows())
+    sizes = dict(still_open(findings)["problem"].value_counts().rows())
     for found in first_to_read(findings, FIRST_PROBLEMS).to_dicts():
         where = place(found, summary)
         if more := sizes[found["problem"]] - 1:

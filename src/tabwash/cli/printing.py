@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tabwash.cli.digest import shape, title
 from tabwash.cli.terminal import say, say_table
-from tabwash.core import catalogue, method_docs
+from tabwash.core import catalogue
 
 if TYPE_CHECKING:
     import polars as pl
@@ -15,19 +15,16 @@ if TYPE_CHECKING:
     from tabwash.io import Reading
 
 
-def speaks_utf8() -> bool:
-    return str(sys.stdout.encoding).lower().replace("-", "") == "utf8"
-
-
 def as_json(sheets: list[dict[str, Any]]) -> None:
     """One table's facts. Of a workbook's several, the first's, and all of them under "sheets"."""
     facts = sheets[0] if len(sheets) == 1 else {**sheets[0], "sheets": sheets}
-    print(json.dumps(facts, ensure_ascii=not speaks_utf8(), indent=2))
+    print(json.dumps(facts, ensure_ascii=str(sys.stdout.encoding).lower().replace("-", "") != "utf8", indent=2))
 
 
 def inspection(reading: "Reading", facts: dict[str, Any]) -> None:
     say(f"{title(reading.name, reading.sheet)}: {shape({**facts, 'columns': len(facts['columns'])})}")
-    _bullets(facts["assumptions"])
+    for sentence in facts["assumptions"]:
+        say(f"  - {sentence}")
     say()
     roles = dict.fromkeys(facts["time"], "the time") | dict.fromkeys(facts["by"], "tells series apart")
     rows = [
@@ -51,6 +48,8 @@ def comparison(title: str, scores: "pl.DataFrame") -> None:
 
 
 def methods(name: str | None) -> None:
+    from tabwash.core import method_docs
+
     listed = [method for method in catalogue.METHODS if name is None or method.startswith(f"{name}.")]
     if name and not listed and not catalogue.is_method(name):
         listed = method_docs.search(name)
@@ -72,8 +71,3 @@ def methods(name: str | None) -> None:
     say(f'''\nFrom the command line:\n  tabwash clean FILE --step "{entry.name} NAME=VALUE ..."''')
     say(f"\nFrom Python:\n  >>> from tabwash.{package} import {entry.class_name}")
     say(textwrap.indent(entry.example, "  "))
-
-
-def _bullets(sentences: list[str]) -> None:
-    for sentence in sentences:
-        say(f"  - {sentence}")

@@ -95,9 +95,9 @@ class Finding:
 
     @property
     def key(self) -> Key:
+        if len(self.rows) == 1:
+            return (row := self.rows.item()), row, self.column, self.kind
         rows = self.rows.tolist()
-        if len(rows) == 1:
-            return rows[0], rows[0], self.column, self.kind
         return min(rows, default=None), max(rows, default=None), self.column, self.kind
 
     @property
@@ -179,11 +179,12 @@ def findings_frame(
     return pl.DataFrame(records, schema=SCHEMA, orient="row")
 
 
-def unjudged(findings: pl.DataFrame) -> pl.DataFrame:
-    """The errors and suspects without a verdict."""
-    return findings.filter(pl.col("verdict").is_null(), pl.col("level") != "unusual")
+def still_open(findings: pl.DataFrame) -> pl.DataFrame:
+    """Those that neither a person nor the recipe has decided on."""
+    return findings.filter(pl.col("verdict").is_null(), pl.col("action").is_null())
 
 
 def first_to_read(findings: pl.DataFrame, most: int) -> pl.DataFrame:
-    """The worst finding without a verdict of each of the first problems."""
-    return unjudged(findings).unique("problem", keep="first", maintain_order=True).head(most)
+    """Of each of the first problems, the worst error or suspect that is still open."""
+    flagged = still_open(findings).filter(pl.col("level") != "unusual")
+    return flagged.unique("problem", keep="first", maintain_order=True).head(most)

@@ -24,6 +24,7 @@ class Message(str):
     ('weight is 53', '{column} is {value}', 53)
     """
 
+    __slots__ = ("id", "values")
     id: str
     values: Mapping[str, Any]
 

@@ -1,6 +1,6 @@
 """Learned values that can be saved: frozen dataclasses of plain values and arrays."""
 
-from dataclasses import dataclass
+from dataclasses import FrozenInstanceError, dataclass
 from typing import Any, dataclass_transform
 
 RECORDS: dict[str, type["Record"]] = {}
@@ -16,11 +16,20 @@ class Record:
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        dataclass(frozen=True, eq=False)(cls)
+        # The methods below serve all records, since generating them for each would slow every start.
+        dataclass(eq=False, repr=False)(cls)
         other = RECORDS.get(cls.__name__, cls)
         if other.__module__ != cls.__module__:
             raise TypeError(f"{cls.__module__} and {other.__module__} both have a record {cls.__name__}")
         RECORDS[cls.__name__] = cls
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self.__dict__:
+            raise FrozenInstanceError(f"cannot assign to field {name!r}")
+        self.__dict__[name] = value
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self.as_dict().items())})"
 
     def as_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}  # type: ignore[attr-defined]

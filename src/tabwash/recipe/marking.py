@@ -1,7 +1,7 @@
 """What a run has learned of single cells, kept by input row and handed to each step by position."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 import polars as pl
@@ -64,38 +64,27 @@ class CellMarks:
 
     def carried(self, origin: np.ndarray, sources: np.ndarray | None) -> "CellMarks":
         """For a new grid whose rows were at these positions, or -1, of a table with this origin. None for no rows."""
-        new = CellMarks()
         if sources is None:
-            return new
+            return CellMarks()
         place = np.full(len(origin), -1)
         place[sources[sources >= 0]] = np.flatnonzero(sources >= 0)
-
-        def moved(cells: Cells) -> Cells:
-            return {name: place[_places(origin, rows)] for name, rows in cells.items()}
-
-        for state, columns in self._states.items():
-            for name, parts in columns.items():
-                new._states[state][name].append(place[_places(origin, np.concatenate(parts))])
-        new._meaningful = {why: moved(cells) for why, cells in self._meaningful.items()}
-        new._unfillable = {why: moved(cells) for why, cells in self._unfillable.items()}
-        return new
+        return self._moved(lambda rows: place[_places(origin, rows)])
 
     def at(self, origin: np.ndarray, quantities: Mapping[str, Quantity]) -> Marks:
         """For a table whose rows were these of the input."""
+        here = self._moved(lambda rows: _places(origin, rows))
+        states = {state: {name: rows for name, (rows,) in some.items()} for state, some in here._states.items()}
+        return Marks(quantities, **states, meaningful=here._meaningful, unfillable=here._unfillable)
 
-        def placed(cells: Cells) -> Cells:
-            return {name: _places(origin, rows) for name, rows in cells.items()}
-
-        states = {
-            state: placed({name: np.concatenate(parts) for name, parts in columns.items()})
-            for state, columns in self._states.items()
-        }
-        return Marks(
-            quantities,
-            **states,
-            meaningful={why: placed(cells) for why, cells in self._meaningful.items()},
-            unfillable={why: placed(cells) for why, cells in self._unfillable.items()},
+    def _moved(self, move: Callable[[np.ndarray], np.ndarray]) -> "CellMarks":
+        new = CellMarks()
+        for state, columns in self._states.items():
+            new._states[state].update({name: [move(np.concatenate(parts))] for name, parts in columns.items()})
+        new._meaningful, new._unfillable = (
+            {why: {name: move(rows) for name, rows in cells.items()} for why, cells in reasons.items()}
+            for reasons in (self._meaningful, self._unfillable)
         )
+        return new
 
 
 def _places(origin: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -30,7 +30,11 @@ class Fitted:
     def reading(self, sheet: str | None, encoding: str | None) -> "Fitted":
         """Set to read another file, whose sheet may have another name."""
         read = replace(self.plan.read, sheet=sheet, encoding=encoding or self.plan.read.encoding)
-        return replace(self, plan=replace(self.plan, read=read))
+        return self if read == self.plan.read else replace(self, plan=replace(self.plan, read=read))
+
+    def for_own_table(self) -> "Fitted":
+        """Without the steps that would compare the fitted table with itself."""
+        return replace(self, steps={label: step for label, step in self.steps.items() if not step.judges_new_tables})
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,22 +80,20 @@ class RunResult:
         return problems_of(listed(self.findings, self.fitted.steps))
 
     @property
-    def regridded_steps(self) -> set[str]:
-        """The steps whose row numbers count the rows of a new time grid, not those of the input."""
-        return {done.label for done in self.passes if done.origin is None}
+    def traced(self) -> pl.DataFrame:
+        """`changes` with the columns of `traces`."""
+        return self.changes.hstack(self.traces)
 
-    def changes_table(self) -> pl.DataFrame:
+    def traced_changes(self) -> pl.DataFrame:
         """The log in the order of the rows, so that a cell's changes stand together. Whole columns come last."""
-        on_grid = pl.col("step").is_in(self.regridded_steps)
-        changes = self.changes.sort(pl.col("row").is_null(), on_grid, "row", maintain_order=True)
+        changes = self.traced.sort(pl.col("row").is_null(), "on_grid", "row", maintain_order=True)
         if self.language == "en" or not self.reasons:
             return changes
         translated = {str(reason): render(reason, self.language) for reason in self.reasons}
         return changes.with_columns(pl.col("reason").replace(translated))
 
-    def traced_changes(self) -> pl.DataFrame:
-        """`changes_table` with the columns of `traces`."""
-        return replace(self, changes=self.changes.hstack(self.traces)).changes_table()
+    def changes_table(self) -> pl.DataFrame:
+        return self.traced_changes().drop(self.traces.columns)
 
     def findings_table(self) -> pl.DataFrame:
         return findings_frame(self.problems, self.reading.lines, self.language)

@@ -1,8 +1,7 @@
 """The runner: steps go over the table in turn, and it keeps the log, the findings and each row's origin."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -160,7 +159,7 @@ class _Run:
         self.waiting.discard(label)
         marks = self.marks.at(self.origin, self.roles.quantities)
         marked = MarkedFrame(self.frame, broken_columns.with_broken(marks, self._broken(), self.frame.height))
-        with _named(label):
+        with naming(f"Step {label}"), doing(label):
             if spec is None:
                 effect = step.run(marked)
             elif not self.frame.height:
@@ -225,8 +224,10 @@ class _Run:
         return broken_columns.broken_by([*self.findings, *self.pending])
 
     def _by_origin(self, found: Finding, label: str) -> Finding:
-        evidence = None if found.evidence is None else self.origin[found.evidence]
-        return replace(found, rows=self.origin[found.rows], evidence=evidence, step=label, on_grid=self.regridded)
+        """In place, since a step makes its findings anew at each run."""
+        found.evidence = None if found.evidence is None else self.origin[found.evidence]
+        found.rows, found.step, found.on_grid = self.origin[found.rows], label, self.regridded
+        return found
 
     def _settle(self, after_finder: bool) -> None:
         """Act on the findings of the finders that have just run, before any step changes the table."""
@@ -273,10 +274,3 @@ class _Run:
         sources = self.sources.gather(entries["row"])
         self.traces.append(pl.DataFrame({"source": sources, "on_grid": np.full(len(sources), self.regridded)}))
         return entries.with_columns(line=pl.Series(self.reading.lines, dtype=pl.Int64).gather(sources))
-
-
-@contextmanager
-def _named(label: str) -> Iterator[None]:
-    """Show the step as running, and name it in any error."""
-    with naming(f"Step {label}"), doing(label):
-        yield

@@ -11,7 +11,7 @@ import polars as pl
 
 from tabwash.base.imputer import Imputer
 from tabwash.core import text
-from tabwash.core.findings import LEVELS
+from tabwash.core.findings import LEVELS, still_open
 from tabwash.core.messages import msg, plural, rendered
 from tabwash.recipe.outcome import RunResult
 
@@ -97,7 +97,7 @@ def summarise(outcome: RunResult, tally: Tally, findings: pl.DataFrame) -> dict[
         "changes": changes,
         "what_changed": [*_cell_phrases(changes, by_action), *_table_phrases(outcome, tally)],
         "findings": {level: int((flagged["level"] == level).sum()) for level in LEVELS},
-        "problems": {level: _worst_of_each(flagged).filter(level=level).height for level in LEVELS},
+        "problems": {level: flagged.unique("problem", keep="first").filter(level=level).height for level in LEVELS},
         "settled": findings.height - flagged.height,
         "fills": _fills(outcome, tally),
         "gaps_left": [
@@ -108,15 +108,6 @@ def summarise(outcome: RunResult, tally: Tally, findings: pl.DataFrame) -> dict[
         "language": outcome.language,
     }
     return rendered(summary, outcome.language)
-
-
-def still_open(findings: pl.DataFrame) -> pl.DataFrame:
-    """The findings that nobody has decided on."""
-    return findings.filter(pl.col("verdict").is_null(), pl.col("action").is_null())
-
-
-def _worst_of_each(findings: pl.DataFrame) -> pl.DataFrame:
-    return findings.unique("problem", keep="first")
 
 
 def place(found: dict[str, Any], summary: dict[str, Any]) -> str:
@@ -181,18 +172,10 @@ def _rounded(value: Any) -> Any:
 
 def _held(outcome: RunResult) -> list[str]:
     held = {label: step.holds() for label, step in outcome.fitted.steps.items()}
-    said: list[str] = []
-    if holders := text.listing([label for label, (rows, _) in held.items() if rows]):
-        said.append(
-            msg(
-                "fitted.zip holds rows of the fitted table, for {steps}. Share it as you would the data.", steps=holders
-            )
-        )
-    if holders := text.listing([label for label, (rows, labels) in held.items() if labels and not rows]):
-        said.append(
-            msg(
-                "fitted.zip holds labels of the fitted table, for {steps}. Share it as you would the data.",
-                steps=holders,
-            )
-        )
-    return said
+    rows = text.listing([label for label, (rows, _) in held.items() if rows])
+    labels = text.listing([label for label, (rows, labels) in held.items() if labels and not rows])
+    said = (
+        msg("fitted.zip holds rows of the fitted table, for {steps}. Share it as you would the data.", steps=rows),
+        msg("fitted.zip holds labels of the fitted table, for {steps}. Share it as you would the data.", steps=labels),
+    )
+    return [sentence for sentence, steps in zip(said, (rows, labels), strict=True) if steps]

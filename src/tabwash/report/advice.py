@@ -1,16 +1,12 @@
 """What could be added to the recipe: steps on text, and rules that nearly all rows keep."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
-import tomlkit
-
 from tabwash.core.table import Table
-from tabwash.detect.records.record_check import share_text
-from tabwash.detect.records.suggested_rules import suggested_rules
-from tabwash.recipe.build import plain
 from tabwash.recipe.outcome import RunResult
 from tabwash.recipe.step_text import parse_step
-from tabwash.text import suggestions
+from tabwash.recipe.storage.plan_file import step_to_toml
 
 MOST_COLUMNS = 100
 
@@ -26,11 +22,15 @@ def advice(outcome: RunResult) -> Advice:
     """Only where the recipe was made, since that is where it can be changed."""
     if not outcome.learned_here:
         return Advice([], [])
+    from tabwash.detect.records.record_check import share_text
+    from tabwash.detect.records.suggested_rules import suggested_rules
+    from tabwash.text import suggestions
+
     reading, planned = outcome.reading, outcome.fitted.plan.steps
     done = {(label.partition(" ")[0], name) for label, step in outcome.fitted.steps.items() for name in step.kinds_}
     offered = ((one, parse_step(one.step)) for one in suggestions(outcome.table[:, :MOST_COLUMNS]))
     steps = [
-        (one.message, "[[steps]]\n" + tomlkit.dumps(plain(spec)))
+        (one.message, step_to_toml(replace(spec, why="")))
         for one, spec in offered
         if (spec.method, one.column) not in done
     ]

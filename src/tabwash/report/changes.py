@@ -47,8 +47,7 @@ def change_lines(outcome: RunResult) -> tuple[list[ChangeLine], int]:
 
 def cells_changed(outcome: RunResult) -> int:
     """Each cell once, however many steps touched it; not those that came back as they were, or were dropped."""
-    log = outcome.changes.lazy().filter(pl.col("row").is_not_null())
-    log = log.with_columns(on_grid=pl.col("step").is_in(outcome.regridded_steps))
+    log = outcome.traced.lazy().filter(pl.col("row").is_not_null())
     dropped = log.filter(action="dropped").select("row", "on_grid")
     cells = log.filter(pl.col("action") != "dropped", pl.col("column").is_not_null())
     cells = cells.join(dropped, on=["row", "on_grid"], how="anti", maintain_order="left")

@@ -33,13 +33,15 @@ class ColumnStory:
         return self.rows_of("filled")
 
     def rows_of(self, action: str) -> np.ndarray:
-        return self.changes.filter(pl.col("action") == action)["row"].unique().to_numpy()
+        return self.changes["row"].filter(self.changes["action"] == action).unique().to_numpy()
 
     def numbers(self) -> np.ndarray:
         return self.values.cast(pl.Float64, strict=False).to_numpy()
 
     def written(self) -> tuple[np.ndarray, np.ndarray]:
         """The rows into which a step wrote a number, and the numbers."""
+        if self.changes.is_empty():
+            return np.empty(0, np.intp), np.empty(0)
         last = self.changes.unique("row", keep="last").select("row", pl.col("new").cast(pl.Float64, strict=False))
         last = last.drop_nulls().sort("row")
         return last["row"].to_numpy(), last["new"].to_numpy()
@@ -63,13 +65,12 @@ def to_draw(outcome: RunResult) -> list[Finding]:
 
 
 def stories(outcome: RunResult) -> list[ColumnStory]:
-    reading, regridded = outcome.reading, outcome.regridded_steps
-    findings = defaultdict(list)
+    reading, findings = outcome.reading, defaultdict(list)
     for found in to_draw(outcome):
         findings[found.column].append(found)
     # What is written after a column was rescaled is in other units than the input's.
     untransformed = pl.col("row").is_null().cum_sum().over("column") == 0
-    log = outcome.changes.filter(~pl.col("step").is_in(regridded), ~pl.col("action").is_in(["dropped", "read"]))
+    log = outcome.traced.filter(~pl.col("on_grid"), ~pl.col("action").is_in(["dropped", "read"]))
     log = log.select("row", "column", "new", "action")
     by_column = (log.filter(untransformed) if log["row"].has_nulls() else log).partition_by("column", as_dict=True)
     return [

@@ -11,6 +11,7 @@ from tabwash.core import clock, text
 from tabwash.core.findings import Finding
 from tabwash.core.messages import msg, plural
 from tabwash.core.sampling import stride, thinned
+from tabwash.core.table import label_counts
 from tabwash.report.axes import Axis, extent, finite
 from tabwash.report.close_up import times_of
 from tabwash.report.column_story import ColumnStory, is_stretch, rows_in, to_draw
@@ -83,8 +84,8 @@ def _facts(kind: str, values: pl.Series, filled: int, findings: int, beyond: int
 
 
 def _labels(story: ColumnStory, title: str) -> Figure:
-    labels = clock.label_text(story.values).alias("label")
-    counts = labels.drop_nulls().value_counts().sort("count", "label", descending=[True, False])
+    labels = clock.label_text(story.values)
+    counts = label_counts(labels.drop_nulls())
     doubted = set(labels.gather(story.flagged()).unique())
     meant = {found.expected for found in story.findings[:MOST_LABELS]}
     top = (
@@ -170,7 +171,8 @@ def _time_plots(
     (written, fills), flagged = story.written(), story.flagged()
     stretches = rows_in([found for found in (*story.findings, *of_rows) if is_stretch(found)])
     odd = rows_in([found for found in of_rows if not is_stretch(found)])
-    findings = np.bincount([scene.series_of(found) + 1 for found in story.findings], minlength=len(scene.series) + 1)
+    firsts = np.array([found.rows[0] for found in story.findings if scene.is_in_view(found)], dtype=np.intp)
+    findings = np.bincount(series_of[firsts] + 1, minlength=len(scene.series) + 1)
     figures = []
     for number in np.sort(np.argsort(-findings[1:], kind="stable")[:most]).tolist():
         one = scene.series[number]

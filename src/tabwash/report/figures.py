@@ -10,7 +10,7 @@ import polars as pl
 
 from tabwash.core import exhibits, text
 from tabwash.core.messages import Message, msg, plural
-from tabwash.report.axes import extent
+from tabwash.report.axes import extent, finite
 from tabwash.report.svg import BOTTOM, TOP, Canvas
 
 WIDE, NARROW = 1060, 500
@@ -136,7 +136,7 @@ def _band(canvas: Canvas, x: np.ndarray, low: np.ndarray, high: np.ndarray) -> N
 
 @figure.register
 def _histogram(exhibit: exhibits.HistogramExhibit) -> Figure:
-    values = exhibit.values[np.isfinite(exhibit.values)]
+    values = finite(exhibit.values)
     rules = {label: at for label, at in exhibit.rules.items() if np.isfinite(at)}
     low, high = extent(values)
     canvas = Canvas(NARROW, 170, exhibit.title)

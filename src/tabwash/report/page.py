@@ -10,7 +10,7 @@ from tabwash.base.detector import Finder
 from tabwash.base.imputer import Imputer
 from tabwash.core import text
 from tabwash.core.exhibits import TableExhibit
-from tabwash.core.findings import Finding, Problem, unjudged
+from tabwash.core.findings import Finding, Problem, first_to_read
 from tabwash.core.messages import msg, recalled
 from tabwash.recipe.outcome import RunResult, StepRun
 from tabwash.recipe.run import labelled
@@ -61,7 +61,6 @@ def render(outcome: RunResult, summary: dict[str, Any], findings: pl.DataFrame) 
     gaps, more_gaps = gap_lines(outcome, by_column)
     changes, more_changes = change_lines(outcome)
     cards = _cards(scene, findings, {chart.anchor for chart in charts})
-    left = unjudged(findings).filter(pl.col("action").is_null())
     return (
         environment(outcome.language)
         .get_template("page.html")
@@ -77,7 +76,7 @@ def render(outcome: RunResult, summary: dict[str, Any], findings: pl.DataFrame) 
             changes=changes,
             more_changes=more_changes,
             standing=Standing.of(findings),
-            open_kinds=Counter(left.unique("problem", maintain_order=True)["kind"]).most_common(),
+            open_kinds=Counter(first_to_read(findings, findings.height)["kind"]).most_common(),
             cards=cards,
             more_problems=findings["problem"].drop_nulls().n_unique() - len(cards),
             filters=_filters(cards),

@@ -9,7 +9,7 @@ from tabwash.report.axes import Axis
 
 TOP, BOTTOM = 10, 22
 # The style sheet hides a label of class wN in a chart that is narrower than N.
-_WIDTHS = (240, 320, 420, 560, 720, 900, 1200)
+WIDTHS = (240, 320, 420, 560, 720, 900, 1200)
 
 
 class Label(NamedTuple):
@@ -44,7 +44,7 @@ class Canvas:
         for at, (value, label) in enumerate(ticks):
             # In a narrow chart every second label goes, and then every second of the rest.
             least = needed if at % 2 else needed / 2 if at % 4 else 0
-            style = next((f"w{width}" for width in _WIDTHS if width >= least), "w1200") if least else ""
+            style = next((f"w{width}" for width in WIDTHS if width >= least), "w1200") if least else ""
             share = float(axis.pixels(value)) / self.width
             anchor = "end" if share > 0.97 else "start" if share < 0.03 and not self.has_y_axis else "middle"
             self.text(share * self.width, base + 16, label, anchor, style)

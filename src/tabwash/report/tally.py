@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 import polars as pl
 
 from tabwash.core import text
-from tabwash.core.findings import unjudged
 from tabwash.core.messages import msg
 
 
@@ -19,7 +18,7 @@ class Standing(NamedTuple):
 
     @classmethod
     def of(cls, findings: pl.DataFrame) -> Self:
-        waiting = unjudged(findings)
+        waiting = findings.filter(pl.col("verdict").is_null(), pl.col("level") != "unusual")
         left = waiting.filter(pl.col("action").is_null())
         return cls(left["problem"].n_unique(), left.height, waiting.height - left.height, findings["verdict"].count())
 

@@ -10,6 +10,8 @@ from tabwash.core.messages import Message, msg, plural, render
 from tabwash.core.text import listing
 from tabwash.core.version import __version__
 from tabwash.report import terms
+from tabwash.report.figures import MOST_LETTERS, clipped
+from tabwash.report.svg import WIDTHS
 
 
 class _Compiled(jinja2.FileSystemBytecodeCache):
@@ -25,9 +27,8 @@ def environment(language: Language) -> jinja2.Environment:
     def said(words: object) -> object:
         return render(words, language) if isinstance(words, Message) else words
 
-    def clipped(words: object, most: int = 240) -> str:
-        letters = "" if words is None else str(said(words))
-        return letters if len(letters) <= most else letters[: most - 1] + "…"
+    def shortened(words: object, most: int = MOST_LETTERS) -> str:
+        return "" if words is None else clipped(said(words), most)
 
     made = jinja2.Environment(
         loader=jinja2.PackageLoader("tabwash.report"),
@@ -42,6 +43,6 @@ def environment(language: Language) -> jinja2.Environment:
     # Jinja refuses a temporary folder that is not the user's alone.
     with suppress(OSError, RuntimeError):
         made.bytecode_cache = _Compiled(pattern=f"tabwash-{__version__}-%s.cache")
-    made.filters.update(n="{:,}".format, clipped=clipped)
-    made.globals.update(msg=msg, listing=listing, plural=plural, language=language, terms=terms)
+    made.filters.update(n="{:,}".format, clipped=shortened)
+    made.globals.update(msg=msg, listing=listing, plural=plural, language=language, terms=terms, widths=WIDTHS)
     return made

@@ -8,14 +8,14 @@ from tabwash.core import text
 from tabwash.core.messages import msg, render
 from tabwash.io import Sheet
 from tabwash.recipe.outcome import RunResult
+from tabwash.recipe.review.decisions import ACTIONS
 from tabwash.report.tally import Standing
 
 # Excel slows to a halt with many more. Cells beyond them are still coloured.
 MOST_NOTES = 10_000
 MOST_LINES = 100_000
 _MOST_LETTERS = 2_000
-_ACTIONS = ["keep", "replace", "blank", "clip", "drop"]
-_CHOICES = {"verdict": ["outlier", "normal"], "action": [*_ACTIONS, *(f"{one} all" for one in _ACTIONS), "flag"]}
+_CHOICES = {"verdict": ["outlier", "normal"], "action": [*ACTIONS, *(f"{one} all" for one in ACTIONS), "flag"]}
 _MARKS = pl.Schema({"row": pl.Int64, "column": pl.String, "mark": pl.String, "note": pl.String})
 
 

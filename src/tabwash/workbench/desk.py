@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from tabwash.api import folder
 from tabwash.api.reviewing import Review
+from tabwash.api.transaction import locked
 from tabwash.core.choices import Language
 from tabwash.core.findings import Finding, Key, Problem
 from tabwash.core.messages import msg
@@ -38,7 +38,7 @@ class Desk:
     def __init__(self, out: Path, input: Path | None = None, language: Language | None = None) -> None:
         self.out, self.input = out, input
         self._undo: list[list[Finding]] = []
-        with folder.locked(out, wait=5):
+        with locked(out, wait=5):
             self.review = Review(out, input, language)
             self.language, self.decisions = self.review.language, self.review.decisions
             if self.review.is_behind:
@@ -48,7 +48,7 @@ class Desk:
 
     def carry_out(self) -> None:
         """With whatever has been typed into the folder's files meanwhile."""
-        with folder.locked(self.out, wait=5):
+        with locked(self.out, wait=5):
             self._carry_out(Review(self.out, self.input, self.language))
 
     def _carry_out(self, review: Review) -> None:

@@ -11,12 +11,13 @@ from typing import Any
 from flask import Flask, Response, abort, jsonify, request, send_file
 from werkzeug.serving import make_server
 
-from tabwash.api import folder
-from tabwash.api.reviewing import sheet_folders
+from tabwash.api import manifest
+from tabwash.api.reviewing import result_folders
 from tabwash.core.choices import Language
 from tabwash.core.errors import InputError
 from tabwash.core.messages import render
 from tabwash.io import write_table
+from tabwash.recipe.review.decisions import ACTIONS
 from tabwash.recipe.review.typed_values import Refusal
 from tabwash.report.templating import environment
 from tabwash.workbench import views
@@ -24,7 +25,6 @@ from tabwash.workbench.desk import SELECTION, Desk, Filters
 from tabwash.workbench.views import Target
 
 HOST = "127.0.0.1"
-_ACTIONS = ("keep", "replace", "blank", "clip", "drop", None)
 _HEADERS = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "same-origin",
@@ -38,7 +38,7 @@ class Workbench:
     """Serves a folder of results, or the folders of a workbook's sheets. Port 0 takes any that is free."""
 
     def __init__(self, out: Path, port: int = 0, input: Path | None = None, language: Language | None = None) -> None:
-        self.folders, self._options = sheet_folders(out), (input, language)
+        self.folders, self._options = result_folders(out), (input, language)
         self._desks = {0: Desk(self.folders[0], *self._options)}
         self._token, self._lock = secrets.token_urlsafe(24), threading.Lock()
         self.app = self._app()
@@ -158,7 +158,7 @@ def _detail(desk: Desk) -> Response:
 def _decide(desk: Desk) -> Response:
     target, filters, action, typed = _target(desk), _filters(), request.form.get("action"), request.form.get("value")
     findings = target.findings(desk, desk.problem(target.problem, filters))
-    if action not in _ACTIONS or not findings:
+    if action not in (*ACTIONS, None) or not findings:
         abort(400)
     made = desk.decide(findings, action, typed)
     following = views.after(desk, target, filters) if action else target
@@ -189,7 +189,7 @@ def _own_file(desk: Desk, name: str) -> io.BytesIO | None:
 
 
 def _report(desk: Desk) -> Response:
-    return send_file(_own_file(desk, folder.REPORT) or abort(404), "text/html")
+    return send_file(_own_file(desk, manifest.REPORT) or abort(404), "text/html")
 
 
 def _download(desk: Desk) -> Response:

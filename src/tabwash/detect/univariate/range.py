@@ -1,5 +1,6 @@
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -61,10 +62,20 @@ class Range(LimitDetector):
         return 0.0
 
     def _why(self, hit: Hit, limits: Limits) -> str:
-        if float(hit.value) < limits.floor:
-            return msg("below the allowed {limit}", limit=text.number(limits.floor))
-        return msg("above the allowed {limit}", limit=text.number(limits.ceiling))
+        return _beyond(float(hit.value) < limits.floor, limits.floor, limits.ceiling)
 
     def _cause(self, hit: Hit, limits: Limits) -> Cause:
-        side = "below" if float(hit.value) < limits.floor else "above"
-        return Cause(side, msg("{column} is {beyond}", column=hit.column, beyond=self._why(hit, limits)))
+        return _cause(hit.column, float(hit.value) < limits.floor, limits.floor, limits.ceiling)
+
+
+@lru_cache
+def _beyond(is_below: bool, floor: float, ceiling: float) -> str:
+    if is_below:
+        return msg("below the allowed {limit}", limit=text.number(floor))
+    return msg("above the allowed {limit}", limit=text.number(ceiling))
+
+
+@lru_cache
+def _cause(column: str, is_below: bool, floor: float, ceiling: float) -> Cause:
+    headline = msg("{column} is {beyond}", column=column, beyond=_beyond(is_below, floor, ceiling))
+    return Cause("below" if is_below else "above", headline)

@@ -5,7 +5,6 @@ import os
 import re
 from itertools import islice
 
-import chardet
 import webencodings
 
 from tabwash.core.errors import InputError
@@ -45,6 +44,8 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
 
 def _guess(data: bytes) -> str:
     """From the distinct words beyond ASCII: digits and repeats drown them, and they may start late in the file."""
+    import chardet
+
     found = islice(re.finditer(rb"[\x80-\xff][\x40-\xff]*", data), _MOST_WORDS)
     stems = ((data[max(0, word.start() - 12) : word.start()], word[0]) for word in found)
     words = b" ".join(dict.fromkeys(re.split(rb"[^A-Za-z]", stem)[-1] + rest for stem, rest in dict.fromkeys(stems)))

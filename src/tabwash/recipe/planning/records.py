@@ -1,7 +1,5 @@
 """The checks of records: declared keys and rules, and those that every table gets."""
 
-import tomlkit
-
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.detect.records.record_check import share_text
@@ -9,6 +7,7 @@ from tabwash.detect.records.suggested_rules import suggested_rules
 from tabwash.io import Reading
 from tabwash.recipe.options import Options
 from tabwash.recipe.spec import StepSpec
+from tabwash.recipe.storage.plan_file import toml_value
 
 _OF_LABELS = [
     StepSpec("detect.placeholder", why=msg("Look for words that stand in for a value, such as UNKNOWN.")),
@@ -47,6 +46,6 @@ def _conventions(reading: Reading, declared: list[object]) -> StepSpec:
     table = Table(reading.table, dict(reading.profile.kinds))
     if rules := [(rule, share) for rule, share in suggested_rules(table) if rule not in declared]:
         why += ["To make each breach of these an error, remove the # before `rules`, its rules and `]`.", "rules = ["]
-        why += [f"  {tomlkit.item(rule).as_string()},  # {share_text(share)} of the rows" for rule, share in rules]
+        why += [f"  {toml_value(rule)},  # {share_text(share)} of the rows" for rule, share in rules]
         why += ["]"]
     return StepSpec("detect.rule", {"discover": True}, "\n".join(why))

@@ -15,6 +15,7 @@ from tabwash.recipe.storage.codec import pack_sentence, unpack_sentence
 
 # The rows of these only show where something is lacking; there is nothing in them to change.
 _OF_NO_VALUE: tuple[Kind, ...] = ("absent", "silence", "batch", "leak")
+ACTIONS = ("keep", "replace", "blank", "clip", "drop")
 _PLAIN = ("column", "kind", "level", "score", "value", "expected", "step", "on_grid")
 _DECIDED = ("verdict", "action", "typed", "for_all")
 

@@ -15,7 +15,7 @@ from tabwash.core.findings import LEVELS, SCHEMA, Finding, Key, Problem
 from tabwash.core.messages import msg, render
 from tabwash.recipe.review.decisions import Decisions, choices, reached
 from tabwash.recipe.review.listing import Listing
-from tabwash.recipe.review.typed_values import Refusal, respelt, with_zeros
+from tabwash.recipe.review.typed_values import Refusal, respelt
 
 VERDICT_WORDS = dict.fromkeys(OUTLIER_WORDS, "outlier") | dict.fromkeys(NORMAL_WORDS, "normal")
 _SPELLINGS = {
@@ -61,11 +61,15 @@ def edits(
 ) -> list[Finding]:
     """The decisions in a table of findings, all text, that differ from those of the run that wrote it."""
     own: dict[Key, Finding] = {}
+    firsts = _lines(table).drop_nulls("kind").unique("problem", keep="first")
+    members, columns = dict(zip(firsts["problem"], range(firsts.height), strict=True)), set(table.columns)
     for_all: list[tuple[_Line, Finding, _Edit]] = []
     for line in marked_lines(table, source).iter_rows(named=True):
         with _at(source, line, listing):
             names_problem = line["problem"] and not (line["row"] or line["kind"])
-            found = _finding(_member(table, line) if names_problem else line, listing)
+            if names_problem and line["problem"] not in members:
+                raise Refusal(msg("no other line has the problem {number}.", number=line["problem"]))
+            found = _finding(firsts.row(members[line["problem"]], named=True) if names_problem else line, listing)
             if not found:
                 continue
             if names_problem:
@@ -73,10 +77,10 @@ def edits(
             else:
                 # A column that was deleted has changed nothing.
                 as_written = {"verdict": found.verdict, "action": found.action, "expected": found.typed}
-                line |= {name: cell for name, cell in as_written.items() if name not in table.columns}
-                edit = _edit(line, found, stored.judged, "proposed" in table.columns or not line["reason"])
-            if edit and edit.typed and found.column and found.column in listing.table:
-                edit = edit._replace(typed=with_zeros(edit.typed, listing.table[found.column]))
+                line |= {name: cell for name, cell in as_written.items() if name not in columns}
+                edit = _edit(line, found, stored.judged, "proposed" in columns or not line["reason"])
+            if edit and edit.typed and found.column and re.fullmatch("[1-9][0-9]*", edit.typed):
+                edit = edit._replace(typed=edit.typed.zfill(listing.code_width(found.column)))
             if edit and (edit.whole or names_problem):
                 for_all.append((line, found, edit))
             elif edit:
@@ -114,13 +118,6 @@ def _at(source: str, line: _Line, listing: Listing) -> Iterator[None]:
         where = msg("{file}, line {line}", file=source, line=line["place"])
         said = msg("{place}: {reason}", place=where, reason=refusal.args[0])
         raise InputError(render(said, listing.outcome.language)) from None
-
-
-def _member(table: pl.DataFrame, line: _Line) -> _Line:
-    members = _lines(table).filter(pl.col("kind").is_not_null(), problem=line["problem"])
-    if members.is_empty():
-        raise Refusal(msg("no other line has the problem {number}.", number=line["problem"]))
-    return members.row(0, named=True)
 
 
 def _finding(line: _Line, listing: Listing) -> Finding | None:

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, get_args
 
 import numpy as np
+import polars as pl
 
 from tabwash.core import clock, text
 from tabwash.core.findings import Finding, Key, Kind, Problem
@@ -14,12 +15,13 @@ from tabwash.core.messages import msg
 from tabwash.recipe.log import cell_text
 from tabwash.recipe.outcome import RunResult
 from tabwash.recipe.review.decisions import Decisions, choices, decided, with_scope
-from tabwash.recipe.review.typed_values import Refusal, checked
+from tabwash.recipe.review.typed_values import Refusal, checked, code_width
 
 
 class Listing:
     def __init__(self, outcome: RunResult) -> None:
         self.outcome, self.table = outcome, outcome.reading.table
+        self.code_width = cache(lambda name: code_width(self.table[name]) if name in self.table else 0)
         self.problem_of: dict[Key, Problem] = {}
         self.findings: dict[Key, Finding] = {}
         for problem in outcome.problems:
@@ -37,10 +39,9 @@ class Listing:
     ) -> Finding:
         """The finding as decided. Raises a Refusal if that cannot be carried out."""
         if action == "replace" and typed is not None and "type" in choices(found):
-            name, reading = str(found.column), self.outcome.reading
-            frames = [self.table, self.outcome.table, *(done.frame for done in self.outcome.passes)]
-            dtype = next(frame[name].dtype for frame in frames if name in frame)
-            return decided(found, action, checked(typed, name, dtype, reading.units.get(name), decimal_comma), verdict)
+            name, units = str(found.column), self.outcome.reading.units
+            typed = checked(typed, name, self._columns[name], units.get(name), decimal_comma)
+            return decided(found, action, typed, verdict)
         if action not in (None, "keep") and action not in (possible := choices(found)):
             if action == "replace" and "type" in possible:
                 raise Refusal(msg("There is no proposal to take. Type a value, or choose blank."))
@@ -84,9 +85,10 @@ class Listing:
         return replace(found, value=cell_text(self.table[column][[first]])[0])
 
     @cached_property
-    def _columns(self) -> set[str]:
+    def _columns(self) -> dict[str, pl.DataType]:
+        """Every column that the table had at any step, with its type as read."""
         frames = [self.table, self.outcome.table, *(done.frame for done in self.outcome.passes)]
-        return {name for frame in frames for name in frame.columns}
+        return {name: dtype for frame in reversed(frames) for name, dtype in frame.schema.items()}
 
     @cached_property
     def _by_first(self) -> dict[int | None, list[Finding]]:

@@ -1,12 +1,9 @@
 """A recipe's [[findings]] tables: the action by column and kind, dismissed problems, and trust in a check."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any, Literal, Self, get_type_hints
+from dataclasses import dataclass
+from typing import Literal
 
-from tabwash.core import parameters
 from tabwash.core.choices import Action
-from tabwash.core.errors import InputError, suggest
 from tabwash.core.findings import Finding, Kind
 from tabwash.core.parameters import Positive
 
@@ -27,20 +24,6 @@ class Rule:
     # What `replace` writes in place of the proposal.
     value: str | float | None = None
     trust: Positive | None = None
-
-    @classmethod
-    def of(cls, table: Mapping[str, Any]) -> Self:
-        known = [field.name for field in fields(cls)]
-        for key in table:
-            if key not in known:
-                raise InputError(f"the key {key!r} under [[findings]] is unknown. {suggest(key, known)}")
-        parameters.check("[[findings]]", table, get_type_hints(cls, include_extras=True))
-        if "action" not in table and "trust" not in table:
-            raise InputError("each [[findings]] table needs an action: flag, keep, blank, replace, clip or drop.")
-        return cls(**table)
-
-    def settings(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value is not None}
 
     def fits(self, found: Finding) -> bool:
         return (

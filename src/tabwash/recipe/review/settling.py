@@ -14,6 +14,7 @@ from tabwash.core.effect import Effect
 from tabwash.core.findings import Finding, Key, worst_first
 from tabwash.core.messages import msg, plural
 from tabwash.io import Reading
+from tabwash.numerics.asof import places_in
 from tabwash.recipe.review.decisions import Decisions, choices, is_about_value
 from tabwash.recipe.review.rules import DISTRUSTED, Rule
 from tabwash.recipe.review.teaching import row_labels
@@ -36,7 +37,8 @@ class Change(NamedTuple):
 
     def effect(self, frame: pl.DataFrame, origin: np.ndarray) -> Effect:
         """`origin` holds the input row of each of the frame's rows. A row may have been dropped since."""
-        gone = set(np.setdiff1d(np.concatenate([found.rows for found in self.findings]), origin).tolist())
+        rows = np.concatenate([found.rows for found in self.findings])
+        gone = set(rows[~places_in(origin, rows)[1]].tolist())
         present = (found.without(gone) for found in self.findings)
         placed = [replace(found, rows=np.searchsorted(origin, found.rows)) for found in present if len(found.rows)]
         return act(frame, placed, self.action)

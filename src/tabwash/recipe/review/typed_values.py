@@ -73,14 +73,14 @@ def _time(typed: str, dtype: pl.DataType) -> str | None:
     return cell_text(times.cast(dtype))[0]
 
 
-def with_zeros(saved: str, column: pl.Series) -> str:
-    """A spreadsheet saves a typed 001102 as 1102. Among codes of one width, of which some begin so, it is 001102."""
-    if column.dtype != pl.String or not re.fullmatch("[1-9][0-9]*", saved):
-        return saved
+def code_width(column: pl.Series) -> int:
+    """Of codes of one width, some of which begin with 0; or else 0. A spreadsheet saves a typed 001102 as 1102."""
+    if column.dtype != pl.String:
+        return 0
     codes = column.drop_nulls().head(10_000)
     widths = codes.filter(codes.str.contains("^0[0-9]+$")).str.len_chars().mode()
     is_fixed = len(widths) == 1 and codes.str.contains(f"^[0-9]{{{widths[0]}}}$").sum() > 0.9 * len(codes)
-    return saved.zfill(widths[0]) if is_fixed else saved
+    return widths[0] if is_fixed else 0
 
 
 def respelt(ours: str | None, saved: str | None) -> bool:

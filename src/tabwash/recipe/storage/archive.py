@@ -1,6 +1,7 @@
 """fitted.zip: the recipe, and what it learned as JSON and .npy files. Loading runs no code."""
 
 import hashlib
+import io
 import json
 import zipfile
 import zlib
@@ -8,10 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from tabwash.base.step import Step
+from tabwash.core import process
 from tabwash.core.errors import InputError
 from tabwash.core.records import insist
 from tabwash.core.version import __version__
@@ -32,9 +35,14 @@ _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, SyntaxError, TokenError, MemoryError),
     *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError),
 )
+# `apply` writes out the recipe that it has read. Only the command can know that nobody has altered a step since.
+_as_read: WeakKeyDictionary[Fitted, bytes] = WeakKeyDictionary()
 
 
 def save(fitted: Fitted, path: Path) -> None:
+    if fitted in _as_read:
+        path.write_bytes(_as_read[fitted])
+        return
     arrays: list[np.ndarray] = []
     manifest = {
         "format": FORMAT,
@@ -70,8 +78,12 @@ def load(path: str | Path) -> Fitted:
     if not Path(path).is_file():
         raise InputError(f"There is no file {path}. Give the fitted.zip that `tabwash clean` wrote.")
     try:
-        with zipfile.ZipFile(path) as archive:
-            return _read(archive, str(path))
+        content = Path(path).read_bytes() if process.is_command and Path(path).stat().st_size < 2**26 else None
+        with zipfile.ZipFile(io.BytesIO(content) if content else path) as archive:
+            fitted, format = _read(archive, str(path))
+        if content and format == FORMAT:
+            _as_read[fitted] = content
+        return fitted
     except InputError:
         raise
     except _DAMAGE as error:
@@ -81,7 +93,7 @@ def load(path: str | Path) -> Fitted:
         ) from None
 
 
-def _read(archive: zipfile.ZipFile, source: str) -> Fitted:
+def _read(archive: zipfile.ZipFile, source: str) -> tuple[Fitted, int]:
     text_bytes = sum(archive.getinfo(name).file_size for name in (MANIFEST, RECIPE, SEAL))
     _check_size(source, text_bytes, sum(member.file_size for member in archive.infolist()) - text_bytes)
     manifest: dict[str, Any] = json.loads(archive.read(MANIFEST))
@@ -102,7 +114,7 @@ def _read(archive: zipfile.ZipFile, source: str) -> Fitted:
     if manifest["format"] == 1:
         plans.upgrade_steps(steps, plan)
         steps = records.with_spelling_steps(steps)
-    return Fitted(replace(plan, assumptions=list(assumptions)), steps, list(columns), sheet)
+    return Fitted(replace(plan, assumptions=list(assumptions)), steps, list(columns), sheet), manifest["format"]
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:

@@ -1,5 +1,6 @@
 """recipe.toml: a plan as text that a person can read and edit."""
 
+import json
 import re
 import tomllib
 from collections.abc import Mapping
@@ -7,12 +8,10 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
-from tabwash.base import Step
+from tabwash.base.step import Step, annotations_of
 from tabwash.core import parameters
 from tabwash.core.choices import Action
-from tabwash.core.errors import InputError, suggest
+from tabwash.core.errors import InputError, naming, suggest
 from tabwash.core.version import __version__
 from tabwash.io import ReadOptions
 from tabwash.recipe.build import build, from_plain, plain, specify
@@ -37,7 +36,6 @@ INLINE_ENTRIES = 3
 
 
 def to_toml(plan: Plan) -> str:
-    """Put together from lines, since a tomlkit table takes quadratic time to hold thousands of columns."""
     unset = ReadOptions()
     settings = {key: value for key, value in vars(plan.read).items() if value != getattr(unset, key)}
     lines = [
@@ -52,11 +50,18 @@ def to_toml(plan: Plan) -> str:
         *_table("read", settings),
     ]
     for spec in plan.steps:
-        comments = ["# " + "".join(filter(str.isprintable, line)) for line in spec.why.splitlines()]
-        lines += ["\n[[steps]]", *comments, *_table("steps", plain(_with_defaults(spec)))]
+        lines.append("\n" + step_to_toml(_with_defaults(spec)))
     for rule in plan.rules:
-        lines += ["\n[[findings]]", *_table("findings", rule.settings())]
+        lines += [
+            "\n[[findings]]",
+            *_table("findings", {key: one for key, one in vars(rule).items() if one is not None}),
+        ]
     return "\n".join(lines) + "\n"
+
+
+def step_to_toml(spec: StepSpec) -> str:
+    comments = ["# " + "".join(filter(str.isprintable, line)) for line in spec.why.splitlines()]
+    return "\n".join(["[[steps]]", *comments, *_table("steps", plain(spec))])
 
 
 def _with_defaults(spec: StepSpec) -> StepSpec:
@@ -79,18 +84,16 @@ def _table(name: str, values: Mapping[str, Any]) -> list[str]:
 
 
 def _pair(key: str, value: Any) -> str:
-    return f"{key if re.fullmatch(r'[A-Za-z0-9_-]+', key) else _value(key)} = {_value(value)}"
+    return f"{key if re.fullmatch(r'[A-Za-z0-9_-]+', key) else toml_value(key)} = {toml_value(value)}"
 
 
-def _value(value: Any) -> str:
+def toml_value(value: Any) -> str:
     if isinstance(value, Mapping):
         return "{" + ", ".join(map(_pair, value, value.values())) + "}"
     if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(_value, value)) + "]"
-    # tomlkit writes the escape character as TOML 1.1 does, which Python's reader refuses.
-    return re.sub(
-        r"\\(.)", lambda escape: r"\u001b" if escape[1] == "e" else escape[0], tomlkit.item(value).as_string()
-    )
+        return "[" + ", ".join(map(toml_value, value)) + "]"
+    # JSON's text and whole numbers are TOML's too, but for the character DEL.
+    return str(value) if isinstance(value, float) else json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
 
 
 def read_plan(path: str | Path) -> Plan:
@@ -126,9 +129,8 @@ def _plan(document: dict[str, Any], comments: list[str]) -> Plan:
     whys = comments if len(comments) == len(tables) else [""] * len(tables)
     written = records.with_spelling_tables(tables, whys) if format == 1 else zip(tables, whys, strict=True)
     steps = [_step(number, *step) for number, step in enumerate(written, start=1)]
-    plan = Plan(ReadOptions(**read), steps, document.get("outliers", "flag"), document.get("seed", 0))
-    plan = replace(plan, rules=[Rule.of(table) for table in document.get("findings", [])])
-    plan = replace(plan, scores=document.get("scores", False))
+    settings = {key: document[key] for key in ("outliers", "seed", "scores") if key in document}
+    plan = Plan(ReadOptions(**read), steps, **settings, rules=list(map(_rule, document.get("findings", []))))
     return plans.upgraded(plan) if format == 1 else plan
 
 
@@ -138,14 +140,20 @@ def _check_keys(table: Mapping[str, Any], known: list[str], where: str) -> None:
             raise InputError(f"the key {key!r} {where} is unknown. {suggest(key, known)}")
 
 
+def _rule(table: dict[str, Any]) -> Rule:
+    _check_keys(table, [field.name for field in fields(Rule)], "under [[findings]]")
+    parameters.check("[[findings]]", table, annotations_of(Rule))
+    if "action" not in table and "trust" not in table:
+        raise InputError("each [[findings]] table needs an action: flag, keep, blank, replace, clip or drop.")
+    return Rule(**table)
+
+
 def _step(number: int, table: dict[str, Any], why: str) -> StepSpec:
-    try:
+    with naming(f"step {number}"):
         if "method" not in table:
             raise InputError(f"it has no key 'method', only {', '.join(table) or 'a heading'}.")
         spec = from_plain(table, why)
         build(spec)
-    except InputError as error:
-        raise InputError(f"step {number}: {error}") from None
     return spec
 
 

@@ -1,0 +1,65 @@
+"""A digest of a workbook that outlasts saving it and deciding in it, but no other work of a person's."""
+
+import hashlib
+import re
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree import ElementTree
+
+from tabwash.api.decision_files import FINDINGS_SHEETS
+from tabwash.io import read_strings
+
+_ADDED = re.compile(rb"<(?:\w+:)?(?:f|hyperlink|mergeCell|cfRule|threadedComment|\w+Anchor)[ >]")
+
+
+def workbook_digest(path: Path) -> str | None:
+    """Of cells, notes, colours, emphasis, formulas and drawings; not of widths or filters. None if it is damaged."""
+    digest = hashlib.sha256()
+    try:
+        with zipfile.ZipFile(path) as archive:
+            book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+            names = [sheet.attrib["name"] for sheet in book.iterfind(".//{*}sheet")]
+            digest.update(repr((names, sorted(_marks(archive)))).encode())
+        decided_in = next((name for name in FINDINGS_SHEETS if name in names), None)
+        for name in (name for name in names if name != decided_in):
+            digest.update(read_strings(path, sheet=name).write_csv().encode())
+    except (zipfile.BadZipFile, ElementTree.ParseError, LookupError, ValueError):
+        return None
+    return digest.hexdigest()
+
+
+def _marks(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:
+    """Each with its cell. Programs name and number their parts and styles as they like."""
+    looks = _looks(ElementTree.fromstring(archive.read("xl/styles.xml")))
+    styled = re.compile(rb' r="(\w+)" s="(%s)"' % b"|".join(looks))
+    for name in archive.namelist():
+        if name.startswith("xl/comments") and name.endswith(".xml"):
+            for note in ElementTree.fromstring(archive.read(name)).iterfind(".//{*}comment"):
+                yield note.attrib["ref"], "".join("".join(note.itertext()).split())
+        elif name.startswith(("xl/worksheets", "xl/drawings", "xl/threadedComments")) and name.endswith(".xml"):
+            content = archive.read(name)
+            yield from ((cell.decode(), looks[style]) for cell, style in styled.findall(content))
+            yield from (("", "added") for _ in _ADDED.finditer(content))
+
+
+def _looks(styles: ElementTree.Element) -> dict[bytes, str]:
+    """By the number of each style that is not plain, its colours and emphasis."""
+
+    def colours(element: ElementTree.Element, path: str) -> list[str]:
+        return [one.get("rgb", "")[-6:] or str(one.attrib) for one in element.iterfind(path)]
+
+    fills = [colours(fill, "*[@patternType='solid']/{*}fgColor") for fill in styles.iterfind("{*}fills/*")]
+    fonts = [
+        [tag for tag in ("b", "i", "u", "strike") if _is_on(font.find(f"{{*}}{tag}"))]
+        + [colour for colour in colours(font, "{*}color") if colour not in ("000000", "{'theme': '1'}")]
+        for font in styles.iterfind("{*}fonts/*")
+    ]
+    used = (
+        (fills[int(one.get("fillId", 0))], fonts[int(one.get("fontId", 0))]) for one in styles.iterfind("{*}cellXfs/*")
+    )
+    return {b"%d" % at: str(look) for at, look in enumerate(used) if any(look)}
+
+
+def _is_on(setting: ElementTree.Element | None) -> bool:
+    return setting is not None and setting.get("val") not in ("0", "false", "none")
