@@ -30,7 +30,7 @@ def advice(outcome: RunResult) -> Advice:
     done = {(label.partition(" ")[0], name) for label, step in outcome.fitted.steps.items() for name in step.kinds_}
     offered = ((one, parse_step(one.step)) for one in suggestions(outcome.table[:, :MOST_COLUMNS]))
     steps = [
-        (one.message, step_to_toml(replace(spec, why="")))
+        (one.message, step_to_toml(replace(spec, why="")) + "\n")
         for one, spec in offered
         if (spec.method, one.column) not in done
     ]
