@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 
 import numpy as np
 import polars as pl
@@ -19,6 +20,8 @@ class Appearance:
     spellings: dict[str, pl.DataFrame] = field(default_factory=dict)
     # By column of a type that only Parquet holds, such as pandas' periods: each `text` of the table, and its `value`.
     originals: dict[str, pl.DataFrame] = field(default_factory=dict)
+    # By column, the decimals that all its numbers were written with, as 2 for 250.00 and 9.95; 0 if they differed.
+    decimals: dict[str, int] = field(default_factory=dict)
 
     def without(self, columns: Collection[str]) -> "Appearance":
         """For a table in which steps have given these columns another meaning, as by scaling."""
@@ -26,6 +29,7 @@ class Appearance:
             self,
             number_formats={name: way for name, way in self.number_formats.items() if name not in columns},
             spellings={name: cells for name, cells in self.spellings.items() if name not in columns},
+            decimals={name: places for name, places in self.decimals.items() if name not in columns},
         )
 
     def at(self, origin: np.ndarray | None) -> "Appearance":
@@ -56,7 +60,10 @@ class Appearance:
             for name, first in parts[0].originals.items()
             if all(name in part.originals and part.originals[name].schema == first.schema for part in parts)
         }
-        return cls(parts[0].sheet, formats, spellings, originals)
+        decimals: dict[str, int] = {}
+        for name, places in (pair for part in parts for pair in part.decimals.items()):
+            decimals[name] = places if decimals.get(name, places) == places else 0
+        return cls(parts[0].sheet, formats, spellings, originals, decimals)
 
     def restored(self, column: pl.Series) -> pl.Series:
         """The column in its own type again, if it had one and holds nothing new."""
@@ -75,6 +82,20 @@ class Appearance:
         cells = cells.head(cells["row"].search_sorted(len(column)))
         is_same = comparable(column if len(cells) == len(column) else column.gather(cells["row"])) == cells["value"]
         return cells.filter(is_same) if is_same.any() else None
+
+    def spelt(self, column: pl.Series) -> pl.DataFrame | None:
+        """The same, and new numbers with as many decimals as all the old ones have. None is rounded."""
+        cells, places = self.unchanged(column), self.decimals.get(column.name, 0)
+        if not places or not column.dtype.is_float():
+            return cells
+        is_short = (column.round(places - 1) == column) & column.is_finite()
+        rows = (is_short if cells is None else is_short.scatter(cells["row"], False)).arg_true()
+        if not len(rows):
+            return cells
+        new = column.gather(rows)
+        texts = [f"{Decimal(shortest):.{places}f}" for shortest in new.cast(pl.String)]
+        padded = spelling_of(rows, new, pl.Series(texts))
+        return padded if cells is None else pl.concat([cells, padded]).sort("row")
 
 
 def spelling_of(rows: pl.Series, values: pl.Series, texts: pl.Series) -> pl.DataFrame:

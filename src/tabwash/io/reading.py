@@ -20,10 +20,12 @@ from tabwash.io.options import ReadOptions
 from tabwash.io.parquet import PANDAS_INDEX, foreign_as_text
 from tabwash.io.sources import load
 from tabwash.io.types.columns import NUMBER_FORMAT, Columns, Conversion, type_columns
-from tabwash.io.types.typed import Context
+from tabwash.io.types.spellings import fixed_decimals, odd_spellings
+from tabwash.io.types.typed import Context, Typed
 from tabwash.profile import Profile, survey
 
 _NOTES_ROWS = 30  # a sheet of one column of sentences and no more rows is a cover, if other sheets hold tables
+_LEAST_VALUES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,11 @@ class Reading:
     guessed_marks: list[str] = field(default_factory=list)
     # For `write_table`.
     appearance: Appearance = field(default_factory=Appearance)
+
+    def open_kinds(self, pinned: ReadOptions) -> dict[str, str]:
+        """Of the columns that a cell or two give a kind today, and that may hold anything tomorrow."""
+        unpinned = (column for column in self.table if column.name not in pinned.kinds and column.count())
+        return {column.name: self.profile.kinds[column.name] for column in unpinned if not _shows(column, self.profile)}
 
 
 def read(source: str | Path | pl.DataFrame, options: ReadOptions | None = None) -> list[Reading]:
@@ -207,9 +214,16 @@ def _assemble(
         conversions=columns.conversions,
         findings=[one for found in typed.values() for one in found.findings],
         guessed_marks=[name for name, found in typed.items() if found.is_guess],
-        appearance=Appearance(
-            None, {name: found.number_format for name, found in typed.items() if found.number_format}, columns.spellings
-        ),
+        appearance=_appearance(typed),
+    )
+
+
+def _appearance(typed: dict[str, Typed]) -> Appearance:
+    spelt = [(found.plain, found.values) for found in typed.values() if found.plain is not None]
+    return Appearance(
+        number_formats={name: found.number_format for name, found in typed.items() if found.number_format},
+        spellings=odd_spellings(spelt),
+        decimals={values.name: fixed_decimals(plain, values) for plain, values in spelt},
     )
 
 
@@ -223,7 +237,8 @@ def _check_names(table: pl.DataFrame, options: ReadOptions) -> None:
 
 def _settle(columns: Columns, table: pl.DataFrame, profile: Profile, options: ReadOptions) -> ReadOptions:
     typed, pinned = columns.typed, pinning(options, table, profile)
-    formats = {name: found.format for name, found in typed.items() if found.format}
+    # A time's format would pin its kind too.
+    formats = {name: one.format for name, one in typed.items() if one.format and (one.unit or name in pinned.kinds)}
     orders = {found.date_order for found in typed.values() if found.date_order}
     return replace(
         pinned,
@@ -236,8 +251,7 @@ def _settle(columns: Columns, table: pl.DataFrame, profile: Profile, options: Re
 def pinning(options: ReadOptions, table: pl.DataFrame, profile: Profile) -> ReadOptions:
     """The options with what the profile found: kinds, quantities, the time and the groups."""
     roles = {*profile.time, *profile.by, options.target}
-    # An empty column shows no kind: tomorrow it may hold remarks, which a pinned number would erase.
-    known = {column.name: column.dtype for column in table if column.count() or column.name in roles}
+    known = {column.name: column.dtype for column in table if column.name in roles or _shows(column, profile)}
     kinds = {name: kind for name, kind in profile.kinds.items() if name in known}
     numeric = [name for name, kind in kinds.items() if kind == "time" and known[name].is_numeric()]
     return replace(
@@ -248,6 +262,13 @@ def pinning(options: ReadOptions, table: pl.DataFrame, profile: Profile) -> Read
         time=profile.time,
         by=profile.by,
     )
+
+
+def _shows(column: pl.Series, profile: Profile) -> bool:
+    """A cell or two among blanks show no kind: tomorrow it may hold remarks, which a pinned number would erase."""
+    count = column.count()
+    is_sparse = count < _LEAST_VALUES and len(column) > 3 * count
+    return count > 0 and not (is_sparse and profile.kinds.get(column.name) in ("number", "time"))
 
 
 def role_sentences(profile: Profile) -> list[str]:

@@ -33,7 +33,13 @@ MEASURE = rf"(?:{UNIT}|{CURRENCY})(?:/[^\W\d]{{1,5}}[23]?)?"
 SAME_UNITS = {"ounce": "oz", "pound": "lb", "kilogram": "kg", "kilo": "kg", "gram": "g", "hour": "hr", "year": "yr"}
 SAME_UNITS |= {"feet": "ft", "foot": "ft", "litre": "l", "liter": "l"}
 SAME_UNITS |= {"公斤": "kg", "千克": "kg", "克": "g", "平方米": "平米", "公里": "千米"}
-SAME_UNITS |= {"EUR": "€", "GBP": "£", "US$": "USD", "¥": "元", "CNY": "元", "RMB": "元"}
+# Each currency's sign. A bare $ is absent: it depends on the column.
+SIGNS = {"EUR": "€", "GBP": "£", "INR": "₹", "KRW": "₩", "RUB": "₽", "BRL": "R$", "¥": "元", "CNY": "元", "RMB": "元"}
+SIGNS |= {"USD": "US$", "AUD": "A$", "CAD": "C$", "HKD": "HK$", "MXN": "MX$", "NZD": "NZ$", "SGD": "S$", "TWD": "NT$"}
+SIGNS |= {"美元": "US$", "欧元": "€", "英镑": "£", "港元": "HK$", "港币": "HK$", "人民币": "元"}
+SAME_UNITS |= SIGNS
+# CAD101 may be a course, so these other names alone make no column one of numbers.
+ANY_CURRENCY = "|".join([CURRENCY, *map(re.escape, sorted({*SIGNS, *SIGNS.values()} - {"元"}))])
 _UNIT_CELL = re.compile(
     rf"[(\[（【].*[)\]）】]|[万亿]?(?:{UNIT}|{CURRENCY})|[A-Za-z万亿]|[°%‰℃℉㎡]\S{{0,6}}"
     r"|\S{0,12}[A-Za-z°µμ²³\u4e00-\u9fff] ?/ ?\S{1,12}"

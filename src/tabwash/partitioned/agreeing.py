@@ -51,7 +51,9 @@ class Part:
 
     @property
     def pins(self) -> Pins:
-        settled = self.reading.settled
+        # A kind that one cell shows is not pinned for tomorrow, but the parts must agree on it.
+        shown = {name: kind for name, kind in self.reading.profile.kinds.items() if self.known.get(name)}
+        settled = replace(self.reading.settled, kinds=shown | self.reading.settled.kinds)
         return {(field, name): way for field in ("kinds", *SPELLINGS) for name, way in getattr(settled, field).items()}
 
 

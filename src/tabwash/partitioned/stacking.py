@@ -123,6 +123,7 @@ def relocated(reading: Reading, to: Callable[[np.ndarray], np.ndarray], names: M
             looks,
             number_formats={named(name): way for name, way in looks.number_formats.items()},
             spellings={named(name): moved(cells) for name, cells in looks.spellings.items()},
+            decimals={named(name): places for name, places in looks.decimals.items()},
         ),
     )
 

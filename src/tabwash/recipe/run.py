@@ -128,7 +128,8 @@ class _Run:
         self.traces: list[pl.DataFrame] = []
         profile = reading.profile
         self.roles = Roles(
-            dict(profile.kinds),
+            # Like an id, a column whose kind is left open passes every step by.
+            profile.kinds | dict.fromkeys(reading.open_kinds(plan.read), "id"),
             profile.time,
             profile.by,
             plan.read.target,

@@ -12,7 +12,7 @@ from tabwash.text.suggested import SAMPLE_ROWS, holds_amounts
 
 
 class Extract(ExpandingTransformer):
-    """Take the numbers out of text such as 15k-25k, 2室1厅 or 1986年建, into new columns.
+    """Take the numbers out of text such as 15k-25k, 两室一厅 or 1986年建, into new columns.
 
     A range gives COLUMN_low and COLUMN_high, counts give a column for each word, and one amount gives COLUMN_number,
     with COLUMN_unit if the units vary. k, 千, 万 and 亿 are multiplied out. The text stays. Unless columns are named,

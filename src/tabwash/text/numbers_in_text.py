@@ -4,6 +4,7 @@ import polars as pl
 
 from tabwash.core.records import Record, insist
 from tabwash.io.types.numbers import SCALES, shifted
+from tabwash.io.types.numerals import KILO_UNITS, in_digits
 
 # A part must be in this share of the cells to get a column.
 COMMON = 0.05
@@ -35,7 +36,8 @@ class Part(Record):
 
 def tidied(labels: pl.Series) -> pl.Series:
     """In ordinary characters, with − for a minus that is no hyphen, and a mark after each word of scale."""
-    labels = labels.str.normalize("NFKC").str.replace_all(r"(^|[\s(~<>$€£¥-])\.([0-9])", "${1}0.$2")
+    labels = in_digits(labels.str.normalize("NFKC"), words_too=True)
+    labels = labels.str.replace_all(r"(^|[\s(~<>$€£¥-])\.([0-9])", "${1}0.$2")
     # A decimal comma, and the points that group the digits before it.
     is_grouped = labels.str.contains(r"^\D*[0-9]{1,3}(\.[0-9]{3})+,[0-9]{1,2}\D*$").fill_null(False)
     labels = labels.str.replace_all(".", "", literal=True).zip_with(is_grouped, labels)
@@ -48,7 +50,7 @@ def tidied(labels: pl.Series) -> pl.Series:
     # The k of 5kg and the 千 of 3千米 are part of the unit, and a lone W is a watt.
     labels = labels.str.replace_all(r"([0-9] ?[kKw])($|[^A-Za-z])", f"${{1}}{_SCALED}$2")
     labels = labels.str.replace_all(f"([0-9] ?(?:{'|'.join(SCALES)}))", f"${{1}}{_SCALED}")
-    return labels.str.replace_all(f"千{_SCALED}([米克瓦卡帕])", "千$1")
+    return labels.str.replace_all(f"千{_SCALED}([{KILO_UNITS}])", "千$1")
 
 
 def find_parts(labels: pl.Series) -> list[Part]:

@@ -27,11 +27,12 @@ class Suggestion(NamedTuple):
 
 def _amounts(labels: pl.Series) -> pl.Series:
     """The cells that are short, and have a number with a unit or a range. In Room 12, 7A and 1Fam it is a name."""
+    labels = labels.filter(labels.str.len_chars() <= LONGEST)
     tidy = tidied(labels)
     number = r"(^|[^\w:/.-]|\p{Han})(0|[1-9][0-9,]{0,6})(\.[0-9]+)?(-[0-9.,]+)?"
     has_unit = tidy.str.contains(rf"{number} ?(\p{{Ll}}|\p{{Han}}|[%°K]|\p{{Lu}}{{2}})|^[$€£¥][0-9,]+ ?-")
     is_other = tidy.str.contains(r"[0-9]:[0-9]|[0-9](st|nd|rd|th|号)|^[0-9a-f]{6,}$")
-    return labels.filter(has_unit & ~is_other & (tidy.str.len_chars() <= LONGEST))
+    return labels.filter(has_unit & ~is_other)
 
 
 def holds_amounts(labels: pl.Series) -> bool:

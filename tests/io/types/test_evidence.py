@@ -5,6 +5,7 @@ from datetime import date, datetime, timedelta
 import polars as pl
 import pytest
 
+import tabwash
 from tabwash.core.errors import InputError
 from tabwash.io import read, write_table
 
@@ -109,6 +110,9 @@ def test_a_few_currency_signs_are_read(column):
         (["120", "350", "410"], "400万", "400"),
         (["1.5", "2.5", "3.5"], "<2", None),
         (["20", "30", "40"], "5-", None),
+        (["$20", "$30", "$40"], "CAD 25", None),
+        (["28000", "41000", "30025"], "3万25", None),
+        (["28000", "41000", "9000"], "两万八", "28000"),
     ],
 )
 def test_an_odd_cell_becomes_a_finding_with_what_it_probably_means(column, usual, odd, expected):
@@ -162,6 +166,7 @@ def test_a_pinned_number_column_keeps_its_digits_in_a_file(column, tmp_path, cel
         ["250.00", "250.0", "+7", "1e3", ".5", "0.00001", "-0.0", "12"],
         ["2024-03-01T00:00:00+05:30", "2024-03-01T01:00:00+05:30"],
         ["2024-03-01 08:00", "2024-03-02"],
+        ["2024-03-01 08:00+01", "2024-03-01 09:00+01"],
         ["2024-03-01T08:00:00", "2024-03-01T09:00:00"],
         ["2016-12-31 23:59:60", "2016-12-31 24:00:00"],
         ["1.0", "2.5", "3.0"],
@@ -230,6 +235,13 @@ def test_day_numbers_that_tick_like_a_clock_are_times(column):
         (["$900", "$1,500", "$2,100"], "$1.2K", 1200),
         (["90元", "15元", "21元"], "¥30", 30),
         (["€90", "€15", "€21"], "30 EUR", 30),
+        (["$900", "$1,500", "$2,100"], "USD 400", 400),
+        (["900 USD", "150 USD", "210 USD"], "$400", 400),
+        (["₹900", "₹150", "₹210"], "INR 400", 400),
+        (["12 kg", "8 kg", "10 kg"], "9公斤", 9),
+        (["28000", "41000", "9000"], "3万5", 35_000),
+        (["2.8万公里", "4万公里", "9万公里"], "3万5公里", 3.5),
+        (["2800元", "4100元", "900元"], "1万零50元", 10_050),
         (["9,50 €", "1,25 €", "2,10 €"], "3,- €", 3),
     ],
 )
@@ -237,6 +249,49 @@ def test_an_odd_cell_that_can_mean_only_one_number_is_read(column, usual, odd, e
     values, _, found = column([*usual * 7, odd])
     assert (values[-1], found.emptied.rows()) == (expected, [])
     assert found.conversions
+
+
+def test_a_bare_dollar_is_the_one_that_the_column_allows(column):
+    cells = ["$20", "$30", "$40"] * 7
+    assert column([*cells, "USD 25", "CAD 26"])[0][-2:] == [None, None]
+    assert [column([*cells, odd], "fee_cad")[0][-1] for odd in ("USD 25", "26 CAD")] == [None, 26]
+    found = column(["USD 25", "USD 26"], settled=column(cells)[2].settled)[2]
+    assert (found.table["x"].to_list(), found.assumptions[-1]) == ([25, 26], "USD is taken for $ in x.")
+
+
+def test_other_spellings_of_the_usual_unit_do_not_make_a_column_text(column):
+    cells = [f"{60 + n} {'kgs' if n % 4 == 0 else 'Kg' if n == 5 else 'kg'}" for n in range(30)]
+    assert column(cells)[0] == list(range(60, 90))
+
+
+def test_true_and_false_that_are_respelt_are_logged(column):
+    assert [(one.old, one.new) for one in column(["TRUE", "FALSE"], kinds={"x": "number"})[2].conversions] == [
+        ("TRUE", "true")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "new", "expected"),
+    [
+        (["2500.00", "19.95", "NA"], 33750, "33750.00"),
+        (["1.25", "19.95", ""], -0.5, "-0.50"),
+        (["$2,500.00", "$19.95", ""], 7, "7.00"),
+        (["2500.00", "19.95", ""], 0.125, "0.125"),
+        (["2500.00", "19.9", ""], 33750, "33750"),
+    ],
+)
+def test_a_new_number_gets_the_decimals_that_all_others_have(column, tmp_path, cells, new, expected):
+    found = column(cells)[2]
+    assert written(found, tmp_path, found.table.fill_null(new)) == [*written(found, tmp_path)[:2], expected]
+
+
+@pytest.mark.parametrize("lone", ["4471", "2024-03-14"])
+def test_one_cell_does_not_decide_what_tomorrow_may_hold(lone):
+    def orders(*memos):
+        return pl.DataFrame({"qty": [n % 7 + 1 for n in range(40)], "memo": [*memos, *[None] * (40 - len(memos))]})
+
+    recipe = tabwash.clean(orders(lone)).recipe
+    assert recipe.apply(orders("call back", "12", "cash")).table["memo"][:3].to_list() == ["call back", "12", "cash"]
 
 
 def test_a_later_file_in_grams_is_read_in_kilograms(column):

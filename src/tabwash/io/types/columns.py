@@ -20,7 +20,6 @@ from tabwash.io.types.date_order import likely_orders, open_cells
 from tabwash.io.types.decimal_marks import proven_mark
 from tabwash.io.types.number_columns import comma_numbers, finite, plain_numbers, written_numbers
 from tabwash.io.types.numeric_dates import NUMERIC_FORMATS, find_numeric_dates, meaning_of
-from tabwash.io.types.spellings import odd_spellings
 from tabwash.io.types.time_columns import (
     DURATION_FORMAT,
     clock_column,
@@ -38,6 +37,7 @@ NUMBER_FORMAT = "number"
 EMPTIED = pl.Schema({"row": pl.Int64, "column": pl.String, "old": pl.String, "stray": pl.Boolean})
 _LABEL_KINDS = ("category", "id", "text")
 _WITNESSES = 100  # columns asked for the file's habits
+_AS_NUMBERS = msg("The text in {columns} is read as numbers.", columns=COLUMNS)
 
 
 class Conversion(NamedTuple):
@@ -59,7 +59,6 @@ class Columns:
     emptied: pl.DataFrame
     assumptions: list[str]
     conversions: list[Conversion]
-    spellings: dict[str, pl.DataFrame]
 
 
 def type_columns(frame: pl.DataFrame, context: Context) -> Columns:
@@ -89,8 +88,7 @@ def type_columns(frame: pl.DataFrame, context: Context) -> Columns:
             if note.is_assumption:
                 noted.setdefault(Note(note.sentence), []).append(name)
     assumptions: list[str] = [note.about(columns) for note, columns in noted.items()]
-    spellings = odd_spellings([(found.plain, found.values) for found in typed.values() if found.plain is not None])
-    return Columns(typed, _emptied(changed), assumptions, conversions, spellings)
+    return Columns(typed, _emptied(changed), assumptions, conversions)
 
 
 def kind_of_cells(cells: pl.Series, options: ReadOptions) -> str:
@@ -114,7 +112,7 @@ def _with_retyping(given: pl.Series, found: Typed) -> Typed:
     elif dtype.is_temporal():
         said = msg("The text in {columns} is read as times.", columns=COLUMNS)
     else:
-        said = msg("The text in {columns} is read as numbers.", columns=COLUMNS)
+        said = _AS_NUMBERS
     return replace(found, notes=[*found.notes, Note(said, first_row(found.values.is_not_null()) or 0, False)])
 
 
@@ -187,7 +185,8 @@ def _type_text(cells: pl.Series, quick: Typed | None, sample: pl.Series | None, 
     if not len(sample):
         return _all_gaps(cells, kind, context)
     if (context.is_workbook or kind == "number") and (truths := _truths(cells, sample)) is not None:
-        return Typed(truths)
+        note = Note(_AS_NUMBERS, first_row(truths.is_not_null()), False)
+        return Typed(truths, notes=[] if context.is_workbook else [note])
     if kind is None and not sample.str.contains(rf"\d|{words.CENSORED}").any():
         return _labels(cells, context)
     is_exact = name == options.target or (kind is None and names.says(names.IDENTIFIER, name))

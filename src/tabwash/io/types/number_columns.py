@@ -108,20 +108,20 @@ def written_numbers(cells: pl.Series, sample: pl.Series, context: Context) -> Ty
         plain = moved.zip_with(is_moved, plain)
     read = _narrow(plain, plain.cast(pl.Float64, strict=False))
     places = cells.replace_strict(distinct, pl.int_range(len(distinct), eager=True), default=None)
-    values = read.gather(places).alias(cells.name)
-    if kind not in ("number", "time") and not _mostly_numbers(cells, values):
-        return None
-    notes = [
-        replace(note, row=first_row(places == note.row))
-        for note in _notes(parts.with_columns(cell=distinct, plain=plain), measure, mark)
-    ]
     sure = proposals.sure_numbers(distinct, read, mark or ".", measure.name)
+    values = voting = read.gather(places).alias(cells.name)
+    notes = _notes(parts.with_columns(cell=distinct, plain=plain), measure, mark)
     if sure.count():
         plain = plain.fill_null(sure)
         read = _narrow(plain, plain.cast(pl.Float64, strict=False))
         values = read.gather(places).alias(cells.name)
+        # Other spellings of the unit that most cells have are no stray text.
+        voting = values if measure.unit and 2 * voting.count() > values.count() else voting
         said = msg("Numbers such as 1.2K or 500 g in {columns} are put on the scale of the others.", columns=COLUMNS)
-        notes.append(Note(said, first_row(sure.is_not_null().gather(places))))
+        notes.append(Note(said, first_row(sure.is_not_null())))
+    if kind not in ("number", "time") and not _mostly_numbers(cells, voting):
+        return None
+    notes = [replace(note, row=first_row(places == note.row)) for note in notes]
     findings = proposals.number_findings(cells, values, mark or ".", measure.name)
     if measure.unit == "%":
         findings += proposals.fractions_among_percentages(cells.name, values, (parts["unit"] == "").gather(places))
@@ -145,10 +145,16 @@ def _notes(cells: pl.DataFrame, measure: Measure, mark: str | None) -> list[Note
         else msg("Words such as 万 in {columns} are multiplied out.", columns=COLUMNS)
     )
     has_unit = (cells["unit"] != "") | ((cells["scale"] != "") & bool(measure.scale))
+    is_alias = is_read & ~cells["unit"].str.strip_suffix("s").is_in(["", measure.unit.removesuffix("s")])
+    alias = cells["unit"].filter(is_alias).first()
     ways = {
         _DECIMAL_COMMA: digits.str.contains(",") & (mark == ","),
         thousands: digits.str.contains(r"\." if mark == "," else ",") & (cells["plain"] != cells["cell"]),
         msg("The unit {unit} is taken off the numbers in {columns}.", unit=measure.name, columns=COLUMNS): has_unit,
+        msg("{other} is taken for {unit} in {columns}.", other=alias, unit=measure.unit, columns=COLUMNS): is_alias,
+        msg("Amounts such as 3万5 in {columns} are read as they are spoken.", columns=COLUMNS): (
+            cells["cell"].str.contains(r"\d\p{Han}+\d")
+        ),
         rescaled: measure.powers != 0,
         msg("Brackets, or a minus behind, make a number negative in {columns}.", columns=COLUMNS): (
             cells["cell"].str.contains(r"[(（]|[0-9]-")

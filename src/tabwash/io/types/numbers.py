@@ -7,6 +7,7 @@ import polars as pl
 
 from tabwash.core.text import DECIMAL
 from tabwash.io import words
+from tabwash.io.types import numerals
 
 _PLAIN = f"[-+]?{DECIMAL}"
 _GROUPED = r"[-+]?[1-9][0-9]{{0,2}}((({marks})[0-9]{{3}})+|({mark}[0-9]{{2}})+{mark}[0-9]{{3}})"
@@ -17,8 +18,8 @@ _STYLES = {
 # Words for powers of ten. They match lazily, since 千米 and 千克 are units.
 SCALES = {"万亿": 12, "千万": 7, "百万": 6, "万": 4, "萬": 4, "亿": 8, "億": 8, "千": 3}
 _AFFIXED = (
-    rf"^(?<sign>[-+]?)(?<before>{words.CURRENCY})? ?(?<digits>[-+]?[0-9.,](?:[0-9.,'’ ]*[0-9])?)"
-    rf" ?(?<scale>{'|'.join(SCALES)})??(?<after>{words.MEASURE})?$"
+    rf"^(?<sign>[-+]?)(?<before>{words.ANY_CURRENCY})? ?(?<digits>[-+]?[0-9.,](?:[0-9.,'’ ]*[0-9])?)"
+    rf" ?(?<scale>{'|'.join(SCALES)})??(?<after>{words.MEASURE}|{words.ANY_CURRENCY})?$"
 )
 _ACCOUNTING = (
     (rf"([0-9])[.,]-+( ?(?:{words.CURRENCY}))?$", "${1}${2}"),  # 3,- € has no cents.
@@ -34,7 +35,8 @@ _LOOKS_NUMERIC = re.compile(
 
 
 def looks_numeric(cell: str) -> bool:
-    return _LOOKS_NUMERIC.fullmatch(unicodedata.normalize("NFKC", cell)) is not None
+    plain = cell if cell.isascii() else numerals.mixed_in_digits(unicodedata.normalize("NFKC", cell))
+    return _LOOKS_NUMERIC.fullmatch(plain) is not None
 
 
 def parts_of(cells: pl.Series) -> pl.DataFrame:
@@ -52,7 +54,7 @@ def parts_of(cells: pl.Series) -> pl.DataFrame:
     if text.str.contains(r"\(|.-|-\D").any():
         for pattern, replacement in _ACCOUNTING:
             text = text.str.replace(pattern, replacement)
-    found = text.str.extract_groups(_AFFIXED).struct.unnest()
+    found = numerals.in_digits(text).str.extract_groups(_AFFIXED).struct.unnest()
     return found.select(
         digits=(pl.col("sign") + pl.col("digits")).fill_null(text),
         scale=pl.col("scale").fill_null(""),

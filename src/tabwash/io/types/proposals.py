@@ -11,8 +11,9 @@ from tabwash.core import text
 from tabwash.core.findings import Cause, Finding
 from tabwash.core.messages import msg
 from tabwash.io import words
-from tabwash.io.types import numbers
+from tabwash.io.types import numbers, numerals
 from tabwash.io.types.typed import is_stray
+from tabwash.io.types.units import unit_key
 
 _MOST_SPELLINGS = 1_000  # of one column, searched for a number
 _SHORT_SCALES = {"k": 3, "K": 3, "M": 6}
@@ -27,8 +28,9 @@ _DRESSED = re.compile(r"(?:[~≈'\"=]|ca?\.|about|approx\.?|约)? ?(.*?\d.*?) ?(
 
 def number_findings(cells: pl.Series, values: pl.Series, decimal: str, unit: str | None) -> list[Finding]:
     """For the stray cells that hold a number which would fit the column."""
-    rows = (values.is_null() & cells.str.contains(r"\d")).arg_true()
-    rows = rows.filter(is_stray(cells.gather(rows)))
+    rows = (values.is_null() & cells.is_not_null()).arg_true()
+    failed = numerals.in_digits(cells.gather(rows), words_too=True)
+    rows = rows.filter(is_stray(failed) & failed.str.contains(r"\d"))
     strays = cells.gather(rows)
     if unit and len(strays) > values.count():
         return _in_another_unit(rows, strays, unit)
@@ -63,9 +65,9 @@ def sure_numbers(distinct: pl.Series, values: pl.Series, decimal: str, unit: str
 
 
 def _metric_power(own: str, unit: str) -> int | None:
-    """The power of ten from one metric unit to another of the same quantity; 0 for KG among kg."""
-    if own.lower() == unit.lower():
-        return None if own[0] != unit[0] and own[0] in "mM" else 0
+    """The power of ten from one metric unit to another of the same quantity; 0 for KG or kgs among kg."""
+    if unit_key(own.lower()) == unit_key(unit.lower()):
+        return None if {own[0], unit[0]} == {"m", "M"} else 0
     first, second = _METRIC.fullmatch(own), _METRIC.fullmatch(unit)
     return _PREFIXES[first[1]] - _PREFIXES[second[1]] if first and second and first[2] == second[2] else None
 
@@ -132,6 +134,7 @@ def _in_another_unit(rows: pl.Series, strays: pl.Series, unit: str) -> list[Find
 
 def _candidates(cells: pl.Series, decimal: str, unit: str | None) -> Iterator[list[float]]:
     """For each cell, the numbers that it may mean in the column's unit."""
+    cells = numerals.in_digits(cells, words_too=True)
     dressed = [_DRESSED.fullmatch(unicodedata.normalize("NFKC", re.sub("[¹²³]$", "^", cell)).strip()) for cell in cells]
     # A letter among digits is a slip for the digit that it resembles.
     bare = [re.sub(r"(?<=[\d.,])[Oo](?=[\d.,Oo]|$)", "0", found[1]) if found else None for found in dressed]

@@ -21,15 +21,26 @@ def odd_spellings(columns: list[tuple[pl.Series, pl.Series]]) -> dict[str, pl.Da
     for plain, values in columns:
         if values.dtype.is_temporal():
             usual = 10 if values.dtype == pl.Date else 19 if values.dtype == pl.Datetime else 8
-            is_usual = ((plain.str.len_bytes() == usual) | values.is_null()).all() and not plain.str.contains(
-                "T| 24:|:60"
-            ).any()
+            has_usual_length = ((plain.str.len_bytes() == usual) | values.is_null()).all()
+            is_usual = has_usual_length and not plain.str.contains("T| 24:|:60|:..[-+]").any()
             rows = values.is_not_null().arg_true().head(0 if is_usual else len(values))
         elif len(rows := may_differ[values.name]):
             rows = rows.filter(label_text(values.gather(rows)) != plain.gather(rows))
         if len(rows):
             spellings[values.name] = spelling_of(rows, values.gather(rows), plain.gather(rows))
     return spellings
+
+
+def fixed_decimals(plain: pl.Series, values: pl.Series) -> int:
+    """How many decimals every one of the numbers is written with; 0 if they differ."""
+    if not values.dtype.is_float():
+        return 0
+    cells = plain.filter(values.is_not_null()) if values.null_count() > plain.null_count() else plain
+    tails = {cell.partition(".")[2] for cell in cells.drop_nulls().head(20).to_list()}
+    if len(sizes := set(map(len, tails))) != 1 or not all(map(str.isdigit, tails)):
+        return 0
+    places = sizes.pop()
+    return places if (cells.str.slice(-places - 1, 1) == ".").all() else 0
 
 
 def _rows_that_may_differ(columns: list[pl.Series]) -> list[pl.Series]:

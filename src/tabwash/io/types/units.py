@@ -30,10 +30,11 @@ class Measure:
 
 def measure_of(parts: pl.DataFrame, name: str, pinned: str | None) -> Measure:
     """From `parts_of` the distinct cells, with each one's `value` and `count`. The pin is "" for a fit without unit."""
-    keys = parts["unit"].replace({unit: unit_key(unit) for unit in parts["unit"].unique()})
-    parts = parts.with_columns(key=keys)
-    scale, unit = _split(pinned) if pinned else ("", _unit(parts.drop_nulls("value")))
-    fits = keys.is_in(["", unit_key(unit)])
+    scale, unit = _split(pinned) if pinned else ("", "")
+    keys = _keys({*parts["unit"].unique(), unit}, name)
+    parts = parts.with_columns(key=parts["unit"].replace(keys))
+    unit = unit if pinned else _unit(parts.drop_nulls("value"))
+    fits = parts["key"].is_in(["", keys[unit]])
     known = parts.filter(fits).drop_nulls("value")
     is_scaled = pl.col("scale") != ""
     scaled, bare = known.filter(is_scaled), known.filter(~is_scaled, pl.col("value") != 0)
@@ -73,6 +74,14 @@ def _unit(known: pl.DataFrame) -> str:
         return unit
     is_alike = _are_alike(known.filter(key="")["value"], marked["value"], within=2)
     return unit if is_alike and count >= max(3, ALIKE_SHARE * total) else ""
+
+
+def _keys(units: set[str], name: str) -> dict[str, str]:
+    """A bare $ is the dollar that the column's name gives, or else the US one, unless the column has another."""
+    keys = {unit: unit_key(unit) for unit in units}
+    named = [unit_key(word) for word in re.findall(rf"(?<![A-Z])(?:{words.ANY_CURRENCY})(?![A-Z])", name.upper())]
+    dollars = {key for key in (*named, *keys.values()) if key[1:].endswith("$")}
+    return keys | {"$": dollars.pop()} if len(dollars) == 1 and dollars <= {*named, "US$"} else keys
 
 
 def unit_key(unit: str) -> str:

@@ -1,6 +1,6 @@
 """What the fast reader does not show of a sheet: number formats, merged cells and formulas without a result.
 
-An .xlsx sheet is searched for just these, since openpyxl would take ten times as long as the values do.
+An .xlsx sheet is searched for just these, since openpyxl takes some seven times as long as the values do.
 """
 
 import html

@@ -107,7 +107,7 @@ def _write_parquet(frame: pl.DataFrame, stream: BinaryIO) -> None:
 
 def _write_csv(frame: pl.DataFrame, stream: BinaryIO, appearance: Appearance, verbatim: bool) -> None:
     """A batch at a time, so that the numbers are never all held as text."""
-    spellings = {at: cells for at, column in enumerate(frame) if (cells := appearance.unchanged(column)) is not None}
+    spellings = {at: cells for at, column in enumerate(frame) if (cells := appearance.spelt(column)) is not None}
     if not verbatim:
         escaped = escape_text(pl.Series(frame.columns, dtype=pl.String)).to_list()
         frame = pl.DataFrame([escape_text(column).alias(name) for column, name in zip(frame, escaped, strict=True)])

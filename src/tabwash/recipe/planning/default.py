@@ -32,7 +32,15 @@ def recipe_of(options: Options) -> Plan | None:
 
 def plan(reading: Reading, options: Options, recipe: Plan | None = None) -> Plan:
     planned = replace(recipe, read=reading.settled) if recipe else _default(reading, options)
+    if (kinds := reading.open_kinds(planned.read)) and not all(map(_can_spare_columns, planned.steps)):
+        planned = replace(planned, read=replace(planned.read, kinds=planned.read.kinds | kinds))
     return replace(planned, scores=planned.scores or options.scores)
+
+
+def _can_spare_columns(spec: StepSpec) -> bool:
+    """Checks and safe fills learn nothing from a cell or two. Any other step needs the same kind tomorrow."""
+    step = build(spec)
+    return isinstance(step, Finder) or step.declares_gaps or spec.params.get("fill") == "safe"
 
 
 def _default(reading: Reading, options: Options) -> Plan:
