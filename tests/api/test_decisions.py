@@ -225,6 +225,14 @@ def test_a_check_that_was_wrong_three_times_in_a_column_is_trusted_only_with_wor
     ]
 
 
+def test_stray_text_that_was_decided_on_does_not_fail_tomorrows_run(results, command):
+    type_in(results, {STRAY[0]: {"action": "blank all"}})
+    tabwash.review(results)
+    for word, status in (("ten", 0), ("eleven", 1)):
+        ledger().with_columns(pl.col("amount").replace("ten", word)).write_csv(f"{word}.csv")
+        assert command("apply", results, f"{word}.csv", "--fail-on", "text")[0] == status
+
+
 def test_a_colleague_decides_in_the_workbook(tmp_path):
     ledger().write_csv(tmp_path / "in.csv")
     out = tabwash.clean(tmp_path / "in.csv", **OPTIONS).save(tmp_path / "out", format="xlsx")

@@ -8,6 +8,7 @@ import warnings
 
 import click
 
+from tabwash.cli.terminal import fail
 from tabwash.core import process
 from tabwash.core.errors import InputError, KeptFileWarning
 
@@ -53,17 +54,8 @@ def main() -> None:
         error.show()
         sys.exit(BAD_INPUT)
     except InputError as error:
-        _fail(str(error), BAD_INPUT)
+        fail(str(error), BAD_INPUT)
     except MemoryError:
-        _fail("There is not enough memory. Split the file into parts and use --cluster local.", BAD_INPUT)
+        fail("There is not enough memory. Split the file into parts and use --cluster local.", BAD_INPUT)
     except (KeyboardInterrupt, click.Abort):
-        _fail("Interrupted.", INTERRUPTED)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _fail(message: str, status: int) -> None:
-    from tabwash.cli.terminal import printable
-
-    print(f"tabwash: {printable(message)}", file=sys.stderr)
-    sys.exit(status)
+        fail("Interrupted.", INTERRUPTED)

@@ -81,6 +81,8 @@ def _problems(summary: dict[str, Any], findings: "pl.DataFrame") -> Iterator[str
         if more := sizes[found["problem"]] - 1:
             where = msg("{place} and {more:,} more", place=where, more=more)
         yield msg("  - {place}: {reason}", place=where, reason=found["reason"])
+    if problems > FIRST_PROBLEMS:
+        yield msg("  - and {n:,} more, in the report", n=problems - FIRST_PROBLEMS)
 
 
 def _bullets(sentences: list[str], most: int) -> Iterator[str]:

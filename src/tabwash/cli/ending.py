@@ -1,12 +1,11 @@
 """How a run ends: what it prints, and its exit status."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tabwash.cli import digest, printing
-from tabwash.cli.terminal import printable, say
+from tabwash.cli.terminal import fail, say
 from tabwash.core.messages import render
 
 if TYPE_CHECKING:
@@ -38,5 +37,4 @@ class Ending(NamedTuple):
         for _, summary, findings in written:
             if (failing := gate.failing(findings, self.fail_on)).height:
                 why = render(digest.why_failed(summary, failing), summary["language"])
-                print(f"tabwash: {printable(' '.join(why.splitlines()))}", file=sys.stderr)
-                sys.exit(FAILED)
+                fail(" ".join(why.splitlines()), FAILED)

@@ -7,7 +7,7 @@ import sys
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
 from tabwash.core.choices import Language
 from tabwash.core.progress import listening
@@ -28,6 +28,12 @@ def printable(line: str) -> str:
 
 def say(line: str = "") -> None:
     print(printable(line))
+
+
+def fail(message: str, status: int) -> NoReturn:
+    sys.stdout.flush()
+    print(f"tabwash: {printable(message)}", file=sys.stderr)
+    sys.exit(status)
 
 
 def say_table(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> None:

@@ -8,6 +8,7 @@ import polars as pl
 
 from tabwash.core.errors import InputError, suggest
 from tabwash.core.findings import Kind
+from tabwash.recipe.review.teaching import TAUGHT_ACTIONS
 
 _LEVELS = ("error", "suspect")
 
@@ -29,5 +30,7 @@ def criteria(typed: Sequence[str]) -> list[str]:
 def failing(findings: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     """The findings that meet any of the criteria, but for those that a person has settled or dismissed."""
     meets = pl.col("kind").is_in(list(names)) | pl.col("level").is_in(list(names))
-    is_settled = pl.col("verdict").is_not_null() | pl.col("action").eq_missing("keep")
+    # What to do about a text such as "tbc" is decided for that text. An action on every outlier vouches for none.
+    is_foreseen = pl.col("action").is_not_null() & pl.col("kind").is_in(TAUGHT_ACTIONS)
+    is_settled = pl.col("verdict").is_not_null() | pl.col("action").eq_missing("keep") | is_foreseen
     return findings.filter(meets, ~is_settled, pl.col("level") != "unusual")

@@ -26,6 +26,8 @@ _RANKER = "detect.auto_rows"
 _TEACHING: tuple[Kind, ...] = ("row", "value", "spike")
 # Findings that come in degrees, so that a verdict says nothing of a far higher score.
 _GRADED: tuple[Kind, ...] = (*_TEACHING, "stuck", "fault", "shift", "event", "sensor", "alarm", "absent", "silence")
+# The kinds for which a decision's action is repeated tomorrow.
+TAUGHT_ACTIONS: tuple[Kind, ...] = ("text", "placeholder")
 # Tomorrow's score for the same case differs a little.
 _LEEWAY = 1.1
 _MOST_TRUST = 4.0
@@ -94,7 +96,7 @@ def _problem_rules(made: list[Finding]) -> list[Rule]:
     for rule, (found, *others) in problems.items():
         if found.verdict == "normal":
             rules.append(replace(rule, action="keep", up_to=_highest([found, *others])))
-        elif found.action == "blank" and found.kind in ("text", "placeholder"):
+        elif found.action == "blank" and found.kind in TAUGHT_ACTIONS:
             rules.append(replace(rule, action="blank"))
         elif found.action == "replace" and found.kind == "text" and (is_about_value(found) or not found.typed):
             rules.append(replace(rule, action="replace", value=found.typed))
