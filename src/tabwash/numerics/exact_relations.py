@@ -3,6 +3,7 @@
 A formula that fills gaps may have any coefficients. One that accuses a cell, an `Equation`, must have whole ones.
 """
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -29,6 +30,8 @@ SHARP = 0.02
 FEW_ROWS = 100
 # Rows in which the strict search looks. All of the sample then decides.
 SEARCH_ROWS = 400
+# Every choice of signs is tried for so many terms.
+MOST_SHARES = 6
 
 Columns = Mapping[str, np.ndarray]
 _POWERS = {1: "", 2: "²", 3: "³"}
@@ -136,6 +139,10 @@ def find_equations(names: Sequence[str], sample: np.ndarray) -> list[Equation]:
     for product in (False, True):
         points, dependent = logarithm(few) if product else few, set()
         for column, ranked in _leads(few, product, strict=True):
+            sums = (one.formula.sources for one in found if one.result == names[column])
+            if product and any(dependent.issuperset(map(names.index, parts)) for parts in sums):
+                # A sum of products, as a gross is of net and tax, would make a result of one of their inputs.
+                continue
             # Of earlier columns that no equation gives, so that the terms are independent and the fit is unique.
             terms = [term for term in ranked if term < column and term not in dependent]
             for slopes in _whole_slopes(points[:, terms], points[:, column], product):
@@ -191,6 +198,12 @@ def _whole_slopes(terms: np.ndarray, target: np.ndarray, product: bool) -> Itera
             if turn and miss > close * 10 / turn:
                 break
         slopes = np.round(coefficients[:-1])
+        unsettled = np.flatnonzero(np.abs(coefficients[:-1] - slopes.clip(-1, 1)) > SHARP)
+        if not product and miss <= 2 * close and 1 < len(unsettled) <= MOST_SHARES:
+            # Terms that are shares of another, as deductions are of a wage, leave their slopes open.
+            signs = np.array(list(itertools.product((0, 1, -1), repeat=len(unsettled))))
+            misses = design[:, unsettled] @ (signs - coefficients[unsettled]).T
+            slopes[unsettled] = signs[np.median(np.abs(misses), axis=0).argmin()]
         if miss <= 2 * close and 0 < np.abs(slopes).max() <= (3 if product else 1):
             yield np.pad(slopes, (0, terms.shape[1] - size))
 

@@ -34,6 +34,16 @@ def test_formulas_are_found_and_their_rounding_is_no_error(columns, written):
     assert not AutoCells().fit(frame).detect(frame)["reason"].str.contains("in other rows").any()
 
 
+def test_shares_of_another_column_hide_no_sum_and_add_no_formula():
+    base = 100 * A.round()
+    payslips = pl.DataFrame({"base": base, "bonus": 10 * B, "pension": 0.08 * base, "housing": 0.12 * base})
+    assert "net = base + bonus - pension - housing" in formulas(payslips.with_columns(net=0.8 * base + 10 * B))
+    net = (COUNT * A).round(2)
+    invoices = pl.DataFrame({"count": COUNT, "price": A, "net": net, "tax": (0.2 * net).round(2)})
+    written = formulas(invoices.with_columns(gross=(pl.col("net") + pl.col("tax")).round(2)))
+    assert written == ["net = count × price", "tax = 0.2 × count × price", "gross = net + tax"]
+
+
 def test_close_relations_and_coarse_columns_are_no_formulas():
     assert formulas(pl.DataFrame({"a": A, "b": B, "near": (A + B + RNG.normal(0, 1, 300)).round(1)})) == []
     assert formulas(pl.DataFrame(RNG.integers(0, 2, (300, 6)))) == []
