@@ -14,6 +14,8 @@ from tabwash.core.messages import render
 Level = Literal["error", "suspect", "unusual"]
 LEVELS: tuple[Level, ...] = ("error", "suspect", "unusual")
 
+# The rows shown beside a finding.
+EVIDENCE_ROWS = 3
 Kind = Literal[
     # Of values and rows.
     "value", "row", "text", "code", "leak", "batch",

@@ -26,6 +26,11 @@ def about(value: float, decimals: int | None = None) -> str:
     return number(round(value, places if decimals is None else min(places, decimals)))
 
 
+def percent(share: float) -> str:
+    """A whole percentage; with a decimal near 0% and 100%, which mean none and all."""
+    return f"{share:.0%}" if share in (0, 1) or 0.01 <= share <= 0.99 else f"{min(max(share, 0.001), 0.999):.1%}"
+
+
 def cell(value: object) -> str | None:
     """Any cell as text; None for a gap."""
     if isinstance(value, float):

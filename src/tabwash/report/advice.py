@@ -22,7 +22,7 @@ def advice(outcome: RunResult) -> Advice:
     """Only where the recipe was made, since that is where it can be changed."""
     if not outcome.learned_here:
         return Advice([], [])
-    from tabwash.detect.records.record_check import share_text
+    from tabwash.core import text
     from tabwash.detect.records.suggested_rules import suggested_rules
     from tabwash.text import suggestions
 
@@ -39,5 +39,5 @@ def advice(outcome: RunResult) -> Advice:
     declared = [spec.params.get("rules") or [] for spec in planned]
     rules = suggested_rules(Table(reading.table, dict(reading.profile.kinds)))
     return Advice(
-        steps, [(rule, share_text(share)) for rule, share in rules if not any(rule in some for some in declared)]
+        steps, [(rule, text.percent(share)) for rule, share in rules if not any(rule in some for some in declared)]
     )

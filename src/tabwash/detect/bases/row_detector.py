@@ -4,9 +4,11 @@ from dataclasses import KW_ONLY
 from typing import Any, ClassVar
 
 import numpy as np
+import polars as pl
 
 from tabwash.base.detector import Detector
 from tabwash.core.errors import InputError
+from tabwash.core.exhibits import Exhibit
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.detect.bases.fences import upper_fence
@@ -30,6 +32,14 @@ class RowDetector(RowScorer, Detector):
 
     # With fewer rows there is no "usual" to depart from, and nothing is flagged.
     least_rows: ClassVar[int] = 3
+
+    def learned(self) -> pl.DataFrame:
+        """What the step learned, as a table."""
+        return super().learned() if getattr(self, "judges_", True) else Detector._learned(self)
+
+    def exhibits(self, X: Any) -> list[Exhibit]:
+        """Tables and charts about the step's work on this input, for the report."""
+        return super().exhibits(X) if getattr(self, "judges_", True) else []
 
     def _fit_points(self, points: np.ndarray) -> np.ndarray | None:
         """Learn from the points. Return their scores, or a sample's, if fitting yields them, to spare a second pass."""
@@ -77,15 +87,9 @@ class RowDetector(RowScorer, Detector):
         return memo is not None and memo[0].frame.equals(table.frame[self.needs()])
 
     def _notes(self, table: Table) -> list[str]:
-        if self.judges_:
-            return []
-        return [
-            msg(
-                "{method} judged nothing: it needs {n} rows and a column with values.",
-                method=self._name,
-                n=self.least_rows,
-            )
-        ]
+        said = {"method": self._name, "n": self.least_rows}
+        note = msg("{method} judged nothing: it needs {n} rows and a column with values.", **said)
+        return [] if self.judges_ else [note]
 
     def __getstate__(self) -> dict[str, Any]:
         # The memo holds the fitted rows, which a copy should not carry about.

@@ -8,13 +8,13 @@ from tabwash.base.step import ALL_KINDS
 from tabwash.base.whole_table import HASH, Sketch, WholeTableFinder, hashed, with_twins
 from tabwash.core import clock, text
 from tabwash.core.exhibits import Exhibit, TableExhibit
-from tabwash.core.findings import Cause, Finding
+from tabwash.core.findings import Finding
 from tabwash.core.frames import positional
 from tabwash.core.messages import msg
 from tabwash.core.parameters import Count
 from tabwash.core.table import Table
 from tabwash.detect.batch import breakage, coverage
-from tabwash.detect.batch.breakage import Change, Comparison, percent
+from tabwash.detect.batch.breakage import Change, Comparison
 from tabwash.detect.batch.column_stats import MEDIAN, ColumnStats, known_values
 from tabwash.detect.batch.relabelling import relabelled
 
@@ -103,19 +103,7 @@ class Batch(WholeTableFinder):
         if any(name in of_columns and of_columns[name].key == "recoded" for name in self.by_):
             # The series are there, under other names.
             changes = [(name, change) for name, change in changes if change.key not in ("missing", "new")]
-        return [
-            Finding(
-                np.empty(0, np.intp),
-                name,
-                "batch",
-                change.reason,
-                "error" if change.broken else "unusual",
-                change.score,
-                actionable=False,
-                cause=Cause(change.key, change.reason),
-            )
-            for name, change in changes
-        ]
+        return [change.finding(name) for name, change in changes]
 
     def _comparisons(self, sketch: Sketch, height: int) -> dict[str, Comparison]:
         sample = sketch["sample"].sort("row")
@@ -170,8 +158,8 @@ class Batch(WholeTableFinder):
         ):
             reason = msg(
                 "{now} of the rows repeat another; the fitted file suggests {then}",
-                now=percent(repeats / height),
-                then=percent(usual),
+                now=text.percent(repeats / height),
+                then=text.percent(usual),
             )
             yield None, Change("repeated", reason, score=2.0)
         if self.coverage_ and "series" in sketch and sketch["series"].height:
@@ -236,5 +224,5 @@ def _in_words(stats: ColumnStats) -> tuple[str, str]:
         values = f"{middle} ({low} … {high})"
     elif stats.labels:
         shares = sorted(stats.labels.shares.items(), key=lambda pair: -pair[1].value)
-        values = ", ".join(f"{label} {percent(share.value)}" for label, share in shares[:3] if share.value)
-    return values, percent(stats.blank.value)
+        values = ", ".join(f"{label} {text.percent(share.value)}" for label, share in shares[:3] if share.value)
+    return values, text.percent(stats.blank.value)

@@ -1,6 +1,7 @@
 """What broke in a column, judged by size of effect. Real periods always differ significantly, so no test will do."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.core import clock, text
+from tabwash.core.findings import Cause, Finding
 from tabwash.core.messages import msg
 from tabwash.detect.batch.column_stats import LEVELS, MEDIAN, ColumnStats, Mean, NumberStats
 from tabwash.detect.series.faults.conversions import TEMPERATURES, Conversion
@@ -34,6 +36,10 @@ class Change(NamedTuple):
     broken: bool = True
     # A person's guide to the order of reading; 1 is at the threshold.
     score: float = 1.0
+
+    def finding(self, column: str | None) -> Finding:
+        found = Finding(np.empty(0, np.intp), column, "batch", self.reason, "error" if self.broken else "unusual")
+        return replace(found, score=self.score, actionable=False, cause=Cause(self.key, self.reason))
 
 
 class Comparison(NamedTuple):
@@ -72,10 +78,6 @@ def rose(then: Mean, share: float, rows: int) -> bool:
     return gain >= least and gain * rows > LEAST_ROWS - 0.5
 
 
-def percent(share: float) -> str:
-    return f"{share:.0%}" if share == 0 or 0.01 <= share <= 0.99 or share == 1 else f"{share:.1%}"
-
-
 def emptied(one: Comparison) -> Change | None:
     then, now = one.then.blank, one.now.blank
     is_empty = now.value == 1 and now.rows >= LEAST_ROWS
@@ -83,7 +85,7 @@ def emptied(one: Comparison) -> Change | None:
         rose(then, now.value, now.rows) or (is_empty and (then.value < 0.5 or one.height > 2 * _longest_blank(one)))
     ):
         return None
-    shares = {"column": one.name, "now": percent(now.value), "then": percent(then.value)}
+    shares = {"column": one.name, "now": text.percent(now.value), "then": text.percent(then.value)}
     reason = msg("{column} is blank or unreadable in {now} of the rows; in the fitted file, in {then}", **shares)
     return Change("blank", reason, score=(now.value - then.value) / TAKEN)
 
@@ -104,7 +106,7 @@ def flattened(one: Comparison) -> Change | None:
         reason = msg("{column} is {value} in every row; in the fitted file it varied", column=one.name, value=value)
         return Change("constant", reason, score=1 / TAKEN)
     if then.numbers and now.numbers and rose(then.numbers.zero, share := now.numbers.zero.value, len(one.values)):
-        shares = {"column": one.name, "now": percent(share), "then": percent(then.numbers.zero.value)}
+        shares = {"column": one.name, "now": text.percent(share), "then": text.percent(then.numbers.zero.value)}
         reason = msg("{column} is 0 in {now} of the rows; in the fitted file, in {then}", **shares)
         return Change("zero", reason, score=(share - then.numbers.zero.value) / TAKEN)
     return None
@@ -213,7 +215,7 @@ def _partly(one: Comparison, then: NumberStats, magnitudes: np.ndarray, follows_
                 "{column} seems to be in two units: {share} of its values are about {factor} times the others, "
                 "far outside those of the fitted file",
                 column=one.name,
-                share=percent(float(strange.mean())),
+                share=text.percent(float(strange.mean())),
                 factor=text.number(float(f"{10**gap:.1g}")),
             )
             return Change("mixed", reason, score=abs(gap))

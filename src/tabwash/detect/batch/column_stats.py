@@ -91,6 +91,10 @@ class LabelStats(Record):
     # The share of the file's last third whose labels the rest does not have.
     turnover: float
 
+    @property
+    def unnamed(self) -> float:
+        return 1 - sum(share.value for share in self.shares.values())
+
     @classmethod
     def of(cls, labels: pl.Series, named: Sequence[str]) -> "LabelStats":
         counts, cut = label_counts(labels), 2 * len(labels) // 3

@@ -6,17 +6,16 @@ from datetime import datetime, timedelta
 import numpy as np
 import polars as pl
 
-from tabwash.core import clock, text
+from tabwash.core import clock, text, time_text
 from tabwash.core.messages import msg
 from tabwash.core.records import Record
 from tabwash.core.table import Table
-from tabwash.detect.batch.breakage import LEAST_ROWS, NOTICEABLE, Change, percent
+from tabwash.detect.batch.breakage import LEAST_ROWS, NOTICEABLE, Change
 
 # A series that covers less than this share of what it should is cut short.
 COVERED = 0.75
 # Files that arrive by period are in order of time, but for a few rows.
 IN_ORDER = 0.9
-_YEAR = 365 * clock.DAY
 
 
 class Coverage(Record):
@@ -47,24 +46,16 @@ def series_summary(table: Table, is_log: bool, numbers: Sequence[str], fitted: C
         return None
     keys = clock.group_keys(table.frame, table.by if is_log else [])
     known = [table.frame[name].is_not_null().alias(f"c{at}") for at, name in enumerate(numbers) if name in table.frame]
-    spans = fitted.spans if fitted else {}
-    start, end = (
-        pl.col("key").replace_strict(
-            {key: span[at] for key, span in spans.items()}, default=None, return_dtype=pl.Float64
-        )
-        for at in (0, 1)
-    )
+    start, end = (_of_series(fitted.spans if fitted else {}, at) for at in (0, 1))
     rows = pl.DataFrame([keys.alias("key"), wall, *known]).drop_nulls("wall")
-    return (
-        rows.with_columns(seen=pl.col("wall").is_between(start, end))
-        .group_by("key")
-        .agg(
-            pl.col("wall").min().alias("first"),
-            pl.col("wall").max().alias("last"),
-            pl.len().alias("rows"),
-            pl.col("seen", r"^c\d+$").sum(),
-        )
-    )
+    rows, times = rows.with_columns(seen=pl.col("wall").is_between(start, end)), pl.col("wall")
+    return rows.group_by("key").agg(pl.col("seen", r"^c\d+$").sum(), first=times.min(), last=times.max(), rows=pl.len())
+
+
+def _of_series(spans: dict[str, tuple[float, float]], at: int) -> pl.Expr:
+    """The start or the end of each line's series in the fitted file."""
+    ends = {key: span[at] for key, span in spans.items()}
+    return pl.col("key").replace_strict(ends, default=None, return_dtype=pl.Float64)
 
 
 def merged(summaries: pl.DataFrame) -> pl.DataFrame:
@@ -121,28 +112,23 @@ def is_in_season(then: Coverage | None, wall: np.ndarray) -> bool:
     if then is None or not len(wall):
         return False
     start, end = then.period
-    return bool(end - start > 0.9 * _YEAR or start <= wall.min() <= end + 7 * clock.DAY)
+    return bool(end - start > 0.9 * clock.YEAR or start <= wall.min() <= end + 7 * clock.DAY)
 
 
 def seen_before(then: Coverage, now: pl.DataFrame, has_same_size: bool) -> Change | None:
     # The last stamp of one file is often the first of the next, and a day's rows may be split between two.
-    again = now.filter(
-        pl.col("first")
-        < pl.col("key").replace_strict(
-            {key: end for key, (_, end) in then.spans.items()}, default=None, return_dtype=pl.Float64
-        )
-    )
+    again = now.filter(pl.col("first") < _of_series(then.spans, 1))
     if not (share := float(again["seen"].sum()) / float(now["rows"].sum())):
         return None
     start, end = then.period
     reason = msg(
         "{share} of the rows lie in a period that the fitted file had already, {first} to {last}",
-        share=percent(share),
+        share=text.percent(share),
         first=_time(start),
         last=_time(end),
     )
     # Staff by the date of hiring, or members by that of joining, are sent whole each time.
-    is_register = not then.measured and end - start > 2 * _YEAR
+    is_register = not then.measured and end - start > 2 * clock.YEAR
     is_resent = has_same_size and now["last"].max() == end
     return Change("seen", reason, share >= 0.5 and (is_resent or not is_register), 2 * share)
 
@@ -167,39 +153,18 @@ def series_changes(then: Coverage, now: pl.DataFrame, numbers: Sequence[str]) ->
     for at, name in ((at, name) for at, name in enumerate(numbers) if f"c{at}" in now):
         silent = now.filter(pl.col(f"c{at}") == 0, pl.col("rows") >= LEAST_ROWS)["key"]
         if len(silent) < now.height and (dead := [key for key in silent if name in then.measured.get(key, ())]):
-            yield (
-                name,
-                Change(
-                    "dead",
-                    msg("{column} has no reading at all in {series}", column=name, series=text.listing(dead)),
-                    score=2.0,
-                ),
-            )
+            reason = msg("{column} has no reading at all in {series}", column=name, series=text.listing(dead))
+            yield name, Change("dead", reason, score=2.0)
     early = now.filter(
         last - pl.col("last") > max((1 - COVERED) * (last - first), LEAST_ROWS * then.step), pl.col("key").is_in(alive)
     )
     if early.height:
-        ends = [
-            msg("{series} at {time}", series=key, time=_time(time)) for key, time in early.select("key", "last").rows()
-        ]
-        yield (
-            None,
-            Change(
-                "short",
-                msg(
-                    "the file goes on to {last}, but the rows stop for {ends}",
-                    last=_time(last),
-                    ends=text.listing(ends),
-                ),
-            ),
-        )
+        ends = [msg("{series} at {time}", series=key, time=_time(time)) for key, time in early["key", "last"].rows()]
+        said = {"last": _time(last), "ends": text.listing(ends)}
+        yield None, Change("short", msg("the file goes on to {last}, but the rows stop for {ends}", **said))
     elif _stops_in_mid_day(then, first, last):
-        yield (
-            None,
-            Change(
-                "short", msg("the file seems cut short: it begins with a day, but stops at {last}", last=_time(last))
-            ),
-        )
+        reason = msg("the file seems cut short: it begins with a day, but stops at {last}", last=_time(last))
+        yield None, Change("short", reason)
 
 
 def _stops_in_mid_day(then: Coverage, first: float, last: float) -> bool:
@@ -220,4 +185,4 @@ def _stops_in_mid_day(then: Coverage, first: float, last: float) -> bool:
 
 
 def _time(wall: float) -> str:
-    return f"{datetime(1970, 1, 1) + timedelta(seconds=wall):%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+    return time_text.moment(datetime(1970, 1, 1) + timedelta(seconds=wall))

@@ -5,8 +5,9 @@ import polars as pl
 from tabwash.core import text
 from tabwash.core.messages import msg
 from tabwash.core.table import label_counts
-from tabwash.detect.batch.breakage import LEAST_ROWS, NOTICEABLE, STANDARD_ERRORS, Change, Comparison, percent, rose
+from tabwash.detect.batch.breakage import LEAST_ROWS, NOTICEABLE, STANDARD_ERRORS, Change, Comparison, rose
 from tabwash.detect.batch.column_stats import LabelStats, Mean, checksum
+from tabwash.detect.records.variants import fingerprint
 
 # Months, weekdays and seasons, whole or cut short, in English, German and Chinese.
 _CALENDAR = (
@@ -32,15 +33,11 @@ def relabelled(one: Comparison) -> Change | None:
     return change or _restyled(one, then, now) or _arrived(one, then, new)
 
 
-def _folded(label: str) -> str:
-    return "".join(filter(str.isalnum, label.casefold())) or label
-
-
 def _respelled(one: Comparison, then: LabelStats, new: pl.DataFrame) -> Change | None:
-    known = {_folded(label): label for label in then.shares}
-    pairs = [(known[_folded(label)], label, rows) for label, rows, _ in new.head(100).rows() if _folded(label) in known]
-    rare = 1 - sum(share.value for share in then.shares.values())
-    if sum(rows for *_, rows in pairs) < max(LEAST_ROWS, (NOTICEABLE + rare) * len(one.values)):
+    known = {fingerprint(label.strip()): label for label in then.shares}
+    olds = ((known.get(fingerprint(label.strip())), label, rows) for label, rows, _ in new.head(100).rows())
+    pairs = [pair for pair in olds if pair[0] is not None]
+    if sum(rows for *_, rows in pairs) < max(LEAST_ROWS, (NOTICEABLE + then.unnamed) * len(one.values)):
         return None
     examples = [msg("{old!r} is now {new!r}", old=old, new=label) for old, label, _ in pairs]
     reason = msg("{column} is spelled in another way: {examples}", column=one.name, examples=text.listing(examples, 3))
@@ -68,9 +65,9 @@ def _recoded(one: Comparison, then: LabelStats, now: LabelStats, new: pl.DataFra
         "{column} seems recoded: {old!r} was in {then} of the rows and is gone, while {new!r} is new and in {now}",
         column=one.name,
         old=gone[0],
-        then=percent(then.shares[gone[0]].value),
+        then=text.percent(then.shares[gone[0]].value),
         new=new["label"][0],
-        now=percent(new["share"][0]),
+        now=text.percent(new["share"][0]),
     )
     return Change("recoded", reason, score=2.0)
 
@@ -88,9 +85,9 @@ def _commonest_gone(one: Comparison, then: LabelStats, counts: pl.DataFrame) -> 
     reason = msg(
         "{column} seems recoded: the label that was in {then} of the rows is gone, and {new!r} is in {now}",
         column=one.name,
-        then=percent(commonest.value),
+        then=text.percent(commonest.value),
         new=label,
-        now=percent(heir),
+        now=text.percent(heir),
     )
     return Change("recoded", reason, score=1.5)
 
@@ -105,7 +102,12 @@ def _restyled(one: Comparison, then: LabelStats, now: LabelStats) -> Change | No
     for style, words in styles.items():
         before, share = then.styles[style], now.styles[style].value
         if before.value < NOTICEABLE and share > 0.5 and rose(before, share, len(one.values)):
-            shares = {"column": one.name, "style": words, "now": percent(share), "then": percent(before.value)}
+            shares = {
+                "column": one.name,
+                "style": words,
+                "now": text.percent(share),
+                "then": text.percent(before.value),
+            }
             return Change(
                 "recoded", msg("{column} is {style} in {now} of the rows; in the fitted file, in {then}", **shares)
             )
@@ -113,14 +115,16 @@ def _restyled(one: Comparison, then: LabelStats, now: LabelStats) -> Change | No
 
 
 def _arrived(one: Comparison, then: LabelStats, new: pl.DataFrame) -> Change | None:
-    rare = 1 - sum(share.value for share in then.shares.values())
     # A label that was rare in the fitted file is not stored, and so looks new.
-    common = new.filter(pl.col("share") > 2 * rare)
+    common = new.filter(pl.col("share") > 2 * then.unnamed)
     if not then.shares or then.turnover > 0.5 or not common.height:
         return None
     labels = text.listing([text.quoted(label) for label in common["label"]], 3)
     share = float(common["share"].sum())
     reason = msg(
-        "{column} has new labels in {share} of the rows: {labels}", column=one.name, share=percent(share), labels=labels
+        "{column} has new labels in {share} of the rows: {labels}",
+        column=one.name,
+        share=text.percent(share),
+        labels=labels,
     )
     return Change("new", reason, False, share)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-# The most columns in a panel. Cost per cell grows with it; wider tables are split.
+# The most columns in a block. Cost per cell grows with it; wider tables are split.
 WIDEST = 24
 # The correlation that earns a column a place merely as a predictor.
 PREDICTIVE = 0.3
@@ -10,7 +10,7 @@ PARTNERS = 6
 
 
 def related_columns(values: np.ndarray) -> list[np.ndarray]:
-    """The columns in panels of at most WIDEST, each grown from the columns that correlate most."""
+    """The columns in blocks of at most WIDEST, each grown from the columns that correlate most."""
     width = values.shape[1]
     if width <= WIDEST:
         return [np.arange(width)] if width else []
@@ -24,13 +24,13 @@ def related_columns(values: np.ndarray) -> list[np.ndarray]:
         if one is not other and len(one) + len(other) <= WIDEST:
             one += other
             groups.update(dict.fromkeys(other, one))
-    panels: list[list[int]] = []
+    blocks: list[list[int]] = []
     for group in sorted({id(group): group for group in groups.values()}.values(), key=len, reverse=True):
-        if room := next((panel for panel in panels if len(panel) + len(group) <= WIDEST), None):
+        if room := next((block for block in blocks if len(block) + len(group) <= WIDEST), None):
             room += group
         else:
-            panels.append(group)
-    return [np.sort(panel) for panel in panels]
+            blocks.append(group)
+    return [np.sort(block) for block in blocks]
 
 
 def with_predictors(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:

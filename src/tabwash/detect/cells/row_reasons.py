@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tabwash.core import text
-from tabwash.core.findings import Cause
+from tabwash.core.findings import EVIDENCE_ROWS, Cause
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import Hit
@@ -15,8 +15,8 @@ from tabwash.detect.cells.decimal_shift import slip_remark
 from tabwash.detect.cells.in_formula import Breach
 from tabwash.detect.series.runs import when
 
-# Rows shown beside a finding, and the rows around it in the file among which they are sought.
-EVIDENCE_ROWS, NEARBY_ROWS = 3, 1_000
+# The rows on either side of a finding among which its evidence is sought.
+NEARBY_ROWS = 1_000
 
 
 @dataclass(eq=False)

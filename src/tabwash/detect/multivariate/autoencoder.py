@@ -84,8 +84,6 @@ class Autoencoder(RowDetector):
         return upper_fence(scores ** (1 / power), least=least) ** power
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
-        if not self.judges_:
-            return []
         losses = zip((msg("training"), msg("validation")), self.loss_curve_.T, strict=True)
         lines: dict[str, np.ndarray] = {name: loss for name, loss in losses if not np.isnan(loss).all()}
         caption = msg("{loss} after each epoch.", loss=self.loss.upper())

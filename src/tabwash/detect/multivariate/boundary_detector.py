@@ -86,11 +86,6 @@ class BoundaryDetector(RowDetector):
 
     def _notes(self, table: Table) -> list[str]:
         if self.judges_ and self.sampled_:
-            return [
-                msg(
-                    "{method} was fitted on {n:,} random rows, since it takes quadratic time.",
-                    method=self._name,
-                    n=self.max_rows,
-                )
-            ]
+            said = {"method": self._name, "n": self.max_rows}
+            return [msg("{method} was fitted on {n:,} random rows, since it takes quadratic time.", **said)]
         return super()._notes(table)

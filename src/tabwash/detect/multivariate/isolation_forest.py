@@ -50,7 +50,7 @@ class IsolationForest(RowDetector):
 
     scores_on_threads = True
 
-    def _fit_table(self, table: Table) -> np.ndarray | None:
+    def _fit_table(self, table: Table) -> None:
         points = self._sample_points(table, max(POOL_ROWS, 4 * self.sample_size))
         self.trees_ = IsolationTrees.fit(
             points,
@@ -63,7 +63,6 @@ class IsolationForest(RowDetector):
         )
         ordered, grains = np.sort(points, axis=0), self.embedding_.grains
         self.low_, self.high_ = -self._upper_edge(-ordered[::-1]) - grains, self._upper_edge(ordered) + grains
-        return None
 
     def _upper_edge(self, ordered: np.ndarray) -> np.ndarray:
         """Each column's highest value that half the trees have seen, and that no gross gap parts from the bulk."""
@@ -91,7 +90,5 @@ class IsolationForest(RowDetector):
         return max(min(upper_fence(scores), HIGHEST_THRESHOLD), near.max(initial=0.5))
 
     def _learned(self) -> pl.DataFrame:
-        if not self.judges_:
-            return super()._learned()
         edges = self.embedding_.in_own_units(np.stack([self.low_, self.high_]))[self.embedding_.numbers]
         return pl.DataFrame({"column": edges.columns, "low": edges.row(0), "high": edges.row(1)})

@@ -78,13 +78,9 @@ class KMeans(RowDetector):
         return 1.0 if self.per_cluster else float(self._measure(np.arange(self.k_), self.reaches_).max())
 
     def _learned(self) -> pl.DataFrame:
-        if not self.judges_:
-            return super()._learned()
         return self.embedding_.in_own_units(self.centres_, {"cluster": np.arange(self.k_), "rows": self.sizes_})
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
-        if not self.judges_:
-            return []
         curve = self.curve_
         if curve is None:
             points = self._sample_points(table, CURVE_ROWS)

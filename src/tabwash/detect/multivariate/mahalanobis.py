@@ -48,6 +48,4 @@ class Mahalanobis(EllipsoidDetector):
         return self.limit_
 
     def _learned(self) -> pl.DataFrame:
-        if not self.judges_:
-            return super()._learned()
         return self.embedding_.in_own_units(self.gaussian_.mean[None], {"point": ["centre"]})

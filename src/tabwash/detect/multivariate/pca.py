@@ -89,8 +89,6 @@ class PCA(EllipsoidDetector):
         return 1.0 if self.method == "two_threshold" else self.limits_[0]
 
     def _learned(self) -> pl.DataFrame:
-        if not self.judges_:
-            return super()._learned()
         return pl.DataFrame(
             {
                 "component": np.arange(1, len(self.eigenvalues_) + 1),
@@ -101,4 +99,4 @@ class PCA(EllipsoidDetector):
         )
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
-        return [TableExhibit(msg("Principal components"), self._learned())] if self.judges_ else []
+        return [TableExhibit(msg("Principal components"), self._learned())]

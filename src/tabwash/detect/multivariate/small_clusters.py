@@ -92,11 +92,9 @@ class SmallClusters(RowDetector):
         return self.limit_
 
     def _learned(self) -> pl.DataFrame:
-        return self.clusters_ if self.judges_ else super()._learned()
+        return self.clusters_
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
-        if not self.judges_:
-            return []
         caption = msg(
             "Among {n:,} rows. A gap over {limit:.3g} is distant.", n=self.clusters_["rows"].sum(), limit=self.limit_
         )

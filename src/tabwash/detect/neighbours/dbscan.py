@@ -119,8 +119,6 @@ class DBSCAN(NeighbourDetector):
         return np.where(labels < len(core), labels, NOISE)
 
     def _exhibits(self, table: Table) -> list[Exhibit]:
-        if not self.judges_:
-            return []
         distances = np.sort(self.core_distances_[self.ids_])
         lines = {msg("core distance"): distances, "eps": np.full(len(distances), self.eps_)}
         caption = msg(

@@ -125,8 +125,6 @@ class NeighbourDetector(RowDetector):
         return max(float(np.exp(upper_fence(np.log(ratios), reach=3))), 1 + scatter)
 
     def _learned(self) -> pl.DataFrame:
-        if not self.judges_:
-            return super()._learned()
         return pl.DataFrame({self.size_name: getattr(self, f"{self.size_name}_"), "threshold": self.threshold_})
 
     def _notes(self, table: Table) -> list[str]:

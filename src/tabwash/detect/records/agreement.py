@@ -48,9 +48,8 @@ def find_dependencies(table: Table, rng: np.random.Generator) -> list[Agreement]
     # Neighbouring rows are alike for other reasons, so the pairs are drawn at random.
     table = table.take(rng.permutation(table.height))
     coded = {name: _codes(table, name) for name in sorted(names, key=lambda name: table.kinds[name] == "number")}
-    names = [name for name, codes in coded.items() if 0 < codes.max() < (codes >= 0).sum() - FEWEST_PAIRS][
-        :MOST_COLUMNS
-    ]
+    repeating = (name for name, codes in coded.items() if 0 < codes.max() < (codes >= 0).sum() - FEWEST_PAIRS)
+    names = list(repeating)[:MOST_COLUMNS]
     if len(names) < 2:
         return []
     codes = np.array([coded[name] for name in names], dtype=np.int32)
@@ -80,9 +79,9 @@ def find_dependencies(table: Table, rng: np.random.Generator) -> list[Agreement]
     disputed = loose & unrivalled & (kappa < SETTLED) & is_coarser
     disputed &= labels[:, None] == np.where(disputed, labels[:, None], np.inf).min(axis=0)
     holds = unrivalled & (firm | ((disputed | (loose & (kappa >= SETTLED))) & ~disputed.any(axis=0)[:, None]))
-    found = []
+    found, weights = [], kappa * pairs
     for column, name in enumerate(names):
-        keys = sorted(np.flatnonzero(holds[:, column]), key=lambda key: -(kappa * pairs)[key, column])
+        keys = sorted(np.flatnonzero(holds[:, column]), key=lambda key: -weights[key, column])
         found += [
             (rank, Agreement(names[key], name, float(kappa[key, column]), float(noise[key, column])))
             for rank, key in enumerate(keys[:KEYS_PER_COLUMN])
@@ -147,10 +146,7 @@ def _implications(table: Table, labels: dict[str, np.ndarray]) -> list[Agreement
             usual = inside.argmax()
             apart = 1 - outside[usual] / max(1, outside.sum())
             noise = 1 - inside[usual] / max(1, inside.sum())
-            if (
-                apart >= 0.5
-                and inside.sum() * apart >= 2 * FEWEST_PAIRS
-                and (kappa := 1 - noise / apart) >= (1 + FIRM) / 2
-            ):
+            is_telling = apart >= 0.5 and inside.sum() * apart >= 2 * FEWEST_PAIRS
+            if is_telling and (kappa := 1 - noise / apart) >= (1 + FIRM) / 2:
                 found.append(Agreement(key, str(name), float(kappa), float(2 * noise), nonzero=True))
     return found

@@ -8,12 +8,12 @@ from rapidfuzz.distance import OSA
 
 from tabwash.base.levels import STORED_ROWS, storable_labels
 from tabwash.base.whole_table import HASH, Sketch, hashed
-from tabwash.core.findings import Cause, Finding
+from tabwash.core.findings import EVIDENCE_ROWS, Cause, Finding
 from tabwash.core.messages import msg
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
 from tabwash.detect.records.agreement import SETTLED, find_dependencies, known_labels
-from tabwash.detect.records.record_check import EVIDENCE_ROWS, SAMPLE_ROWS, RecordCheck, per_cell
+from tabwash.detect.records.record_check import SAMPLE_ROWS, RecordCheck, per_cell
 from tabwash.detect.records.typos import CHARACTERS_PER_EDIT
 
 # A key is a dummy if it has so many values in a column that other keys determine, and none in a third of its rows.
@@ -79,27 +79,28 @@ class Dependency(RecordCheck):
         found = find_dependencies(sample, rng)
         names = {name for one in found for name in (one.key, one.column)}
         storable = {name: storable_labels(sample, name) and storable_labels(table, name) for name in names}
+        labels = {name: known_labels(table, name) for name in names if storable[name]}
         self.dependencies_ = []
         for one in found:
             keys, usual = [NONZERO] if one.nonzero else storable[one.key], {}
             if keys and storable[one.column]:
-                pairs = pl.DataFrame(
-                    {"key": _keys(table, one.key, one.nonzero), "value": known_labels(table, one.column)}
-                )
-                tops = _ranked(pairs.drop_nulls().group_by("key", "value").len("count")).unique("key", keep="first")
+                pairs = pl.DataFrame({"key": _nonzero(table, one.key) if one.nonzero else labels[one.key]})
+                pairs = pairs.with_columns(value=labels[one.column]).drop_nulls()
+                tops = _ranked(pairs.group_by("key", "value").len("count")).unique("key", keep="first")
                 tops = tops.filter(pl.col("key").is_in(keys), pl.col("count") >= STORED_ROWS).sort("key")
                 usual = {key: (value, count) for key, value, count in tops.iter_rows()}
             self.dependencies_.append(FunctionalDependency(*one, usual))
 
     def _sketch(self, table: Table, rows: np.ndarray) -> Sketch:
         present = [one for one in self.dependencies_ if one.key in table.kinds and one.column in table.kinds]
-        labels = {name: known_labels(table, name) for name in {one.column for one in present}}
+        names = {one.column for one in present} | {one.key for one in present if not one.nonzero}
+        labels = {name: known_labels(table, name) for name in names}
         by_key: dict[tuple[str, bool], dict[str, pl.Series]] = defaultdict(dict)
         for one in present:
             by_key[one.key, one.nonzero][str(self.dependencies_.index(one))] = labels[one.column]
         sketch = {}
         for (name, nonzero), columns in by_key.items():
-            keys = labels[name] if name in labels and not nonzero else _keys(table, name, nonzero)
+            keys = _nonzero(table, name) if nonzero else labels[name]
             cells = pl.DataFrame({HASH: hashed(keys.to_frame()), "key": keys, "row": rows, **columns})
             sketch[" ".join(columns)] = cells.drop_nulls("key")
         return sketch
@@ -132,44 +133,24 @@ class Dependency(RecordCheck):
     def _wrong_value(self, breach: _Breach, rows: np.ndarray, votes: int) -> Finding:
         one = breach.dependency
         value, usual = (self._shown(one.column, str(label)) for label in (breach.value, breach.usual))
-        key = self._shown(one.key, breach.key)
-        reason = msg(
-            "{column} is {value}, but {support:,} of {size:,} rows with {key} say {usual}",
-            column=one.column,
-            value=value,
-            support=breach.support,
-            size=breach.size,
-            key=msg("{column} other than 0", column=one.key)
-            if one.nonzero
-            else msg("{key} {value}", key=one.key, value=key),
-            usual=usual,
-        )
+        key = msg("{key} {value}", key=one.key, value=self._shown(one.key, breach.key))
+        said = {"column": one.column, "value": value, "usual": usual, "support": breach.support, "size": breach.size}
+        said["key"] = msg("{column} other than 0", column=one.key) if one.nonzero else key
+        reason = msg("{column} is {value}, but {support:,} of {size:,} rows with {key} say {usual}", **said)
         cause = Cause(one.key, msg("{column} differs among rows with the same {key}", column=one.column, key=one.key))
         # One postcode may serve two towns, or be the wrong cell itself. Overwriting takes a second key, or a slip.
         is_lone = breach.support == breach.size - 1 and self.kinds_[one.column] not in ("number", "time")
         sure = is_lone and one.kappa >= SURE and breach.support >= STORED_ROWS and (votes > 1 or breach.is_slip)
         score = 1 + 2 * breach.support / (breach.size + 1) + sure
-        return Finding(
-            rows,
-            one.column,
-            "dependency",
-            reason,
-            "suspect",
-            score,
-            breach.value,
-            breach.usual,
-            actionable=sure,
-            cause=cause,
-        )
+        facts = (score, breach.value, breach.usual)
+        return Finding(rows, one.column, "dependency", reason, "suspect", *facts, actionable=sure, cause=cause)
 
     def _learned(self) -> pl.DataFrame:
         rows = [(one.column, one.key + " != 0" * one.nonzero, round(one.kappa, 3)) for one in self.dependencies_]
         return pl.DataFrame(rows, schema={"column": pl.String, "key": pl.String, "kappa": pl.Float64}, orient="row")
 
 
-def _keys(table: Table, name: str, nonzero: bool) -> pl.Series:
-    if not nonzero:
-        return known_labels(table, name)
+def _nonzero(table: Table, name: str) -> pl.Series:
     return pl.select(pl.when(table.frame[name].cast(pl.Float64, strict=False) != 0).then(pl.lit(NONZERO))).to_series()
 
 
@@ -242,28 +223,23 @@ def _blamed(breaches: list[_Breach], names: list[str]) -> Iterator[tuple[_Breach
 
 def _wrong_key(breach: _Breach, rows: np.ndarray, votes: int) -> Finding:
     one = breach.dependency
+    said = {"key": one.key, "value": breach.key, "size": breach.size, "column": one.column}
     if breach.usual is None:
         reason = msg(
             "{key} is {value!r}, which looks like a dummy: its {size:,} rows have {n:,} values of {column}, "
             "where others have one",
-            key=one.key,
-            value=breach.key,
-            size=breach.size,
             n=breach.support,
-            column=one.column,
+            **said,
         )
         cause = Cause(breach.key, reason)
     else:
         reason = msg(
             "{key} is {value!r}, but the row differs in {n} columns from the others with that {key}; "
             "{support:,} of {size:,} have {column} {usual!r}",
-            key=one.key,
-            value=breach.key,
             n=votes,
             support=breach.support,
-            size=breach.size,
-            column=one.column,
             usual=breach.usual,
+            **said,
         )
         cause = Cause("", msg("{key} does not fit the rest of the row", key=one.key))
     return Finding(rows, one.key, "dependency", reason, score=1.5, value=breach.key, actionable=False, cause=cause)

@@ -6,12 +6,12 @@ import polars as pl
 from tabwash.base.step import ALL_KINDS
 from tabwash.base.whole_table import HASH, Sketch, WholeTableFinder, hashed, with_twins
 from tabwash.core import text
-from tabwash.core.findings import Cause, Finding
+from tabwash.core.findings import EVIDENCE_ROWS, Cause, Finding
 from tabwash.core.frames import positional
 from tabwash.core.messages import msg
 from tabwash.core.parameters import Probability
 from tabwash.core.table import Table
-from tabwash.detect.records.record_check import EVIDENCE_ROWS, SAMPLE_ROWS
+from tabwash.detect.records.record_check import SAMPLE_ROWS
 
 CHANCE = 0.001
 
@@ -55,19 +55,20 @@ class Duplicates(WholeTableFinder):
     def _reduce(self, sketch: Sketch) -> Sketch:
         if not sketch:
             return {}
-        firsts = with_twins(sketch["rows"]).select("row", first=pl.col("row").min().over(HASH, "check"))
-        return {"repeats": firsts.filter(pl.col("row") != pl.col("first"))}
+        return {"repeats": repeated(with_twins(sketch["rows"]).sort("row"), [HASH, "check"])["row", "first"]}
 
     def _judge(self, sketch: Sketch, height: int) -> list[Finding]:
-        if (
-            not sketch
-            or sketch["repeats"].is_empty()
-            or (self.chance is not None and height * self.match_ >= self.chance)
-        ):
+        is_chance = self.chance is not None and height * self.match_ >= self.chance
+        if not sketch or sketch["repeats"].is_empty() or is_chance:
             return []
         repeats, originals = (column.to_numpy() for column in sketch["repeats"].sort("row"))
         ends = np.flatnonzero((np.diff(repeats) != 1) | ~np.isin(np.diff(originals), [0, 1])) + 1
         return list(map(_finding, np.split(repeats, ends), np.split(originals, ends)))
+
+
+def repeated(lines: pl.DataFrame, by: list[str]) -> pl.DataFrame:
+    """The lines that repeat one above them, by row, with the row of that one as `first`."""
+    return lines.with_columns(first=pl.col("row").first().over(by)).filter(pl.col("row") != pl.col("first")).sort("row")
 
 
 def chance_of_match(frame: pl.DataFrame) -> float:

@@ -11,7 +11,7 @@ from tabwash.core.frames import positional
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.detect.records.conventions import FEWEST_ROWS, is_rare
-from tabwash.detect.records.duplicates import CHANCE, chance_of_match
+from tabwash.detect.records.duplicates import CHANCE, chance_of_match, repeated
 from tabwash.detect.records.placeholder import is_placeholder
 from tabwash.detect.records.record_check import SAMPLE_ROWS, RecordCheck, per_cell, plain_columns
 
@@ -100,26 +100,21 @@ class Key(RecordCheck):
                 findings += self._repeats(name, sketch, reports_twins)
         if reports_twins:
             # A row that repeats its serial number too is a plain duplicate.
-            twins = _later(sketch["twins"].sort("row").unique([HASH, "serial"], keep="first"), [HASH])
+            twins = repeated(sketch["twins"].sort("row").unique([HASH, "serial"], keep="first").sort("row"), [HASH])
             serials = text.listing(self.serials_)
             cause = Cause("serial", msg("rows repeat an earlier one in every column but {serials}", serials=serials))
             for row, first in twins.select("row", "first").iter_rows():
-                distance = text.count(row - first, "row")
-                reason = msg(
-                    "the row repeats the one {distance} earlier in every column but {serials}",
-                    distance=distance,
-                    serials=serials,
-                )
-                findings += per_cell(
-                    Finding(np.array([row]), None, "duplicate", reason, actionable=False, cause=cause), [first]
-                )
+                said = {"distance": text.count(row - first, "row"), "serials": serials}
+                reason = msg("the row repeats the one {distance} earlier in every column but {serials}", **said)
+                found = Finding(np.array([row]), None, "duplicate", reason, actionable=False, cause=cause)
+                findings += per_cell(found, [first])
         return findings
 
     def _declared(self, number: int, sketch: Sketch) -> Iterator[Finding]:
         key = self.declared_[number]
         names, parts = text.listing(key), [f"c{place}" for place in range(len(key))]
         cause = Cause(",".join(key), msg("the key {key} repeats", key=names))
-        for row, first, *cells in _later(sketch[f"key {number}"], parts).select("row", "first", *parts).iter_rows():
+        for row, first, *cells in repeated(sketch[f"key {number}"].sort("row"), parts)["row", "first", *parts].rows():
             reason = msg("{repeat}, but it is a key", repeat=self._repeat(key, cells, row - first))
             found = Finding(np.array([row]), key[0], "key", reason, "error", 10.0, cells[0], cause=cause)
             # Nothing better is known than the value itself, which `replace` must not lose.
@@ -139,9 +134,8 @@ class Key(RecordCheck):
         # Of rows with one serial number, the right one is that which goes on from the row before.
         out_of_step = pl.Series([row in breaks and not _follows(breaks, row) for row in lines["row"]], dtype=pl.Boolean)
         cause = Cause("repeat", msg("{column} repeats, though it is otherwise unique", column=name))
-        for row, first, label in (
-            _later(lines.with_columns(late=out_of_step), ["c0"]).select("row", "first", "c0").iter_rows()
-        ):
+        lines = lines.with_columns(late=out_of_step).sort("late", "row")
+        for row, first, label in repeated(lines, ["c0"])["row", "first", "c0"].rows():
             reason = msg("{repeat}, though it is otherwise unique", repeat=self._repeat([name], [label], row - first))
             found = Finding(np.array([row]), name, "key", reason, score=3.0, value=label, actionable=False, cause=cause)
             found.expected = _between(breaks.get(row - 1), breaks.get(row + 1))
@@ -189,8 +183,7 @@ def _is_nearly_unique(table: Table, name: str) -> bool:
     labels = table.labels(name).drop_nulls()
     if labels.head(SAMPLE_ROWS).n_unique() < DISTINCT * len(labels.head(SAMPLE_ROWS)) or len(labels) < FEWEST_ROWS:
         return False
-    repeated = labels.filter(~labels.is_first_distinct())
-    repeats = int((~is_placeholder(repeated)).sum())
+    repeats = int((~is_placeholder(labels.filter(~labels.is_first_distinct()))).sum())
     # Ids drawn from too few, as local phone numbers are, are bound to repeat.
     some = labels.head(1000)
     possible = np.prod([float(some.str.slice(at, 1).n_unique()) for at in range(20)])
@@ -226,14 +219,6 @@ def _breaks(labels: pl.Series, rows: np.ndarray) -> pl.DataFrame:
     """The rows at which the counting stumbles or the batch is cut, with their neighbours."""
     goes_on = ((_numbers(labels).diff() == 1) & (pl.Series(rows).diff() == 1)).fill_null(False)
     return pl.DataFrame({"row": rows, "label": labels}).filter(~(goes_on & goes_on.shift(-1, fill_value=False)))
-
-
-def _later(lines: pl.DataFrame, by: list[str]) -> pl.DataFrame:
-    """The lines that repeat another, with the row of that one as `first`."""
-    ordered = lines.sort("late", "row") if "late" in lines else lines.sort("row")
-    return (
-        ordered.with_columns(first=pl.col("row").first().over(by)).filter(pl.col("row") != pl.col("first")).sort("row")
-    )
 
 
 def _next(label: str | None) -> str | None:

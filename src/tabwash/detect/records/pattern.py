@@ -4,12 +4,13 @@ import numpy as np
 import polars as pl
 from rapidfuzz.distance import OSA
 
+from tabwash.core import text
 from tabwash.core.findings import Cause, Finding
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.detect.records.formats import ALSO_RIGHT, IS_VALID, fault_of, format_of
 from tabwash.detect.records.placeholder import is_placeholder
-from tabwash.detect.records.record_check import LabelCheck, plain_columns, share_text
+from tabwash.detect.records.record_check import LabelCheck, plain_columns
 from tabwash.detect.records.shapes import IN_USE, Shape, fit_shape, repairs, shapes_of
 from tabwash.detect.records.units import amounts, misspelt_unit
 
@@ -88,7 +89,7 @@ class Pattern(LabelCheck):
             found.score, found.actionable = 2.5, not flaw["rest"]
         else:
             shape = self.shapes_[name]
-            usual = msg("{share} of its values look like {shape}", share=share_text(shape.share), shape=shape.example)
+            usual = msg("{share} of its values look like {shape}", share=text.percent(shape.share), shape=shape.example)
             if shape.share == 1:
                 usual = msg("its values usually look like {shape}", shape=shape.example)
             found.reason = msg("{column} is {label!r}, but {usual}", column=name, label=label, usual=usual)

@@ -1,6 +1,5 @@
 """What the checks of records share: every column is in view, and a wrong cell is a finding of its own."""
 
-import math
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,13 +11,12 @@ import polars as pl
 from tabwash.base.step import ALL_KINDS
 from tabwash.base.whole_table import HASH, Sketch, WholeTableFinder
 from tabwash.core import text
-from tabwash.core.findings import Finding
+from tabwash.core.findings import EVIDENCE_ROWS, Finding
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
 
 # Rows from which a check learns. More would hardly move a share.
 SAMPLE_ROWS = 20_000
-EVIDENCE_ROWS = 3
 # A wider table is a matrix, whose further columns are like the first.
 MOST_COLUMNS = 500
 # One wrong value in more cells than this is a single finding, since nobody would settle them one by one.
@@ -35,11 +33,6 @@ class RecordCheck(WholeTableFinder):
         """A cell in a reason. Text is quoted, so that its spaces show."""
         kind = self.kinds_.get(name, "time")
         return label.removesuffix(".000000") if kind == "time" else label if kind == "number" else text.quoted(label)
-
-
-def share_text(share: float) -> str:
-    """Rounded down, so that 100% means all."""
-    return f"{math.floor(1000 * share + 1e-9) / 10:g}%"
 
 
 def per_cell(found: Finding, evidence: Sequence[int] | None = None) -> list[Finding]:

@@ -12,19 +12,12 @@ from tabwash.base.formula import Formula, Operation
 from tabwash.base.whole_table import Sketch
 from tabwash.core import clock, text
 from tabwash.core.errors import InputError
-from tabwash.core.findings import Cause, Finding
+from tabwash.core.findings import EVIDENCE_ROWS, Cause, Finding
 from tabwash.core.messages import msg
 from tabwash.core.parameters import as_list
 from tabwash.core.table import Table
 from tabwash.detect.records import conventions
-from tabwash.detect.records.record_check import (
-    EVIDENCE_ROWS,
-    SAMPLE_ROWS,
-    RecordCheck,
-    first_rows,
-    per_cell,
-    share_text,
-)
+from tabwash.detect.records.record_check import SAMPLE_ROWS, RecordCheck, first_rows, per_cell
 from tabwash.detect.records.rule_text import parse_rule
 from tabwash.detect.records.rule_values import FALSE, TRUE, evaluate, holds
 from tabwash.numerics import robust
@@ -132,7 +125,7 @@ class Rule(RecordCheck):
         keeping, evidence = int(kept["count"].sum()), first_rows(kept["rows"].explode())
         usual = msg("{n:,} of {known:,} rows have {rule}", n=keeping, known=keeping + breaches.height, rule=order.rule)
         if keeping < max(conventions.FEWEST_DATES - 1, breaches.height):
-            usual = msg("{share} of the fitted rows have {rule}", share=share_text(order.share), rule=order.rule)
+            usual = msg("{share} of the fitted rows have {rule}", share=text.percent(order.share), rule=order.rule)
         cause = Cause(order.earlier, msg("{column} is out of order: {usual}", column=order.later, usual=usual))
         for row, _, later, earlier in breaches.sort("row").iter_rows():
             if not {(row, order.later), (row, order.earlier)} & explained:

@@ -7,12 +7,12 @@ import polars as pl
 
 from tabwash.base.levels import STORED_LABELS, STORED_ROWS, storable_labels
 from tabwash.core import text
-from tabwash.core.findings import Cause, Finding
+from tabwash.core.findings import EVIDENCE_ROWS, Cause, Finding
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.detect.records.litter import LITTER
 from tabwash.detect.records.placeholder import PLACEHOLDER
-from tabwash.detect.records.record_check import EVIDENCE_ROWS, SAMPLE_ROWS, LabelCheck, text_columns
+from tabwash.detect.records.record_check import SAMPLE_ROWS, LabelCheck, text_columns
 from tabwash.detect.records.typos import Meant, find_typos
 from tabwash.detect.records.variants import find_variants
 

@@ -1,8 +1,8 @@
 """The checks of records: declared keys and rules, and those that every table gets."""
 
+from tabwash.core import text
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
-from tabwash.detect.records.record_check import share_text
 from tabwash.detect.records.suggested_rules import suggested_rules
 from tabwash.io import Reading
 from tabwash.recipe.options import Options
@@ -46,6 +46,6 @@ def _conventions(reading: Reading, declared: list[object]) -> StepSpec:
     table = Table(reading.table, dict(reading.profile.kinds))
     if rules := [(rule, share) for rule, share in suggested_rules(table) if rule not in declared]:
         why += ["To make each breach of these an error, remove the # before `rules`, its rules and `]`.", "rules = ["]
-        why += [f"  {toml_value(rule)},  # {share_text(share)} of the rows" for rule, share in rules]
+        why += [f"  {toml_value(rule)},  # {text.percent(share)} of the rows" for rule, share in rules]
         why += ["]"]
     return StepSpec("detect.rule", {"discover": True}, "\n".join(why))
