@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from tabwash.core import text
 from tabwash.core.table import Table
 from tabwash.recipe.outcome import RunResult
 from tabwash.recipe.step_text import parse_step
@@ -22,7 +23,6 @@ def advice(outcome: RunResult) -> Advice:
     """Only where the recipe was made, since that is where it can be changed."""
     if not outcome.learned_here:
         return Advice([], [])
-    from tabwash.core import text
     from tabwash.detect.records.suggested_rules import suggested_rules
     from tabwash.text import suggestions
 

@@ -182,6 +182,29 @@ def test_a_change_of_unit_in_a_log_is_told_from_the_weather():
     assert not causes(weather(200, 1).with_columns((temp / 10).round(2)), fitted)
 
 
+def test_a_change_of_sign_in_a_log_is_told_from_a_frost():
+    def rivers(*days):
+        return stations(*days).with_columns(pl.col("temp") - 8, flow=pl.col("temp") - 8, rssi=pl.col("temp") - 90)
+
+    fitted = Batch(log=True, time="time", by="site").fit(rivers(0, 20))
+    for name, first_day in (("flow", 20), ("rssi", 20), ("rssi", 200)):
+        assert causes(rivers(first_day, 1).with_columns(-pl.col(name)), fitted) == {(name, "sign")}
+    assert not causes(rivers(20, 1).with_columns(-pl.col("temp")), fitted)
+    assert not causes(rivers(200, 1).with_columns(-pl.col("flow")), fitted)
+
+
+def test_a_tenfold_scale_of_series_that_differ_widely():
+    def rivers(first_day, days, factor=1):
+        size = 3 ** pl.col("site").rank("dense")
+        return stations(first_day, days).select("time", "site", flow=(size * pl.col("temp") / 7).round(2) * factor)
+
+    fitted = Batch(log=True, time="time", by="site").fit(rivers(0, 20))
+    for first_day, factor in ((20, 10), (20, 0.1), (200, 10), (200, 0.001)):
+        assert causes(rivers(first_day, 1, factor), fitted) == {("flow", "scale")}
+    flood = rivers(20, 1).with_columns((pl.col("flow") * np.tile(np.geomspace(1, 30, 24), 6)).round(2))
+    assert not causes(rivers(20, 1, 3), fitted) and ("flow", "scale") not in causes(flood, fitted)
+
+
 def test_a_series_that_is_missing_from_one_day_of_daily_rows():
     noon = pl.col("time").dt.hour() == 12
     fitted = Batch(log=True, time="time", by="site").fit(stations(0, 20).filter(noon))

@@ -109,13 +109,14 @@ class Batch(WholeTableFinder):
         sample = sketch["sample"].sort("row")
         sample = sample[_spread(sample["row"].to_numpy())]
         comparisons, wall = {}, sample["wall"].drop_nulls().to_numpy() if "wall" in sample else np.empty(0)
-        days, in_season = len(np.unique(wall // clock.DAY)), coverage.is_in_season(self.coverage_, wall)
+        is_pooled = bool(self.coverage_ and len(self.coverage_.spans) > 1)
+        shared = (len(np.unique(wall // clock.DAY)), coverage.is_in_season(self.coverage_, wall), is_pooled)
         for at, (name, then) in enumerate(self.stats_.items()):
             if f"c{at}" in sample and height:
                 column, kind = sample[f"c{at}"], self.kinds_.get(name, _KEY)
                 now = ColumnStats.of(column, kind, list(then.labels.shares) if then.labels else ())
                 held, values = self.days_held_.get(name, 0), known_values(column, kind)
-                comparisons[name] = Comparison(name, then, now, values, height, self.rows_, held, days, in_season)
+                comparisons[name] = Comparison(name, then, now, values, height, self.rows_, held, *shared)
         return comparisons
 
     def _of_columns(self, comparisons: dict[str, Comparison]) -> dict[str, Change]:
@@ -135,8 +136,8 @@ class Batch(WholeTableFinder):
                 change = breakage.flattened(one) or breakage.rescaled(one, self.log) or relabelled(one)
             if change is None and name in self.by_ and (recoded := relabelled(one)) and recoded.broken:
                 change = recoded
-            if change is None and not self.log and name in by_values:
-                change = breakage.negated(one) or breakage.drifted(one)
+            if change is None and name in by_values:
+                change = breakage.negated(one, self.log) or (None if self.log else breakage.drifted(one))
             if change:
                 changes[name] = change
         return changes

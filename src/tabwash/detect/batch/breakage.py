@@ -24,6 +24,8 @@ STANDARD_ERRORS = 3.5
 OTHER_SCALE, OTHER_UNIT = 10.0, 1.5
 # Of two distributions, the share that must lie apart for a drift to be mentioned or a swap to be looked for.
 APART = 0.3
+# A frost or a thaw may move a temperature so far.
+WEATHER_DEGREES = 30
 # Bounds the pairs that are tried for a swap.
 MOST_MOVED = 60
 
@@ -55,6 +57,8 @@ class Comparison(NamedTuple):
     days: int = 0
     # Whether the fitted table shows what the season allows.
     in_season: bool = False
+    # Whether it is a log of several series.
+    is_pooled: bool = False
 
     @property
     def may_hold(self) -> bool:
@@ -124,7 +128,7 @@ def rescaled(one: Comparison, follows_seasons: bool) -> Change | None:
     is_other = _on_other_scale(then, now, one.height / one.fitted_height, follows_seasons)
     if follows_seasons and not is_other:
         is_other = _converted(one, then, now)
-    if is_other and (in_nearly_all or not in_part):
+    if (is_other and (in_nearly_all or not in_part)) or (one.is_pooled and _all_shifted(one, then, now)):
         reason = msg(
             "{column} seems to be in another unit: its values are about {factor} times those of the fitted file "
             "(typically {now}, against {then})",
@@ -137,14 +141,30 @@ def rescaled(one: Comparison, follows_seasons: bool) -> Change | None:
     return in_part
 
 
-def negated(one: Comparison) -> Change | None:
+def negated(one: Comparison, follows_seasons: bool) -> Change | None:
+    """All values had one sign and now have the other, at their former sizes."""
     then, now = one.then.numbers, one.now.numbers
-    if not (then and now and then.negative.value == 0 and now.quantiles[-1] <= 0 and now.negative.value > 0.5):
+    if not (then and now and then.magnitude.rows) or now.magnitude.rows < max(LEAST_ROWS, len(one.values) / 2):
+        return None
+    was_positive = then.negative.value == 0 and now.quantiles[-1] <= 0
+    if not (was_positive or (then.quantiles[-1] <= 0 < then.negative.value and now.negative.value == 0)):
         return None
     # Mirrored, where a temperature that has only fallen below 0 is not.
-    if len(one.values) < LEAST_ROWS or not then.magnitudes[2] <= now.magnitudes[MEDIAN] <= then.magnitudes[-3]:
+    if not then.magnitudes[2] - NOTICEABLE <= now.magnitudes[MEDIAN] <= then.magnitudes[-3] + NOTICEABLE:
         return None
-    return Change("sign", msg("{column} has changed its sign: it is negative throughout", column=one.name), score=2.0)
+    if follows_seasons and not _is_beyond_weather(one, then):
+        return None
+    reason = msg("{column} has changed its sign: it is negative throughout", column=one.name)
+    if not was_positive:
+        reason = msg("{column} has changed its sign: it is positive throughout", column=one.name)
+    return Change("sign", reason, score=2.0)
+
+
+def _is_beyond_weather(one: Comparison, then: NumberStats) -> bool:
+    """Whether no season could have carried a log's column to the other side of zero."""
+    if Label.of(one.name).is_temperature:
+        return one.in_season and 2 * abs(then.quantiles[MEDIAN]) > WEATHER_DEGREES
+    return one.in_season or bool(np.abs(then.quantiles).min() > np.ptp(then.quantiles))
 
 
 def _on_other_scale(then: NumberStats, now: NumberStats, size_ratio: float, follows_seasons: bool) -> bool:
@@ -183,8 +203,8 @@ def _converted(one: Comparison, then: NumberStats, now: NumberStats) -> bool:
         return False
     ways = []
     if one.in_season and Label.of(one.name).is_temperature:
-        # Around and below freezing, a thaw moves the readings as far.
-        ways = [way for way in TEMPERATURES if abs((way.factor - 1) * then.quantiles[MEDIAN] + way.offset) > 30]
+        middle = then.quantiles[MEDIAN]
+        ways = [way for way in TEMPERATURES if abs((way.factor - 1) * middle + way.offset) > WEATHER_DEGREES]
     elif low > 0 and least > 0:
         power, breadth = round(float(now.magnitudes[MEDIAN] - then.magnitudes[MEDIAN])), np.log10(high / low)
         # Air pressure never moves tenfold. A river does, but a flood leaves the resolution as it was.
@@ -193,6 +213,17 @@ def _converted(one: Comparison, then: NumberStats, now: NumberStats) -> bool:
             ways = [Conversion(10.0**power)]
     margin = max(high - low, NOTICEABLE / 2 * abs(high)) / 2
     return any(low - margin <= (least - zero) / gain and (most - zero) / gain <= high + margin for gain, zero in ways)
+
+
+def _all_shifted(one: Comparison, then: NumberStats, now: NumberStats) -> bool:
+    """Series that differ widely stay within their joint range in another unit, but all move by one power of ten."""
+    shifts = (now.magnitudes - then.magnitudes)[1:-1]
+    power = round(float(np.median(shifts)))
+    # A quantile that falls between two series may leap.
+    is_even = power and (np.abs(shifts - power) < 2 * NOTICEABLE).mean() > 1 - TAKEN
+    # Weather leaves the resolution as it was. Smaller values may have been rounded to it.
+    is_no_weather = now.step >= 3 * then.step if power > 0 else one.in_season or 3 * now.step <= then.step
+    return bool(is_even and is_no_weather and np.ptp(then.magnitudes[1:-1]) > abs(power) / 2)
 
 
 def _strangers(then: NumberStats, magnitudes: np.ndarray, side: float) -> np.ndarray:
