@@ -145,7 +145,7 @@ def _read_sheet(grid: Grid, layout: Layout, options: ReadOptions, name: str) -> 
     assert grid.markup
     shown = Shown(grid.markup, layout, grid.first_column)
     cells, conversions = shown.cells(options)
-    columns = type_columns(cells, Context(options, layout.lines, None, True, durations=shown.durations))
+    columns = type_columns(cells, Context(options, layout.lines, None, True, layouts=shown.formats))
     columns, unfillable = shown.completed(columns, options)
     reading = _assemble(columns, layout.lines, options, name, "xlsx", shown.units | layout.units)
     formats = reading.appearance.number_formats | shown.kept_formats(columns, reading.profile.kinds)

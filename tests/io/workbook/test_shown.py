@@ -169,3 +169,8 @@ def test_decoration_and_another_name_are_no_second_unit(sheet, usual, odd):
 def test_day_zero_is_no_date(sheet):
     found = sheet([*((date(2024, 3, day), "yyyy-mm-dd") for day in range(1, 6)), (0, "yyyy-mm-dd")])
     assert (found.table["x"][-1], found.emptied["old"].to_list()) == (None, ["1900-01-00"])
+
+
+def test_a_point_in_text_may_mark_thousands_but_not_in_a_number(sheet):
+    assert sheet(["1.200,5", "1.531,75", "1.863"]).table["x"].to_list() == [1200.5, 1531.75, 1863]
+    assert sheet(["1,25", "2,5", 1.863]).table["x"].to_list() == [1.25, 2.5, 1.863]

@@ -17,6 +17,7 @@ from tabwash.io.types.numeric_dates import NUMERIC_FORMATS, meaning_of, parse_nu
 from tabwash.io.types.proposals import proposing
 from tabwash.io.types.spellings import ISO_TIME
 from tabwash.io.types.typed import COLUMNS, Context, Note, Typed, first_row, is_enough, is_stray, strays
+from tabwash.io.workbook.number_formats import is_duration
 from tabwash.io.write.table import text_of
 from tabwash.profile import names
 
@@ -44,7 +45,7 @@ def clock_column(cells: pl.Series, sample: pl.Series, context: Context) -> Typed
     options = context.options
     is_named = names.says(names.CLOCK, cells.name) or context.kind_of(cells.name) == "time"
     pinned = options.formats.get(cells.name)
-    if pinned == DURATION_FORMAT or (pinned is None and cells.name in context.durations):
+    if pinned == DURATION_FORMAT or (pinned is None and is_duration(context.layouts.get(cells.name, ""))):
         return _checked(cells, dates.parse_durations(cells), DURATION_FORMAT, context)
     if pinned and not re.match("%[HIT]", pinned):
         return None

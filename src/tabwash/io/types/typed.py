@@ -65,8 +65,8 @@ class Context:
     separator: str | None
     is_workbook: bool
     is_json: bool = False
-    # The columns that a sheet shows as durations.
-    durations: frozenset[str] = frozenset()
+    # By column, a sheet's commonest number format, or @ if it holds text alone.
+    layouts: Mapping[str, str] = field(default_factory=dict)
     # The decimal marks of the fit, unless this file shows that it was saved otherwise.
     marks: Mapping[str, str] = field(default_factory=dict)
     # What the file's other columns show.
@@ -81,7 +81,8 @@ class Context:
 
     def has_own_numbers(self, cells: pl.Series) -> bool:
         """Whether a point is the format's own. A sheet's numbers come without a last zero, so 1.200 was typed."""
-        return self.is_json or (self.is_workbook and not cells.str.contains(r"\.[0-9][0-9]0$").any())
+        has_numbers = self.is_workbook and self.layouts.get(cells.name) != "@"
+        return self.is_json or (has_numbers and not cells.str.contains(r"\.[0-9][0-9]0$").any())
 
     @property
     def is_file(self) -> bool:

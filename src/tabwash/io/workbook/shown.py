@@ -60,10 +60,6 @@ class Shown:
         """The columns whose cells are shown in several units."""
         return {name for name, special in self._by_column(self.markup.special) if _several_units(special)}
 
-    @property
-    def durations(self) -> frozenset[str]:
-        return frozenset(name for name, layout in self.formats.items() if number_formats.is_duration(layout))
-
     def cells(self, options: ReadOptions) -> tuple[pl.DataFrame, list[Conversion]]:
         """A column that is pinned as numbers without a unit keeps the stored ones, as it had them at the fit."""
         columns, conversions = self.layout.cells.to_dict(), []
