@@ -245,7 +245,8 @@ def _verified(columns: Columns, powers: dict[str, float], product: bool, known: 
     plain = np.log(float(f"{np.exp(np.clip(constant, -700, 700)):.3g}")) if product else np.round(constant) + 0.0
     rounding = np.array([0.0 if (n := robust.decimals(column)) is None else 0.505 * 10.0**-n for column in values.T])
     # Whole numbers are counts, and exact, if their rounding would blunt the equation.
-    for slack in (rounding, np.append(rounding[0], np.where(rounding[1:] > 0.5, 0, rounding[1:]))):
+    exact = np.where(rounding > 0.5, 0, rounding)
+    for slack in (rounding, np.append(rounding[0], exact[1:]) if product or exact.any() else exact):
         for offset in (plain, constant):
             equation = Equation(result, Formula(sources, np.append(slopes, offset), product), slack, may_be_open)
             blur = np.median(equation.tolerance(complete, values[rows, 0]) / (values[rows, 0] if product else 1))

@@ -24,6 +24,7 @@ def formulas(frame):
         ({"a": A, "rare": RARE, "b": B, "total": A + B + RARE}, "total = a + rare + b"),
         ({"cost": A, "sales": B, "profit": B - A}, "profit = sales - cost"),
         ({"a": A / 10, "b": B / 10, "rest": 100 - (A + B) / 10}, "rest = 100 - a - b"),
+        ({"a": COUNT, "b": COUNT[::-1] // 2, "marks": COUNT + COUNT[::-1] // 2}, "marks = a + b"),
         ({"count": COUNT, "price": A, "amount": COUNT * A}, "amount = count × price"),
         ({"cm": A, "kg": B, "bmi": 1e4 * B / A**2}, "bmi = 10000 × kg / cm²"),
     ],
