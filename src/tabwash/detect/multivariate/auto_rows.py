@@ -93,11 +93,11 @@ class AutoRows(RowDetector, FollowsDrift):
 
     def _blame(self, points: np.ndarray) -> np.ndarray:
         weights, size = super()._blame(points), len(self.embedding_.numbers)
-        # Labels only rank. Where several numbers together make a flag, the score hardly falls without one of them.
-        rows = np.flatnonzero((weights.argmax(axis=1) >= size) & (self._score(points) > 1))
-        weights[rows] = oddness(self.embedding_, points[rows], self._expected(points[rows]))
-        weights[rows, size:] = 0
-        return weights
+        odd = oddness(self.embedding_, points, self._expected(points))
+        odd[:, size:] = 0
+        # Where several numbers make a flag, the score falls less without one of them than without a bystander.
+        is_bystander = 2 * odd[np.arange(len(odd)), weights.argmax(axis=1)] < odd.max(axis=1)
+        return np.where((is_bystander & (self._score(points) > 1))[:, None], odd, weights)
 
     def _embed(self, table: Table) -> np.ndarray:
         # The ensemble judges a row on its known cells.
