@@ -57,15 +57,12 @@ class Batch(WholeTableFinder):
         sample = table.take(_spread(np.arange(table.height)))
         self.rows_ = table.height
         keys = dict.fromkeys([*table.time, *table.by], _KEY)
-        self.stats_ = {
-            name: ColumnStats.of(
-                sample.frame[name],
-                kind,
-                storable_labels(sample, name) if kind == "category" or name in table.by else (),
-                int(table.frame[name].drop_nulls().rle().struct.field("len").to_numpy().max(initial=0)),
-            )
-            for name, kind in (_compared(table) | keys).items()
-        }
+        self.stats_ = {}
+        for name, kind in (_compared(table) | keys).items():
+            named = storable_labels(sample, name) if kind == "category" or name in table.by else ()
+            longest = int(table.frame[name].drop_nulls().rle().struct.field("len").to_numpy().max(initial=0))
+            column = sample.frame[name]
+            self.stats_[name] = ColumnStats.of(column, known_values(column, kind), named, longest)
         self.days_held_ = coverage.days_held(sample, list(_compared(table)))
         copies = _copies(self._hashes(table))
         self.distinct_ = table.height - int((copies - 1).sum())
@@ -113,9 +110,8 @@ class Batch(WholeTableFinder):
         shared = (len(np.unique(wall // clock.DAY)), coverage.is_in_season(self.coverage_, wall), is_pooled)
         for at, (name, then) in enumerate(self.stats_.items()):
             if f"c{at}" in sample and height:
-                column, kind = sample[f"c{at}"], self.kinds_.get(name, _KEY)
-                now = ColumnStats.of(column, kind, list(then.labels.shares) if then.labels else ())
-                held, values = self.days_held_.get(name, 0), known_values(column, kind)
+                held, values = self.days_held_.get(name, 0), known_values(sample[f"c{at}"], self.kinds_.get(name, _KEY))
+                now = ColumnStats.of(sample[f"c{at}"], values, list(then.labels.shares) if then.labels else ())
                 comparisons[name] = Comparison(name, then, now, values, height, self.rows_, held, *shared)
         return comparisons
 
@@ -124,11 +120,8 @@ class Batch(WholeTableFinder):
         by_values = {name: one for name, one in comparisons.items() if name in self.kinds_ and not one.is_calendar}
         for pair in breakage.swaps(by_values):
             for name, other in (pair, pair[::-1]):
-                reason = msg(
-                    "{column} seems swapped with {other}: each has the values that the other had",
-                    column=name,
-                    other=other,
-                )
+                said = {"column": name, "other": other}
+                reason = msg("{column} seems swapped with {other}: each has the values that the other had", **said)
                 changes[name] = Change("swapped", reason, score=3.0)
         for name, one in comparisons.items():
             change = changes.get(name) or breakage.emptied(one)
@@ -144,11 +137,8 @@ class Batch(WholeTableFinder):
 
     def _of_table(self, sketch: Sketch, height: int) -> Iterator[tuple[str | None, Change]]:
         if height < (self.min_rows or 1):
-            reason = msg(
-                "the table has {rows}, but should have at least {least:,}",
-                rows=text.count(height, "row"),
-                least=self.min_rows or 1,
-            )
+            sizes = {"rows": text.count(height, "row"), "least": self.min_rows or 1}
+            reason = msg("the table has {rows}, but should have at least {least:,}", **sizes)
             yield None, Change("size", reason, score=3.0)
         if not height:
             return
@@ -157,11 +147,8 @@ class Batch(WholeTableFinder):
             REPEATED * (1 - usual) if usual > breakage.NOTICEABLE**2 else breakage.NOTICEABLE,
             breakage.STANDARD_ERRORS * np.sqrt(usual * (1 - usual) / height),
         ):
-            reason = msg(
-                "{now} of the rows repeat another; the fitted file suggests {then}",
-                now=text.percent(repeats / height),
-                then=text.percent(usual),
-            )
+            shares = {"now": text.percent(repeats / height), "then": text.percent(usual)}
+            reason = msg("{now} of the rows repeat another; the fitted file suggests {then}", **shares)
             yield None, Change("repeated", reason, score=2.0)
         if self.coverage_ and "series" in sketch and sketch["series"].height:
             series = coverage.merged(sketch["series"])

@@ -119,8 +119,8 @@ class ColumnStats(Record):
     labels: LabelStats | None
 
     @classmethod
-    def of(cls, column: pl.Series, kind: str, named: Sequence[str] = (), longest_run: int = 0) -> "ColumnStats":
-        known = known_values(column, kind)
+    def of(cls, column: pl.Series, known: pl.Series, named: Sequence[str], longest_run: int = 0) -> "ColumnStats":
+        """From a column and its `known_values`."""
         blank = Mean.of(column.is_null().to_numpy())
         if not len(known):
             return cls(blank, 0.0, longest_run, None, None)
@@ -128,7 +128,7 @@ class ColumnStats(Record):
             blank,
             float(known.unique_counts().to_numpy().max() / len(known)),
             longest_run,
-            NumberStats.of(known.to_numpy()) if kind == "number" and known.dtype == pl.Float64 else None,
+            NumberStats.of(known.to_numpy()) if known.dtype == pl.Float64 else None,
             LabelStats.of(known, named) if known.dtype == pl.String else None,
         )
 
