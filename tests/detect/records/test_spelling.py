@@ -20,6 +20,8 @@ def column(common, *rare):
         ("Male", "Mael"),
         ("Yes", "Yess"),
         ("A1", "Ａ１"),
+        ("AB21 XYC", "AB21XYC"),
+        ("高一(1)班", "高一1班"),
         ("北京", "北\u3000京"),
         ("北京", "北京市"),
         ("华信科技有限公司", "华信科技有限公"),
@@ -37,7 +39,8 @@ def test_a_near_spelling_is_replaced_by_the_common_label(common, variant):
 @pytest.mark.parametrize(
     "pair",
     ["A1,A2", "GLQ,ALQ", "Type A,Type B", "Grade II,Grade III", "RRAn,RRNn", "GasA,GasW", "Twnhs,TwnhsE", "No,Not",
-     "Sensor 11,Sensor 12", "湖南,湖北", "北京市东城区,北京市西城区", "Male,Female", "1-2,12", "A+,A-", "Fair,Fairly"],
+     "Sensor 11,Sensor 12", "湖南,湖北", "北京市东城区,北京市西城区", "Male,Female", "1-2,12", "A+,A-", "Fair,Fairly",
+     "1(2),12"],
 )  # fmt: skip
 def test_distinct_codes_and_words_are_left_alone(pair):
     frame = column(*pair.split(","))
@@ -105,3 +108,17 @@ def test_a_typo_in_a_short_list_is_proposed():
     frame = pl.DataFrame({"city": ["Birmingham", "Chicago", "Cambridge", "Denver", "Portland"] * 4 + ["Birmingam"]})
     (found,) = Spelling().fit(frame).run(frame).findings
     assert (found.expected, found.actionable) == ("Birmingham", False)
+
+
+@pytest.mark.parametrize("labels", ["汉族,回族,满族,汉", "Kent County,Cook County,Lake County,Kent"])
+def test_a_label_without_the_ending_that_the_others_share(labels):
+    *common, short = labels.split(",")
+    frame = pl.DataFrame({"label": common * 20 + [short]})
+    (found,) = Spelling().fit(frame).run(frame).findings
+    assert (found.value, found.expected, found.actionable) == (short, common[0], False)
+
+
+def test_a_typo_of_a_common_town_among_many_rare_ones():
+    towns = ["".join(letters) for letters in np.random.default_rng(0).choice(list("bdeiklmnorsu"), (200, 8))]
+    frame = pl.DataFrame({"town": towns + ["Silver Spring"] * 12 + ["Silver pring"]})
+    assert Spelling().fit(frame).detect(frame).select("value", "expected").rows() == [("Silver pring", "Silver Spring")]

@@ -1,5 +1,6 @@
 """Typos by edit distance: rare labels beside a much commoner one."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -67,6 +68,11 @@ def find_typos(counts: dict[str, int]) -> dict[str, Meant]:
         is_lone = counts[label] <= max(1, 0.1 * typical) and counts[label] - 1 <= TYPO_SHARE * counts[common]
         return bool(is_lone and min(typical, counts[common]) >= 2 * FEWEST_COMMON)
 
+    def is_sparse(common: str) -> bool:
+        """In a short list, or beside a long label that is common, no other lies so close by chance."""
+        is_long = len(common) > LONG_LABEL and counts[common] >= 2 * FEWEST_COMMON and by_chance < TYPO_SHARE
+        return len(labels) < FEWEST_CROWD or is_long
+
     typos = {}
     for label, ((distance, common, edit), *others) in near.items():
         is_alone = not others or others[0].distance > distance
@@ -78,14 +84,21 @@ def find_typos(counts: dict[str, int]) -> dict[str, Meant]:
         elif attracts_typos and (edit == "slip" or counts[label] - 1 <= 2 * TYPO_SHARE * counts[common]):
             is_clear = is_closed and is_alone and distance == 1
             typos[label] = Meant(common, "typo", is_clear and is_wordy(common) and is_no_word(label, common, 4))
-        elif is_alone and len(labels) < FEWEST_CROWD and counts[label] == 1 and _is_plain_slip(label, common):
-            # In a short list no label is common, but neither do two lie so close by chance.
+        elif is_alone and counts[label] == 1 and is_sparse(common) and _is_plain_slip(label, common):
             typos[label] = Meant(common, "typo", False)
     if 2 * strays <= len(labels) + len(typos):
-        for label in labels:
-            if (stem := label.rpartition(" ")[0]) in counts and label not in typos and stands_out(label, stem):
-                typos[label] = Meant(stem, "suffix", False)
+        ending = _shared_ending(sound)
+        for label in (label for label in labels if label not in typos):
+            for common, why in ((label.rpartition(" ")[0], "suffix"), (label + ending, "synonym")):
+                if common in counts and common != label and stands_out(label, common):
+                    typos[label] = Meant(common, why, False)
     return typos
+
+
+def _shared_ending(labels: list[str]) -> str:
+    """The last word, or Chinese character, that most labels have, and so can do without: County, 区, 族."""
+    endings = Counter(found[0] for label in labels if (found := re.search(r"(?<=.)([一-鿿]| \w{3,})$", label)))
+    return next((ending for ending, count in endings.items() if count > max(1, len(labels) / 2)), "")
 
 
 def _is_plain_slip(label: str, common: str) -> bool:

@@ -16,8 +16,10 @@ _ANSWERS = (
     ("m male man 男 男性 男士 男生", "f female woman 女 女性 女士 女生"),
     ("y yes true t 1 是", "n no false f 0 否"),
 )
-# A closing stop, and spacing. Between digits, a space or hyphen may be a sign or a range.
-_IGNORED = re.compile(r"(?<=\w\w)[.:!。]+$|(?<=[^\W\d_])[\s_-]+(?=\w)|(?<=[^\w\s])\s+|\s(?=[^\w\s])")
+# A closing stop, spacing, and brackets inside a word. Between digits, these may be a sign or a range.
+_IGNORED = re.compile(
+    r"(?<=\w\w)[.:!。]+$|(?<=[^\W\d_])[\s_(-]+(?=\w)|(?<=\w)[\s)]+(?=[^\W\d_])|(?<=[^\w\s])\s+|\s(?=[^\w\s])"
+)
 
 
 def fingerprint(label: str) -> str:
