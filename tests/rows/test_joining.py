@@ -62,8 +62,6 @@ def test_replay_keeps_the_names_of_the_fit():
     names = side_by_side([log("a.csv", [0, 1], x=1), log("b.csv", [0, 1], x=2)]).names
     again = side_by_side([log("july_a.csv", [0, 1], x=1), log("july_b.csv", [0, 1], x=2)], names)
     assert again.table.columns == ["time", "x_a", "x_b"]
-    with pytest.raises(InputError, match="joins 2 files, not 3"):
-        side_by_side([log("a.csv", [0], x=1)] * 3, names)
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,17 @@ def test_a_log_with_one_time_for_each_visit_and_names_without_their_unit():
     assert worst(Drift(visits, time="time").fit_transform(log(FOULING, "cond (µS/cm)")), "cond (µS/cm)") < 1
 
 
+@pytest.mark.parametrize(
+    "names", [("校准前", "校准后"), ("修正前", "修正后"), ("换膜前读数", "换膜后读数"), ("cond_before", "cond_after")]
+)
+def test_the_readings_before_and_after_are_known_as_a_pair(names):
+    others = {"当前电压": 12.1, "最后电压": 3.3}
+    visits = [{"start": VISITS[0][0], "end": VISITS[0][1], **others, **dict(zip(names, (400, 407), strict=True))}]
+    assert Drift(visits, time="time").fit(log(0)).learned()["error before"].item() == -7
+    alone = [{"start": VISITS[0][0], "end": VISITS[0][1], **others}]
+    assert Drift(alone, time="time").fit(log(0)).learned()["error before"].item() == 0
+
+
 def test_each_move_of_a_gauge_can_be_taken_for_an_offset():
     moved = log(10 * (ROWS > 1000) + 15 * (ROWS > 2000))
     assert worst(Drift(VISITS, correct="offset", time="time").fit_transform(moved)) < 1

@@ -43,6 +43,7 @@ def read_joined(parts: Parts, options: ReadOptions, sheet: str | None) -> Join:
     from tabwash.rows.joining import Log, side_by_side
 
     pinned = options.joined or None
+    # A reference that came last may be left out on replay.
     if not (0 < len(parts.items) <= len(pinned) if pinned else len(parts.items) > 1):
         wanted = (
             f"The recipe joins {len(pinned)} files, in the order of the fit" if pinned else "--join needs two files"

@@ -8,7 +8,7 @@ import numpy as np
 
 from tabwash.base.per_column import PerColumn
 from tabwash.base.step import TimeStep
-from tabwash.core.clock import Series, usual_step
+from tabwash.core.clock import Series
 from tabwash.core.errors import InputError
 from tabwash.core.parameters import NonNegative, Share, Within
 from tabwash.core.table import Table
@@ -96,7 +96,7 @@ def fit_rhythm(table: Table, name: str, period: int | None) -> tuple[seasons.Pac
 
 def spells(series: Series, window: int) -> list[slice]:
     """The stretches of a series between pauses that a window should not reach across."""
-    longest = max(2 * window, LONGEST_PAUSE) * usual_step(np.diff(series.seconds))[0]
+    longest = max(2 * window, LONGEST_PAUSE) * series.step
     edges = [0, *(np.flatnonzero(np.diff(series.seconds) > longest) + 1), len(series.rows)]
     return list(map(slice, edges, edges[1:]))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -28,6 +29,10 @@ class Series:
     seconds: np.ndarray
     # Seconds since 1970 on the local wall clock, for the time of day. None unless the time is a date.
     wall: np.ndarray | None = None
+
+    @cached_property
+    def step(self) -> float:
+        return usual_step(np.diff(self.seconds))[0]
 
 
 def stamps(frame: pl.DataFrame, names: Sequence[str]) -> pl.Series:

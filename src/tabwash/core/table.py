@@ -90,6 +90,11 @@ class Table:
     def stamps(self) -> pl.Series | None:
         return clock.stamps(self.frame, self.time) if self.time else None
 
+    @property
+    def zone(self) -> str | None:
+        """None where the stamps state no time zone, so that daylight saving may show in them."""
+        return None if self.stamps is None else getattr(self.stamps.dtype, "time_zone", None)
+
     @cached_property
     def groups(self) -> dict[str, np.ndarray]:
         return clock.groups(self.frame, self.by)

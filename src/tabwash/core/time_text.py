@@ -2,9 +2,12 @@
 
 import datetime
 
+import polars as pl
+
 from tabwash.core import text
 from tabwash.core.clock import DAY, HOUR, YEAR
-from tabwash.core.messages import plural
+from tabwash.core.messages import msg, plural
+from tabwash.core.table import Table
 
 _UNITS = (YEAR, DAY, HOUR, 60, 1)
 
@@ -15,6 +18,18 @@ def moment(stamp: object) -> str:
         return text.cell(stamp) or ""
     written = stamp.replace(tzinfo=None).isoformat(" ")
     return written.rstrip("0") if stamp.microsecond else written.removesuffix(":00").removesuffix(" 00:00")
+
+
+def when(table: Table, row: int) -> str:
+    """A row's time, or else its number."""
+    if table.stamps is None:
+        return msg("row {row}", row=int(row))
+    if table.frame.schema[table.time[0]] == pl.Time:
+        return str(table.frame[table.time[0]][int(row)])
+    written = moment(table.stamps[int(row)])
+    # Midnight is a time like any other unless the rows around it are whole days too.
+    timed = any(" " in moment(stamp) for stamp in table.stamps[max(row - 2, 0) : row + 3])
+    return f"{written} 00:00" if timed and " " not in written else written
 
 
 def duration(seconds: float) -> str:

@@ -9,6 +9,8 @@ from tabwash.core.sampling import stride, thinned
 # A normal distribution's interquartile range and median absolute deviation, in standard deviations.
 IQR_PER_SIGMA = 1.3489795003921634
 MAD_PER_SIGMA = 0.6744897501960817
+# Nine tenths of normal errors lie within this many standard deviations.
+NORMAL_90 = 1.6448536269514722
 
 # A column that needs more decimals is taken to use a float's full precision.
 MOST_DECIMALS = 10

@@ -50,7 +50,7 @@ def side_by_side(logs: Sequence[Log], names: Sequence[Mapping[str, str]] | None 
     >>> side_by_side([Log("a.csv", a, ["t"], []), Log("b.csv", b, ["t"], [])]).table.to_dict(as_series=False)
     {'t': [0, 10, 20], 'x_a': [1, 2, 3], 'x_b': [7, None, 8]}
     """
-    _check(logs, names)
+    _check(logs)
     logs, places = zip(*map(_without_copies, logs), strict=True)
     time, by = logs[0].time[0] if len(logs[0].time) == 1 else "time", logs[0].by
     stamps, assumptions = _on_one_clock(logs)
@@ -100,10 +100,7 @@ class _Clock:
         return time_text.duration(ticks / _MICROSECONDS) if self.is_dated else text.about(ticks)
 
 
-def _check(logs: Sequence[Log], names: Sequence[Mapping[str, str]] | None) -> None:
-    # A reference that came last may be left out on replay.
-    if names is not None and len(names) < len(logs):
-        raise InputError(f"The recipe joins {len(names)} files, not {len(logs)}. Give them in the order of the fit.")
+def _check(logs: Sequence[Log]) -> None:
     for log in logs:
         if not log.time:
             raise InputError(f"--join needs a time in each file, and found none in {log.name}. Name it with --time.")

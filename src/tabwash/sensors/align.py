@@ -58,15 +58,14 @@ class Align(Bank, TimeStep, Transformer):
         outputs = {}
         for place, name in enumerate(table.columns):
             values = table.values(name)
-            turn, moved = table.quantity(name).turn, values.copy()
+            turn, moved, signed = table.quantity(name).turn, values.copy(), bool((values < 0).any())
             for series in table.series:
                 lag, own = self._state(series.key)[place], values[series.rows]
                 if (known := ~np.isnan(own)).any():
                     # Rounded, so that 0.1 + 0.2 seconds finds the reading at 0.3.
                     times, wanted = np.round(series.seconds[known], 9), np.round(series.seconds + lag, 9)
                     found = bracket(times, wanted, self.max_gap).linear(angles.unwrapped(own[known], turn))
-                    found = angles.wrapped(found, turn, bool((values < 0).any()))
-                    moved[series.rows] = np.where(known & (lag == 0), own, found)
+                    moved[series.rows] = np.where(known & (lag == 0), own, angles.wrapped(found, turn, signed))
             if not np.array_equal(moved, values, equal_nan=True):
                 outputs[name] = [pl.Series(name, moved)]
         return self._replace(table.frame, outputs)

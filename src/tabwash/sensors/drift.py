@@ -1,4 +1,3 @@
-from collections.abc import Iterator
 from dataclasses import KW_ONLY, replace
 from typing import Any, Literal
 
@@ -6,6 +5,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.base import TimeStep, Transformer
+from tabwash.base.per_series import times_of
 from tabwash.core import text
 from tabwash.core.effect import CellReason, Effect
 from tabwash.core.errors import InputError
@@ -18,13 +18,15 @@ from tabwash.core.table import Table
 from tabwash.numerics import angles, robust
 from tabwash.numerics.unskew import logarithm
 from tabwash.sensors import charts
-from tabwash.sensors.jumps import UNKNOWN, jump_at, widened
-from tabwash.sensors.maintenance import Visits, moments, visits_in
+from tabwash.sensors.jumps import jumps_at, widened
+from tabwash.sensors.maintenance import Visits, visits_in
 
 # A jump counts from this many times the error with which it is known.
 CLEAR = 3.5
 # Two jumps undo each other if what is left of them is within their errors, or this share.
 UNDONE = 0.1
+# One sensor's visits: their starts, their ends, and the log's numbers by role.
+_Merged = tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]
 
 
 class ErrorCurve(Record):
@@ -89,26 +91,19 @@ class Drift(TimeStep, Transformer):
         settle = parse_rule(self.settle).seconds if isinstance(self.settle, str) else self.settle
         self.is_dated_ = table.timeline.wall is not None
         self.curves_: dict[str, dict[str, ErrorCurve]] = {series.key: {} for series in table.series}
-        for name in table.columns:
-            values = table.values(name)
-            for series in table.series:
-                if len(own := visits.concerning(name, table, int(series.rows[0]))):
-                    readings = moments(table, series), values[series.rows]
-                    self.curves_[series.key][name] = self._curve(table, name, *readings, visits, own, settle)
+        columns = {name: table.values(name) for name in table.columns}
+        to_sensor = {name: visits.to_sensor(name) for name in table.columns}
+        for series in table.series:
+            to_series, times = visits.to_series(table, int(series.rows[0])), times_of(table, series)
+            for name, values in columns.items():
+                if len(own := np.flatnonzero(to_series & to_sensor[name])):
+                    curve = self._curve(table, name, times, values[series.rows], _merged(visits, own, settle))
+                    self.curves_[series.key][name] = curve
 
-    def _curve(
-        self,
-        table: Table,
-        name: str,
-        times: np.ndarray,
-        values: np.ndarray,
-        visits: Visits,
-        own: np.ndarray,
-        settle: float,
-    ) -> ErrorCurve:
+    def _curve(self, table: Table, name: str, times: np.ndarray, values: np.ndarray, visits: _Merged) -> ErrorCurve:
         quantity = table.quantity(name)
         scales = quantity.nightly_zero if self.effect is None else self.effect == "multiplicative"
-        starts, ends, told = _merged(visits, own, settle)
+        starts, ends, told = visits
         if quantity.is_continuous and not (quantity.turn or quantity.nightly_zero):
             starts, ends = widened(times[~np.isnan(values)], robust.known(values), starts, ends)
         none = np.zeros(len(starts))
@@ -121,22 +116,13 @@ class Drift(TimeStep, Transformer):
             values = logarithm(values, np.nanmax(values, initial=0) / 20)
             told["after"] = np.where(np.isnan(told["after"]), told["before"] + told["jump"], told["after"])
             told = {role: logarithm(numbers) for role, numbers in told.items()} | {"jump": none * np.nan}
-        times, values = times[~np.isnan(values)], robust.known(values)
-        stretch, places = np.searchsorted(starts, times), np.searchsorted(times, starts)
-        # Of visits with no reading between them, the first takes the jump.
-        is_first = np.diff(places, prepend=-1) > 0
-        measured = [
-            jump_at(times, values, stretch, at) if first else UNKNOWN
-            for at, first in zip(places, is_first, strict=True)
-        ]
-        before, jumps, errors = np.array(measured).T
+        before, jumps, errors = np.array(jumps_at(times[~np.isnan(values)], robust.known(values), starts)).T
         given = np.where(np.isnan(told["jump"]), told["after"] - told["before"], told["jump"])
         # Without a clear jump, the best guess of the level is half-way.
         is_clear = np.abs(jumps) > CLEAR * errors
         before = np.where(np.isnan(told["before"]), before + jumps / 2 * ~is_clear, told["before"])
         jumps = np.where(np.isnan(given), np.where(is_clear, jumps, 0), given)
-        off = before - told["reference"]
-        off = angles.wrapped(off, quantity.turn, signed=True)
+        off = angles.wrapped(before - told["reference"], quantity.turn, signed=True)
         found, left = self._errors(jumps, np.where(np.isnan(given), errors, 0), off)
         return replace(blank, found=found, left=left)
 
@@ -157,20 +143,17 @@ class Drift(TimeStep, Transformer):
             standing = left[visit] = found[visit] + jump
         return found, left
 
-    def _each(self, table: Table, name: str) -> Iterator[tuple[np.ndarray, np.ndarray, ErrorCurve]]:
-        for series in table.series:
-            if curve := self.curves_.get(series.key, {}).get(name):
-                yield series.rows, moments(table, series), curve
-
     def _transform(self, table: Table) -> pl.DataFrame:
         outputs = {}
         for name in table.columns:
             old, quantity = table.values(name), table.quantity(name)
             new, places = old.copy(), robust.decimals(np.array([quantity.resolution])) if quantity.resolution else None
-            for rows, times, curve in self._each(table, name):
+            signed = bool((old < 0).any())
+            for series in (series for series in table.series if name in self.curves_.get(series.key, {})):
+                rows, times, curve = series.rows, times_of(table, series), self.curves_[series.key][name]
                 error = curve.at(times)
                 corrected = old[rows] * np.exp(-error) if curve.scales else old[rows] - error
-                corrected = angles.wrapped(corrected, quantity.turn, bool((old < 0).any()))
+                corrected = angles.wrapped(corrected, quantity.turn, signed)
                 # A correction adds no digits to what the sensor records.
                 corrected = np.where(error == 0, old[rows], robust.to_decimals(corrected, places))
                 new[rows] = np.where(curve.during(times), np.nan, corrected)
@@ -195,11 +178,8 @@ class Drift(TimeStep, Transformer):
 
     def _summary(self, table: Table, frame: pl.DataFrame, name: str) -> str:
         blanked = frame[name].null_count() - table.frame[name].null_count()
-        moved = np.abs(
-            angles.wrapped(
-                frame[name].cast(pl.Float64).to_numpy() - table.values(name), table.quantity(name).turn, True
-            )
-        )
+        moved = frame[name].cast(pl.Float64).to_numpy() - table.values(name)
+        moved = np.abs(angles.wrapped(moved, table.quantity(name).turn, signed=True))
         return text.clauses(
             msg("{readings} taken during visits blanked", readings=text.count(blanked, "reading")),
             msg(
@@ -236,8 +216,9 @@ class Drift(TimeStep, Transformer):
         return [TableExhibit(msg("The error at each visit"), self._learned()), *shown]
 
 
-def _merged(visits: Visits, own: np.ndarray, settle: float) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
+def _merged(visits: Visits, own: np.ndarray, settle: float) -> _Merged:
     """Visits that overlap are one, and their lines may each hold some of its numbers."""
+    own = own[np.argsort(visits.starts[own], kind="stable")]
     starts, ends = visits.starts[own], np.maximum.accumulate(visits.ends[own] + settle)
     firsts = np.flatnonzero(np.append(True, starts[1:] > ends[:-1]))
     told = {role: np.fmax.reduceat(numbers[own], firsts) for role, numbers in visits.numbers.items()}

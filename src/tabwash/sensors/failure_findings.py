@@ -28,10 +28,7 @@ def failure_findings(table: Table, readings: np.ndarray, weights: np.ndarray) ->
 
 
 def _failure(table: Table, name: str, rows: np.ndarray) -> Finding:
-    first, last = (
-        msg("row {row}", row=int(r)) if table.stamps is None else time_text.moment(table.stamps[int(r)])
-        for r in rows[[0, -1]]
-    )
+    first, last = (time_text.when(table, row) for row in rows[[0, -1]])
     reason = msg(
         "{column} stands still or disagrees with the other sensors in {n:,} readings from {first} to {last}, "
         "which were left out of the fusion",

@@ -1,5 +1,6 @@
 """The jump in a series across a pause, by regression discontinuity: one local polynomial and a step."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,6 @@ PLACEBOS = 300
 STRAY = 5.0
 # The readings on either side over which a jump must last.
 LASTING = 200
-_NORMAL_90 = 1.645
 
 
 class Jump(NamedTuple):
@@ -29,8 +29,18 @@ class Jump(NamedTuple):
 UNKNOWN = Jump(np.nan, np.nan, np.inf)
 
 
-def jump_at(times: np.ndarray, values: np.ndarray, stretch: np.ndarray, at: int) -> Jump:
-    """Between the known readings `at - 1` and `at`. `stretch` numbers the stretches between visits, in order."""
+def jumps_at(times: np.ndarray, values: np.ndarray, starts: np.ndarray) -> list[Jump]:
+    """At each visit, in known readings. Of visits with no reading between them, the first takes the jump."""
+    stretch, places = np.searchsorted(starts, times), np.searchsorted(times, starts)
+    grain, spread = robust.resolution(values), robust.spread(values)
+    return [
+        _jump_at(times, values, stretch, at, grain, spread) if at > before else UNKNOWN
+        for before, at in pairwise([-1, *places])
+    ]
+
+
+def _jump_at(times: np.ndarray, values: np.ndarray, stretch: np.ndarray, at: int, grain: float, spread: float) -> Jump:
+    """Between the readings `at - 1` and `at`. `stretch` numbers the stretches between visits, in order."""
     if not 0 < at < len(times):
         return UNKNOWN
     step = np.median(np.diff(times[max(at - 50, 0) : at + 50])) or 1.0
@@ -46,7 +56,7 @@ def jump_at(times: np.ndarray, values: np.ndarray, stretch: np.ndarray, at: int)
         trials = values[thinned(centres, PLACEBOS, odd=True)[:, None] + offsets]
         design = _design(offsets - (skipped - 1) / 2, degree)
         fits = trials @ np.linalg.pinv(design).T
-        error = max(float(np.quantile(np.abs(fits[:, -1]), 0.9)) / _NORMAL_90, robust.resolution(values) / 2)
+        error = max(float(np.quantile(np.abs(fits[:, -1]), 0.9)) / robust.NORMAL_90, grain / 2)
         if error < least:
             noise = max(float(np.quantile((trials - fits @ design.T).std(axis=1), 0.9)), error / STRAY)
             near = slice(at - side, at + side)
@@ -57,7 +67,7 @@ def jump_at(times: np.ndarray, values: np.ndarray, stretch: np.ndarray, at: int)
     # A probe that lay on the bank for longer than the log says jumps too, but comes back.
     side = min(room, LASTING)
     lasting = np.median(values[at : at + side]) - np.median(values[at - side : at])
-    return best if abs(best.size - lasting) <= max(abs(best.size) / 2, 3 * robust.spread(values)) else UNKNOWN
+    return best if abs(best.size - lasting) <= max(abs(best.size) / 2, 3 * spread) else UNKNOWN
 
 
 def widened(

@@ -18,17 +18,19 @@ from tabwash.profile import names
 from tabwash.profile.units import Label
 
 _NUMBERS = {
-    "before": re.compile(r"^(before|pre|as found|vorher)\b|前"),
-    "after": re.compile(r"^(after|post|as left|nachher)\b|后"),
+    "before": re.compile(r"^(before|pre|as found|vorher)\b|(校准|校正|标定|清洗|维护)前"),
+    "after": re.compile(r"^(after|post|as left|nachher)\b|(校准|校正|标定|清洗|维护)后"),
     "reference": re.compile(r"^(reference|ref|standard|true|referenz)\b|标准|参考|参比"),
     "jump": re.compile(r"^(jump|gap|correction)\b|修正"),
 }
+# Elsewhere in a name these words count only as a pair, such as 换膜前 and 换膜后: 当前值 is the present value.
+_PAIRED = re.compile(r"\b(before|pre)\b|前"), re.compile(r"\b(after|post)\b|后")
 _SENSOR = re.compile(r"^(column|sensor|variable|parameter|probe)s?$|传感器|参数|指标")
 
 
 @dataclass(frozen=True, eq=False)
 class Visits:
-    # In the unit of `moments`.
+    # In the unit of `times_of`.
     starts: np.ndarray
     ends: np.ndarray
     # By a key of `_NUMBERS`; NaN where the log is silent.
@@ -38,37 +40,25 @@ class Visits:
     # By group column, each visit's label; null for all.
     groups: dict[str, pl.Series]
 
-    def concerning(self, sensor: str, table: Table, row: int) -> np.ndarray:
-        """The visits to a sensor of the series that this row belongs to, oldest first."""
-        is_own = np.array([not named or sensor in named for named in self.sensors], dtype=bool)
+    def to_sensor(self, sensor: str) -> np.ndarray:
+        return np.array([not named or sensor in named for named in self.sensors], dtype=bool)
+
+    def to_series(self, table: Table, row: int) -> np.ndarray:
+        """Which visits concern the series that this row belongs to."""
+        is_own = np.ones(len(self.starts), dtype=bool)
         for name, labels in self.groups.items():
-            is_own &= (
-                (labels == clock.label_text(table.frame[name][row : row + 1])).fill_null(labels.is_null()).to_numpy()
-            )
-        found = np.flatnonzero(is_own)
-        return found[np.argsort(self.starts[found], kind="stable")]
-
-
-def moments(table: Table, series: clock.Series) -> np.ndarray:
-    """A series' times as a technician notes them: seconds on the local clock, the time's own numbers, or rows."""
-    if series.wall is not None:
-        return series.wall
-    return series.seconds if table.stamps is None else table.stamps.cast(pl.Float64).to_numpy()[series.rows]
+            label = clock.label_text(table.frame[name][row : row + 1])
+            is_own &= (labels == label).fill_null(labels.is_null()).to_numpy()
+        return is_own
 
 
 def visits_in(log: Any, table: Table) -> Visits:
     """`log` is a file, a frame, a list of rows by name, or a list of starts or of (start, end) pairs."""
     (reading, *_) = read(Path(log) if isinstance(log, str | Path) else _frame(log), ReadOptions(time=[], by=[]))
     place, frame = f"Drift: {reading.name if isinstance(log, str | Path) else 'the log'}", reading.table
-    numbers = {
-        role: next(
-            (c for c in frame if c.dtype.is_numeric() and names.says(pattern, c.name)), pl.Series([None] * len(frame))
-        )
-        for role, pattern in _NUMBERS.items()
-    }
-    spare = frame.drop(
-        [column.name for column in numbers.values() if column.name] + [n for n in table.by if n in frame]
-    )
+    roles = _roles([column.name for column in frame if column.dtype.is_numeric()])
+    numbers = {role: frame[roles[role]] if role in roles else pl.Series([None] * len(frame)) for role in _NUMBERS}
+    spare = frame.drop([*roles.values(), *(name for name in table.by if name in frame)])
     starts, ends = _spans(spare, table, place)
     for problem, rows in (("has no start", np.isnan(starts)), ("ends before it starts", ends < starts)):
         if rows.any():
@@ -83,6 +73,17 @@ def visits_in(log: Any, table: Table) -> Visits:
     return Visits(starts, ends, {role: c.cast(pl.Float64).to_numpy() for role, c in numbers.items()}, sensors, groups)
 
 
+def _roles(columns: list[str]) -> dict[str, str]:
+    """The column that holds each of the numbers. None holds two."""
+    words = {name: names.words_of(name) for name in columns}
+    before, after = ({side.sub("", own): name for name, own in words.items() if side.search(own)} for side in _PAIRED)
+    roles = next(({"before": before[stem], "after": after[stem]} for stem in before if stem in after), {})
+    for role, pattern in _NUMBERS.items():
+        for name in (name for name in columns if pattern.search(words[name]) and name not in roles.values()):
+            roles.setdefault(role, name)
+    return roles
+
+
 def _frame(log: Any) -> pl.DataFrame:
     if not isinstance(log, Sequence):
         return adapt(log, time_index=False).frame
@@ -95,7 +96,6 @@ def _frame(log: Any) -> pl.DataFrame:
 
 def _spans(frame: pl.DataFrame, table: Table, place: str) -> tuple[np.ndarray, np.ndarray]:
     """The first two times of each row. A visit with a date alone takes that whole day."""
-    zone = getattr(table.stamps.dtype, "time_zone", None) if table.stamps is not None else None
     is_dated = table.stamps is not None and table.stamps.dtype == pl.Datetime
     times: list[pl.Series] = []
     day: pl.Series | None = None
@@ -114,7 +114,7 @@ def _spans(frame: pl.DataFrame, table: Table, place: str) -> tuple[np.ndarray, n
         raise InputError(
             f"{place} has no column of {'dates' if is_dated else 'times'}. Give each visit's start and end."
         )
-    starts, ends = (_as_moments(column, zone) for column in (times[0], times[:2][-1]))
+    starts, ends = (_as_moments(column, table.zone) for column in (times[0], times[:2][-1]))
     return starts, np.where(np.isnan(ends), starts, ends) + max(clock.DAY - table.timeline.step, 0) * (
         times[:2][-1].dtype == pl.Date
     )

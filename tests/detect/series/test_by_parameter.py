@@ -12,8 +12,8 @@ def station(seed, first_day=0):
     rng, steps = np.random.default_rng(seed), np.arange(8 * DAY)
     temp, rh = water(8, seed).round(1), water(8, seed + 5, 70, 20).round()
     rain = np.where(steps % 60 < 6, rng.exponential(0.4, len(steps)), 0).round(1)
-    temp[300], temp[500:540], temp[650], rh[77 + seed], rh[400:402], rain[50] = 20, 45, np.nan, 130, np.nan, np.nan
-    rain[363] = 5.4
+    temp[300], temp[500:540], temp[650] = 20, rng.normal(45, 0.5, 40).round(1), np.nan
+    rh[77 + seed], rh[400:402], rain[50], rain[363] = 130, np.nan, np.nan, 5.4
     wind = rng.normal(350, 12, len(steps)).round() % 360
     return log(first_day, temp=temp, rh=rh, rain=rain, wind_dir=wind).with_columns(site=pl.lit(f"S{seed}"))
 

@@ -9,11 +9,11 @@ from tabwash.core import text
 from tabwash.core.findings import EVIDENCE_ROWS, Cause
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
+from tabwash.core.time_text import when
 from tabwash.detect.bases.cell_detector import Hit
 from tabwash.detect.cells.cellwise_model import Doubts
 from tabwash.detect.cells.decimal_shift import slip_remark
 from tabwash.detect.cells.in_formula import Breach
-from tabwash.detect.series.runs import when
 
 # The rows on either side of a finding among which its evidence is sought.
 NEARBY_ROWS = 1_000

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from tabwash.base import Detector, TimeStep
-from tabwash.core.clock import DAY, JITTER, Series, usual_step
+from tabwash.core.clock import DAY, JITTER, Series
 from tabwash.core.counters import increments
 from tabwash.core.effect import Effect
 from tabwash.core.findings import Finding
@@ -122,7 +122,7 @@ def _searched(table: Table, name: str) -> np.ndarray:
     for series in table.series if quantity.sort == "counter" else ():
         # What accrued across a gap or a pause is no one reading's gain.
         total, steps = values[series.rows], np.diff(series.seconds, prepend=0)
-        is_late = np.roll(np.isnan(total), 1) | (steps > (1 + JITTER) * usual_step(steps)[0])
+        is_late = np.roll(np.isnan(total), 1) | (steps > (1 + JITTER) * series.step)
         values[series.rows] = np.where(is_late, np.nan, increments(total, quantity))
     # Zeros and bursts are the nature of rain.
     is_bursty = not quantity.is_continuous and (values == 0).sum() > RESTING * (~np.isnan(values)).sum()

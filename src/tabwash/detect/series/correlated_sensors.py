@@ -20,12 +20,16 @@ def fit_partners(
     owner = table.timeline.owner
     inner = np.flatnonzero(owner[: -2 * reach] == owner[2 * reach :]) + reach
     inner = rng.choice(inner, min(len(inner), SAMPLE), replace=False)
-    rows = table.timeline.rows[np.concatenate([inner - reach, inner, inner + reach])]
-    before, middle, after = np.split(bounded(table.take(rows).matrix(names)), 3)
-    slopes = _forward_selection(middle - (before + after) / 2)
+    slopes = _forward_selection(bumps_at(table, names, table.timeline.rows[[inner - reach, inner, inner + reach]]))
     return {
         name: {names[other]: slope for other, slope in own.items()} for name, own in zip(names, slopes, strict=True)
     }
+
+
+def bumps_at(table: Table, names: list[str], rows: np.ndarray) -> np.ndarray:
+    """How far each column stands, at the middle one of three lists of rows, from the mean of the other two."""
+    before, middle, after = np.split(bounded(table.take(rows.ravel()).matrix(names)), 3)
+    return middle - (before + after) / 2
 
 
 def _forward_selection(bumps: np.ndarray) -> list[dict[int, float]]:

@@ -10,6 +10,7 @@ from tabwash.core.clock import DAY, HOUR, Series, stretches
 from tabwash.core.findings import Finding, Kind, Level
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
+from tabwash.core.time_text import when
 from tabwash.detect.series import runs
 from tabwash.detect.series.discords import despiked
 from tabwash.detect.series.event_segmentation import LEAST_READINGS, LEAST_SHIFT, Departure
@@ -72,7 +73,7 @@ def describe(
             "{subject} shifts to about {value} at {time} and stays for at least {n:,} readings, "
             "where about {expected} is expected",
             **facts,
-            time=runs.when(table, rows[0]),
+            time=when(table, rows[0]),
             n=len(rows),
         )
         rows = rows[:ONSET]

@@ -15,8 +15,6 @@ GROSS = 5.0
 LEVEL_READINGS = 9
 # Nothing is forecast from fewer readings: one spike among them would be the level.
 LEAST_PAST = 3
-# Nine tenths of normal errors lie within this many standard deviations.
-NORMAL_90 = 1.6448536269514722
 
 
 def guarded(predict: Callable[[np.ndarray], np.ndarray], values: np.ndarray, limit: float) -> np.ndarray:
@@ -47,7 +45,7 @@ def error_scale(sizes: np.ndarray, step: float, values: np.ndarray) -> float:
     if len(sizes) < LEAST_PAST:
         return np.inf
     floor = least_error(step, values) / 2
-    sigma = np.quantile(sizes, 0.9, method="lower") / NORMAL_90
+    sigma = np.quantile(sizes, 0.9, method="lower") / robust.NORMAL_90
     if sigma < floor and np.count_nonzero(sizes > GROSS * floor) > 0.02 * len(sizes) + GUARDED_READINGS:
         # A series that rests and then moves, as rain does, is measured by its moves.
         sigma = np.sqrt(np.mean(sizes[sizes > floor] ** 2))

@@ -8,9 +8,9 @@ from tabwash.core.messages import msg
 from tabwash.core.parameters import NonNegative, Positive, Within
 from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import CellDetector, Cells, Hit
+from tabwash.detect.series.runs import readings_of
 from tabwash.numerics import robust
-from tabwash.numerics.robust import bounded
-from tabwash.numerics.track import Track, track_of
+from tabwash.numerics.track import Track
 
 
 class Hampel(TimeStep, CellDetector):
@@ -45,7 +45,7 @@ class Hampel(TimeStep, CellDetector):
         self.states_: dict[str, float] = {}
         self.group_states_: dict[str, dict[str, float]] = {key: {} for key in table.timeline.keys}
         for name in table.columns:
-            track = track_of(table.timeline, bounded(table.values(name)))
+            track = readings_of(table, name)
             parts = np.split(self._medians_and_scales(track)[1], track.edges[1:-1])
             own = {
                 key: float(np.median(part)) for key, part in zip(self.group_states_, parts, strict=False) if len(part)
@@ -65,7 +65,7 @@ class Hampel(TimeStep, CellDetector):
 
     def _judge(self, table: Table) -> Iterator[Cells]:
         for name in table.columns:
-            track = track_of(table.timeline, bounded(table.values(name)))
+            track = readings_of(table, name)
             middle, scale = self._medians_and_scales(track)
             floors = self.floor * np.array(
                 [self.group_states_.get(key, self.states_)[name] for key in table.timeline.keys]

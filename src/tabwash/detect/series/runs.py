@@ -4,23 +4,50 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
-import polars as pl
 
-from tabwash.base import Detector
+from tabwash.base import Detector, TimeStep
 from tabwash.core import clock, text
 from tabwash.core.clock import Series
 from tabwash.core.effect import Effect
 from tabwash.core.findings import Finding
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
-from tabwash.core.time_text import moment
+from tabwash.core.time_text import when
 from tabwash.numerics import robust
 from tabwash.numerics.compiled import Result, in_chunks, thread_count
+from tabwash.numerics.track import Track, track_of
 
 # Cells in one matrix. More saves calls; fewer stay in the processor's cache.
 BATCH_CELLS = 200_000
 # Rows from which threads repay themselves, and the readings that all threads may hold: each needs about 100 bytes.
 THREADS_FROM, READINGS_AT_ONCE = 20_000, 2_000_000
+
+
+class RunDetector(TimeStep, Detector):
+    """A default check whose rows score what their findings do."""
+
+    local = True
+    routine = True
+
+    def _fit_series(self, table: Table) -> None:
+        raise NotImplementedError
+
+    def _find(self, table: Table) -> list[Finding]:
+        raise NotImplementedError
+
+    def _fit(self, table: Table) -> None:
+        self._fit_series(table)
+        self.threshold_ = 1.0
+        self._set_threshold(1.0, None if self.contamination is None else self._row_scores(table))
+
+    def _row_scores(self, table: Table) -> np.ndarray:
+        return np.asarray(self._run(table).scores)
+
+    def _run(self, table: Table) -> Effect:
+        scores, findings = np.zeros(table.height), self._find(table)
+        for found in (found for found in findings if found.level != "unusual"):
+            scores[found.rows] = np.maximum(scores[found.rows], found.score)
+        return self._effect(table, scores, [found for found in findings if found.score > self.threshold_])
 
 
 def batches(series: Sequence[np.ndarray]) -> Iterator[tuple[list[int], np.ndarray]]:
@@ -64,17 +91,18 @@ def sound_values(table: Table, name: str) -> np.ndarray:
     return values
 
 
-def scored(step: Detector, table: Table, findings: list[Finding]) -> Effect:
-    """For a detector whose rows score what their findings do."""
-    scores, flagged = np.zeros(table.height), [found for found in findings if found.level != "unusual"]
-    for found in flagged:
-        scores[found.rows] = np.maximum(scores[found.rows], found.score)
-    findings = [found for found in findings if found.score > step.threshold_]
-    return Effect(table.frame, findings=findings, scores=scores, threshold=step.threshold_)
+def readings_of(table: Table, name: str) -> Track:
+    return track_of(table.timeline, robust.bounded(table.values(name)))
+
+
+def places_among(fitted: Sequence[str], keys: Sequence[str]) -> np.ndarray:
+    """Each series' position among the fitted ones, or -1."""
+    places = {key: place for place, key in enumerate(fitted)}
+    return np.array([places.get(key, -1) for key in keys], dtype=np.intp)
 
 
 def key_at(table: Table, row: int) -> str:
-    return next(iter(clock.groups(table.frame.slice(row, 1), table.by))) if table.by else ""
+    return clock.group_keys(table.frame.slice(row, 1), table.by).item()
 
 
 def subject(name: str, key: str) -> str:
@@ -85,17 +113,6 @@ def to_show(value: float, change: float, places: int | None) -> str:
     """The value, with the digits that show the change: a small one on a large level needs more than usual."""
     wanted = 1 - int(np.floor(np.log10(min(change, abs(value) / 10) or change or 1)))
     return text.number(round(float(value), wanted if places is None else min(wanted, places)))
-
-
-def when(table: Table, row: int) -> str:
-    if table.stamps is None:
-        return msg("row {row}", row=int(row))
-    if table.frame.schema[table.time[0]] == pl.Time:
-        return str(table.frame[table.time[0]][int(row)])
-    written = moment(table.stamps[int(row)])
-    # Midnight is a time like any other unless the rows around it are whole days too.
-    timed = any(" " in moment(stamp) for stamp in table.stamps[max(row - 2, 0) : row + 3])
-    return f"{written} 00:00" if timed and " " not in written else written
 
 
 def extent(table: Table, rows: np.ndarray) -> str:

@@ -4,11 +4,9 @@ from typing import Annotated, NamedTuple
 import numpy as np
 import polars as pl
 
-from tabwash.base import Detector, TimeStep
 from tabwash.core import text
-from tabwash.core.clock import DAY, Series, usual_step
+from tabwash.core.clock import DAY, Series
 from tabwash.core.counters import increments
-from tabwash.core.effect import Effect
 from tabwash.core.findings import Cause, Finding
 from tabwash.core.messages import msg
 from tabwash.core.parameters import NonNegative, Within
@@ -26,7 +24,7 @@ class Readings(NamedTuple):
     values: np.ndarray
 
 
-class Stuck(TimeStep, Detector):
+class Stuck(runs.RunDetector):
     """Find sensors that froze: runs that stay put for far longer than their series otherwise does.
 
     Each series' usual steps and runs are learned at fit, so a new file that is frozen throughout is caught.
@@ -50,10 +48,7 @@ class Stuck(TimeStep, Detector):
     min_length: Annotated[int, Within(2)] | None = None
     tolerance: NonNegative | None = None
 
-    local = True
-    routine = True
-
-    def _fit(self, table: Table) -> None:
+    def _fit_series(self, table: Table) -> None:
         long = self._series(table)
 
         def learn(start: int, stop: int) -> np.ndarray:
@@ -63,33 +58,26 @@ class Stuck(TimeStep, Detector):
         self.keys_ = [series.key for series in long]
         shape = len(table.columns), len(self.keys_), len(FlatlineThresholds._fields)
         self.habits_ = np.concatenate(learned).reshape(shape) if learned else np.empty(shape)
-        self.threshold_ = 1.0
-        self._set_threshold(1.0, None if self.contamination is None else self._row_scores(table))
 
     def _series(self, table: Table) -> list[Series]:
         return runs.long_series(table, self.min_length or flat_runs.SHORTEST)
 
     def _learn(self, table: Table, readings: list[Readings]) -> np.ndarray:
         habits = np.empty((len(readings), len(FlatlineThresholds._fields)))
-        dated = {one.series for one in readings if one.series.wall is not None}
-        counts = {series: DAY / usual_step(np.diff(series.seconds[:10_000]))[0] for series in dated}
-        per_day = np.array([counts.get(one.series, np.inf) for one in readings])
+        per_day = np.array([_per_day(one.series) for one in readings])
         nightly = np.array([table.quantity(one.name).nightly_zero for one in readings])
         for at, matrix in runs.batches([one.values for one in readings]):
             habits[at] = flat_runs.fit_thresholds(matrix, per_day[at], nightly[at], self.tolerance, self.min_length)
         return habits
 
-    def _run(self, table: Table) -> Effect:
+    def _find(self, table: Table) -> list[Finding]:
         long = self._series(table)
 
         def search(start: int, stop: int) -> list[Finding]:
             return list(self._search(table, start, stop, long))
 
         parts = runs.in_column_chunks(search, table, self.n_jobs)
-        return runs.scored(self, table, [found for part in parts for found in part])
-
-    def _row_scores(self, table: Table) -> np.ndarray:
-        return np.asarray(self._run(table).scores)
+        return [found for part in parts for found in part]
 
     def _search(self, table: Table, start: int, stop: int, long: list[Series]) -> Iterator[Finding]:
         readings = list(_readings(table, table.columns[start:stop], long))
@@ -104,10 +92,9 @@ class Stuck(TimeStep, Detector):
 
     def _habits(self, table: Table, start: int, stop: int, keys: list[str], readings: list[Readings]) -> np.ndarray:
         """The fitted habits. A series that the fit did not see enough of is judged by its own."""
-        places = {key: place for place, key in enumerate(self.keys_)}
         unseen = np.full((stop - start, 1, len(FlatlineThresholds._fields)), np.nan)
         fitted = np.concatenate([self.habits_[start:stop], unseen], axis=1)
-        habits = fitted[:, [places.get(key, -1) for key in keys]].reshape(-1, len(FlatlineThresholds._fields))
+        habits = fitted[:, runs.places_among(self.keys_, keys)].reshape(-1, len(FlatlineThresholds._fields))
         new = np.flatnonzero(np.isnan(FlatlineThresholds(*habits.T).low))
         habits[new] = self._learn(table, [readings[position] for position in new])
         return habits
@@ -131,6 +118,10 @@ def _readings(table: Table, names: list[str], long: list[Series]) -> Iterator[Re
             yield Readings(
                 name, series, *((series.rows, values) if known.all() else (series.rows[known], values[known]))
             )
+
+
+def _per_day(series: Series) -> float:
+    return np.inf if series.wall is None else DAY / series.step
 
 
 def _finding(table: Table, one: Readings, run: FlatRun) -> Finding:

@@ -12,8 +12,7 @@ from tabwash.core.findings import Cause, Finding, Kind
 from tabwash.core.messages import msg, plural
 from tabwash.core.parameters import Count
 from tabwash.core.table import Table
-from tabwash.core.time_text import duration, moment
-from tabwash.detect.series.runs import when
+from tabwash.core.time_text import duration, moment, when
 from tabwash.detect.series.stamp_faults import Audit, Places, audit
 
 KINDS: tuple[Kind, ...] = ("absent", "silence", "repeated", "order", "stray")
@@ -48,8 +47,7 @@ class Timestamps(TimeStep, Finder):
     def _run(self, table: Table) -> Effect:
         if table.stamps is None:
             return Effect(table.frame)
-        naive = getattr(table.stamps.dtype, "time_zone", None) is None
-        audits = [audit(series, naive) for series in table.series]
+        audits = [audit(series, naive=not table.zone) for series in table.series]
         findings = [found for kind in KINDS for found in self._findings(table, audits, kind)]
         findings += [_mistyped(table, table.stamps, *rows) for one in audits for rows in one.mistyped]
         findings += _timeless(table, table.stamps)

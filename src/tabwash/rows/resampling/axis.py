@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from tabwash.core.clock import DAY, HOUR
 from tabwash.core.errors import InputError
+from tabwash.core.rules import NANOSECONDS
 from tabwash.core.table import Table
 
-_TICK_NANOSECONDS = {"ms": 10**6, "us": 10**3, "ns": 1}
 _DATE_PARTS, _CLOCK_PARTS = ("year", "month", "day"), ("hour", "minute", "second")
 
 
@@ -22,7 +23,7 @@ class Axis:
 
     @property
     def tick_nanoseconds(self) -> int:
-        return _TICK_NANOSECONDS[self.dtype.time_unit] if self.dtype else 10**9
+        return NANOSECONDS[self.dtype.time_unit] if self.dtype else 10**9
 
     @property
     def has_unit(self) -> bool:
@@ -83,7 +84,7 @@ def axis_of(table: Table, finest_nanoseconds: int | None = None) -> Axis:
             raise InputError(f"The time {stamps.name!r} holds infinity. Make those cells missing first.")
         return Axis(table, ticks)
     dtype = stamps.dtype
-    if finest_nanoseconds and finest_nanoseconds % _TICK_NANOSECONDS[dtype.time_unit]:
+    if finest_nanoseconds and finest_nanoseconds % NANOSECONDS[dtype.time_unit]:
         dtype = pl.Datetime("ns" if finest_nanoseconds % 1000 else "us", dtype.time_zone)
         if dtype.time_unit == "ns" and not stamps.dt.year().is_between(1678, 2261).all():
             raise InputError("Nanoseconds can be counted only from 1678 to 2261. Choose a longer rule.")
@@ -103,7 +104,7 @@ def with_clocks(table: Table) -> Table:
         near = pl.DataFrame({"day": day, "clock": clock}).select(
             pl.col("clock").forward_fill().backward_fill().over("day")
         )
-        fallback = _plain_column(np.array([noon * 3600.0 if clock.dtype.is_temporal() else noon]), clock)
+        fallback = _plain_column(np.array([float(noon * HOUR) if clock.dtype.is_temporal() else noon]), clock)
         known.append(near.to_series().fill_null(fallback.cast(clock.dtype)).alias(clock.name))
     return replace(table, frame=frame.with_columns(known))
 
@@ -116,7 +117,7 @@ def _plain_column(ticks: np.ndarray, like: pl.Series) -> pl.Series:
     if like.dtype.is_temporal():
         nanoseconds = pl.Series(like.name, np.round(ticks * 1e9).astype(np.int64))
         if like.dtype == pl.Time:
-            return (nanoseconds % (86_400 * 10**9)).cast(pl.Time)
+            return (nanoseconds % (DAY * 10**9)).cast(pl.Time)
         return nanoseconds.cast(pl.Duration("ns")).cast(like.dtype)
     # 3 * 0.1 should read 0.3.
     column = pl.Series(like.name, ticks)

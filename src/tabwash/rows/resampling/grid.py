@@ -49,7 +49,7 @@ class Grid:
     @cached_property
     def places(self) -> np.ndarray:
         """The place in the grid of each of `rows`."""
-        shifts = np.repeat(self._shifts, [len(series.rows) for series in self.axis.table.series])
+        shifts = self._shifts[self.axis.table.timeline.owner]
         return self.periods.containing(self.axis.ticks[self.rows]).astype(np.int64) - shifts
 
     @cached_property

@@ -61,8 +61,7 @@ class Regrid(TimeStep, RowStep):
         old = table.frame.with_columns(c for c in axis.columns(axis.ticks) if c.name not in table.frame)
         # Rows of no series sort last.
         owner = np.full(table.height, len(table.series))
-        for place, series in enumerate(table.series):
-            owner[series.rows] = place
+        owner[table.timeline.rows] = table.timeline.owner
         order = np.lexsort((np.append(axis.ticks, ticks), np.append(owner, owner[leaders])))
         frame = pl.concat([old, new], how="diagonal_relaxed")[order]
         sources = np.where(order < table.height, order, -1)
@@ -88,7 +87,7 @@ class Regrid(TimeStep, RowStep):
         return ticks, leaders
 
     def _by_schedule(self, axis: Axis) -> Absent:
-        naive = not (axis.dtype and axis.dtype.time_zone)
+        naive = not axis.table.zone
         found = [(series, schedule.pauses(series.seconds, series.wall, naive)) for series in axis.table.series]
         found = [(series, self._short(pauses, axis)) for series, pauses in found]
         self._check_size(axis, sum(int(pauses.absent.sum()) for _, pauses in found))

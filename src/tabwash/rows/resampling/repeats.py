@@ -32,7 +32,7 @@ def copies(table: Table, measured: list[str]) -> np.ndarray:
     if (is_next & ~agrees).sum() > MOST_DIFFERING * is_next.sum():
         agrees &= ~is_next
     found[at] = agrees | _in_a_row(at, ~is_next)
-    if timeline.wall is not None and table.stamps is not None and not getattr(table.stamps.dtype, "time_zone", None):
+    if timeline.wall is not None and not table.zone:
         # The hour that the clocks repeat in autumn is no overlap, unless more of that day is repeated.
         wall = timeline.wall[at]
         is_twice = schedule.clocks_change(wall, "back")

@@ -9,15 +9,14 @@ from tabwash.core.messages import msg
 from tabwash.core.progress import track
 from tabwash.core.records import Record
 from tabwash.core.table import Table
+from tabwash.core.time_text import when
 from tabwash.detect.bases.cell_detector import Cells, Hit
 from tabwash.detect.cells.decimal_shift import mend_slips, slip_remark
 from tabwash.detect.cells.temporal.series_stats import SeriesStats, fit_series_stats
 from tabwash.detect.cells.temporal.spikes import find_spikes
 from tabwash.detect.series import runs
-from tabwash.detect.series.correlated_sensors import fit_partners
-from tabwash.numerics.compiled import in_chunks
-from tabwash.numerics.robust import bounded
-from tabwash.numerics.track import track_of
+from tabwash.detect.series.correlated_sensors import bumps_at, fit_partners
+from tabwash.numerics.compiled import on_threads
 
 
 class TimeCheck(Record):
@@ -29,44 +28,38 @@ class TimeCheck(Record):
 
     def judge(self, table: Table, threshold: float, n_jobs: int | None) -> Iterator[Cells]:
         names, threads = list(self.habits), runs.threads(table, n_jobs)
-        places = {key: place for place, key in enumerate(self.series)}
-        series = np.array([places.get(one.key, -1) for one in table.series], dtype=np.intp)
-
-        def judge(start: int, _: int) -> Cells:
-            return self._judge_column(table, batch[start], series, threshold)
-
+        series = runs.places_among(self.series, table.timeline.keys)
         for first in track(range(0, len(names), threads), "Looking for spikes"):
-            batch = names[first : first + threads]
-            yield from in_chunks(judge, len(batch), 1, threads)
+            yield from on_threads(
+                lambda name: self._judge_column(table, name, series, threshold), names[first : first + threads], threads
+            )
 
     def _judge_column(self, table: Table, name: str, series: np.ndarray, threshold: float) -> Cells:
-        readings, habits = track_of(table.timeline, bounded(table.values(name))), self.habits[name]
+        readings, habits = runs.readings_of(table, name), self.habits[name]
         # A counter has its own check, and a state jumps by nature.
         quantity = table.quantity(name)
         if not len(readings.values) or quantity.is_discrete or quantity.sort == "counter":
             return Cells(name, np.full(table.height, np.nan))
 
-        def others(rows: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+        def others(rows: np.ndarray) -> np.ndarray:
             slopes = self.partners[name]
-            around = np.split(bounded(table.take(np.concatenate([before, rows, after])).matrix(list(slopes))), 3)
-            return np.nan_to_num(around[1] - (around[0] + around[2]) / 2) @ np.array(list(slopes.values()))
+            return np.nan_to_num(bumps_at(table, list(slopes), rows)) @ np.array(list(slopes.values()))
 
         found = find_spikes(readings, habits, series, table.timeline.wall is not None, others)
-        score, expected, low, high, mended = (np.full(table.height, np.nan) for _ in range(5))
-        score[readings.rows] = found.score
         at = np.flatnonzero(found.score > threshold)
+        at = at[np.argsort(readings.rows[at])]
         rows, value = readings.rows[at], readings.values[at]
         # A season's pattern must not carry an expected amount below zero.
-        expected[rows] = np.maximum(found.expected[at], 0 if readings.values.min() >= 0 else -np.inf)
-        scale = np.abs(value - expected[rows]) / found.score[at]
-        low[rows], high[rows] = expected[rows] - threshold * scale, expected[rows] + threshold * scale
-        mended[rows] = mend_slips(value, expected[rows] - 2 * scale, expected[rows], expected[rows] + 2 * scale)
+        expected = np.maximum(found.expected[at], 0 if readings.values.min() >= 0 else -np.inf)
+        scale = np.abs(value - expected) / found.score[at]
+        band = expected - threshold * scale, expected + threshold * scale
+        mended = mend_slips(value, expected - 2 * scale, expected, expected + 2 * scale)
         lone = np.diff(readings.edges)[readings.owner[at]] < 3
         alone = set(rows[lone].tolist())
 
         def explain(hit: Hit) -> str:
             facts = {"subject": runs.subject(name, runs.key_at(table, hit.row)), "value": hit.value}
-            facts |= {"time": runs.when(table, hit.row), "expected": hit.expected or ""}
+            facts |= {"time": when(table, hit.row), "expected": hit.expected or ""}
             if hit.row in alone:
                 reason = msg(
                     "{subject} is {value} at {time}; about {expected} is expected from the fitted readings", **facts
@@ -81,16 +74,15 @@ class TimeCheck(Record):
                 reason = msg(
                     "{subject} is {value} at {time}; about {expected} is expected from the readings around it", **facts
                 )
-            return text.clauses(reason, slip_remark(mended[hit.row]))
+            return text.clauses(reason, slip_remark(hit.mended))
 
-        return Cells(name, score, expected, low, high, kind="spike", explain=explain, mended=mended)
+        score = readings.scatter(found.score, table.height)
+        return Cells(name, score, expected, *band, kind="spike", explain=explain, mended=mended, rows=rows)
 
 
 def fit_time_check(table: Table, names: list[str], rng: np.random.Generator) -> TimeCheck:
     habits, dated = {}, table.timeline.wall is not None
     for name in track(names, "Learning each series' habits"):
-        if found := fit_series_stats(
-            track_of(table.timeline, bounded(table.values(name))), dated, table.quantity(name)
-        ):
+        if found := fit_series_stats(runs.readings_of(table, name), dated, table.quantity(name)):
             habits[name] = found
     return TimeCheck(list(table.timeline.keys), habits, fit_partners(table, list(habits), rng))

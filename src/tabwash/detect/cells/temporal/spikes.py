@@ -29,8 +29,8 @@ GAIN = 1.07
 # A fault of the logger moves all its sensors at once, so they can excuse only this share of a peak.
 MOST_EXCUSED = 0.6
 
-# Given readings and the places of their flanks, how far other sensors say that they should stand out.
-Corroboration = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+# Given the rows before, at and after some readings, how far other sensors say that they should stand out.
+Corroboration = Callable[[np.ndarray], np.ndarray]
 
 
 class Spikes(NamedTuple):
@@ -42,9 +42,8 @@ class Spikes(NamedTuple):
 
 def find_spikes(track: Track, habits: SeriesStats, series: np.ndarray, dated: bool, others: Corroboration) -> Spikes:
     """`series` has each of the track's series' position among the fitted ones, or -1."""
-    raw = track.values
-    pattern = _pattern(track, habits)
-    track = replace(track, values=raw - pattern)
+    raw, pattern = track.values, _pattern(track, habits)
+    track = replace(track, values=raw - pattern) if habits.turn or habits.period else track
     steps, bumps = np.abs(track.steps()), track.bumps()
     quiet = _quiet_steps(steps) + (GRAIN * max(habits.step, habits.quantum) + 1e-100)
     known = np.nan_to_num(bumps)
@@ -153,7 +152,7 @@ def _excuse(
         return size
     owner, (bumps, sharp) = track.owner[at], peaks
     before, after = np.maximum(at - 1, track.edges[owner]), np.minimum(at + width, track.edges[owner + 1] - 1)
-    excuse = np.clip(side * others(track.rows[at], track.rows[before], track.rows[after]), 0, MOST_EXCUSED * size)
+    excuse = np.clip(side * others(track.rows[[before, at, after]]), 0, MOST_EXCUSED * size)
     for period in seasons.calendar_seasons(track.pace, track.span) if dated else ():
         recurring = side * cycles.at_same_phase(track, bumps, at, period) * (1 if width == 1 else 2)
         if period == DAY:

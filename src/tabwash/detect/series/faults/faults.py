@@ -1,20 +1,18 @@
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import polars as pl
 
-from tabwash.base import Detector, TimeStep
 from tabwash.base.per_series import times_of
 from tabwash.core import text
 from tabwash.core.clock import DAY, HOUR
-from tabwash.core.effect import Effect
 from tabwash.core.findings import Finding
 from tabwash.core.messages import msg
 from tabwash.core.quantity import Quantity
 from tabwash.core.table import Table
+from tabwash.core.time_text import when
 from tabwash.detect.series import runs
 from tabwash.detect.series.correlated_sensors import fit_partners
 from tabwash.detect.series.faults import clock_shift
@@ -25,10 +23,10 @@ from tabwash.detect.series.faults.offset_steps import REACH, lasting_jumps, offs
 from tabwash.detect.series.faults.usual import Usual
 from tabwash.numerics import robust, schedule
 from tabwash.numerics.compiled import on_threads
-from tabwash.numerics.track import Track, track_of
+from tabwash.numerics.track import Track
 
 
-class Faults(TimeStep, Detector):
+class Faults(runs.RunDetector):
     """Find a sensor's faults from their first reading to their last, and judge a new file against the fitted one.
 
     A stretch far outside what the sensor otherwise reads is a `fault` if it ends abruptly, as weather does not.
@@ -54,31 +52,22 @@ class Faults(TimeStep, Detector):
     [(200, 259, 'fault')]
     """
 
-    local = True
-    routine = True
-
-    def _fit(self, table: Table) -> None:
+    def _fit_series(self, table: Table) -> None:
         names = [name for name in table.columns if _has_level(table.quantity(name))]
         origins, dated = _origins(table), table.timeline.wall is not None
         self.keys_ = list(table.timeline.keys)
         threads = runs.threads(table, self.n_jobs)
-        baselines = on_threads(lambda name: fit_baseline(_track(table, name), origins, dated), names, threads)
+        baselines = on_threads(lambda name: fit_baseline(runs.readings_of(table, name), origins, dated), names, threads)
         self.baselines_ = dict(zip(names, baselines, strict=True))
         self.partners_ = fit_partners(table, names, self._rng(), reach=REACH)
         self.decimals_ = {name: robust.decimals(table.values(name)) for name in table.columns}
-        self.threshold_ = 1.0
-        self._set_threshold(1.0, None if self.contamination is None else self._row_scores(table))
 
-    def _row_scores(self, table: Table) -> np.ndarray:
-        return np.asarray(self._run(table).scores)
-
-    def _run(self, table: Table) -> Effect:
-        origins, fitted = _origins(table), {key: place for place, key in enumerate(self.keys_)}
-        places = np.array([fitted.get(key, -1) for key in table.timeline.keys], dtype=np.intp)
+    def _find(self, table: Table) -> list[Finding]:
+        origins, places = _origins(table), runs.places_among(self.keys_, table.timeline.keys)
         names = [name for name in table.columns if name in self.baselines_ or table.quantity(name).sort == "counter"]
 
         def check(name: str) -> tuple[list[Finding], clock_shift.Phases | None]:
-            track = _track(table, name)
+            track = runs.readings_of(table, name)
             if name not in self.baselines_ or not len(track.values):
                 inspected = (self._inspection(table, name, track, origins, series) for series in np.unique(track.owner))
                 return [found for one in inspected for found in one.counter()], None
@@ -89,7 +78,7 @@ class Faults(TimeStep, Detector):
         checked = dict(zip(names, on_threads(check, names, runs.threads(table, self.n_jobs)), strict=True))
         findings = [found for own, _ in checked.values() for found in own]
         findings += _clock_findings(table, {name: phases for name, (_, phases) in checked.items() if phases})
-        return runs.scored(self, table, [found for found in findings if _is_news(table, found)])
+        return [found for found in findings if _is_news(table, found)]
 
     def _inspection(self, table: Table, name: str, track: Track, origins: np.ndarray, series: int) -> Inspection:
         part = slice(*track.edges[series : series + 2])
@@ -161,10 +150,6 @@ def _is_news(table: Table, found: Finding) -> bool:
     return found.replacements is not None or len(bad) == table.height or np.isin(found.rows, bad).mean() < 0.9
 
 
-def _track(table: Table, name: str) -> Track:
-    return track_of(table.timeline, robust.bounded(table.values(name)))
-
-
 def _origins(table: Table) -> np.ndarray:
     """When each series begins. Rows without a time cannot be placed after those of another file."""
     return np.array([times_of(table, series)[0] if table.time else np.nan for series in table.series])
@@ -175,9 +160,7 @@ def _completed(fitted: Baseline, track: Track, origins: np.ndarray, dated: bool)
     known = ~np.isnan(fitted.of.step)
     if known.all():
         return known, fitted.of
-    return known, replace(
-        fitted, facts=np.where(known[:, None], fitted.facts, fit_baseline(track, origins, dated).facts)
-    ).of
+    return known, Usual(*np.where(known[:, None], fitted.facts, fit_baseline(track, origins, dated).facts).T)
 
 
 def _held_extremes(track: Track, usual: Usual) -> dict[int, list[float]]:
@@ -216,7 +199,7 @@ def _clock_findings(table: Table, phases: dict[str, clock_shift.Phases]) -> Iter
         facts = {
             "subject": runs.subject(text.listing(names), timeline.keys[owners[row]]),
             "hours": text.count(abs(hours), "hour"),
-            "time": runs.when(table, row),
+            "time": when(table, row),
         }
         reason = (
             msg("from about {time}, the daily cycle of {subject} comes {hours} later", **facts)

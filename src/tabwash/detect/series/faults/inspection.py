@@ -10,6 +10,7 @@ from tabwash.core.clock import DAY
 from tabwash.core.findings import Cause, Finding, Kind
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
+from tabwash.core.time_text import when
 from tabwash.detect.series import runs
 from tabwash.detect.series.faults.baseline import Baseline
 from tabwash.detect.series.faults.clipping import clipped_runs
@@ -215,7 +216,7 @@ class Inspection:
             subject=runs.subject(self.name, self.key),
             old=runs.to_show(old, abs(new - old), self.decimals),
             new=runs.to_show(new, abs(new - old), self.decimals),
-            time=runs.when(self.table, self.rows[at]),
+            time=when(self.table, self.rows[at]),
         )
         others = self.witnesses(self.rows[before], self.rows[after], new - old)
         is_displaced = not others and self._is_displaced(at, stop, size)
@@ -254,7 +255,7 @@ class Inspection:
                 subject=runs.subject(self.name, self.key),
                 value=runs.to_show(one.value, change, self.decimals),
                 expected=runs.to_show(one.expected, change, self.decimals),
-                time=runs.when(self.table, self.rows[0]),
+                time=when(self.table, self.rows[0]),
             )
             stop = min(stop, int(np.searchsorted(self.times, self.times[0] + self.window)))
             yield self._finding(0, stop, "shift", reason, one.score, one.value, one.expected)
