@@ -4,14 +4,17 @@ import locale
 import os
 import re
 import sys
+import threading
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from queue import SimpleQueue
 from typing import Any, NoReturn
 
 from tabwash.core.choices import Language
 from tabwash.core.progress import listening
 
+_QUIET_SECONDS = 1
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -52,23 +55,32 @@ def _width(cell: str) -> int:
 
 @contextmanager
 def progress() -> Iterator[None]:
-    """Show running work on standard error, if that is a terminal."""
+    """Show running work on standard error, if that is a terminal. A short run does not wait for Rich to load."""
     if not sys.stderr.isatty():
         yield
         return
+    news: SimpleQueue[tuple[str, int, int] | None] = SimpleQueue()
+    display = threading.Timer(_QUIET_SECONDS, _show_progress, [iter(news.get, None)])
+    display.start()
+    try:
+        with listening(lambda *step: news.put(step)):
+            yield
+    finally:
+        display.cancel()
+        news.put(None)
+        display.join()
+
+
+def _show_progress(news: Iterator[tuple[str, int, int]]) -> None:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
     columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn())
     tasks: dict[str, Any] = {}
     with Progress(*columns, console=Console(stderr=True), transient=True) as bars:
-
-        def show(label: str, done: int, total: int) -> None:
+        for label, done, total in news:
             if label not in tasks:
                 tasks[label] = bars.add_task(printable(label), total=total if total > 1 else None)
             bars.update(tasks[label], completed=done)
             if done >= total:
                 bars.remove_task(tasks.pop(label))
-
-        with listening(show):
-            yield

@@ -25,10 +25,10 @@ class CellMarks:
     def __init__(self, reading: Reading | None = None) -> None:
         """Without a reading, as on a new time grid, nothing is known yet."""
         self._states: defaultdict[str, _Rows] = defaultdict(lambda: defaultdict(list))
-        self._meaningful: dict[str, Cells] = {}
+        self._meaningful: Mapping[str, Cells] = {}
         self._unfillable: Mapping[str, Cells] = {}
         if reading:
-            self._meaningful[msg("these cells held text")] = _by_column(reading.emptied.filter("stray"))
+            self._meaningful = {msg("these cells held text"): _by_column(reading.emptied.filter("stray"))}
             self._unfillable = reading.unfillable
 
     def note_findings(self, findings: Iterable[Finding]) -> None:
@@ -60,7 +60,7 @@ class CellMarks:
             why = msg("these cells were blanked as outliers")
             earlier, blanked = self._meaningful.get(why, {}), _by_column(cells.filter(action="blanked"))
             both = {name: np.union1d(rows, earlier.get(name, rows)) for name, rows in blanked.items()}
-            self._meaningful[why] = {**earlier, **both}
+            self._meaningful = {**self._meaningful, why: {**earlier, **both}}
 
     def carried(self, origin: np.ndarray, sources: np.ndarray | None) -> "CellMarks":
         """For a new grid whose rows were at these positions, or -1, of a table with this origin. None for no rows."""
