@@ -116,9 +116,3 @@ def test_a_label_without_the_ending_that_the_others_share(labels):
     frame = pl.DataFrame({"label": common * 20 + [short]})
     (found,) = Spelling().fit(frame).run(frame).findings
     assert (found.value, found.expected, found.actionable) == (short, common[0], False)
-
-
-def test_a_typo_of_a_common_town_among_many_rare_ones():
-    towns = ["".join(letters) for letters in np.random.default_rng(0).choice(list("bdeiklmnorsu"), (200, 8))]
-    frame = pl.DataFrame({"town": towns + ["Silver Spring"] * 12 + ["Silver pring"]})
-    assert Spelling().fit(frame).detect(frame).select("value", "expected").rows() == [("Silver pring", "Silver Spring")]

@@ -68,11 +68,6 @@ def find_typos(counts: dict[str, int]) -> dict[str, Meant]:
         is_lone = counts[label] <= max(1, 0.1 * typical) and counts[label] - 1 <= TYPO_SHARE * counts[common]
         return bool(is_lone and min(typical, counts[common]) >= 2 * FEWEST_COMMON)
 
-    def is_sparse(common: str) -> bool:
-        """In a short list, or beside a long label that is common, no other lies so close by chance."""
-        is_long = len(common) > LONG_LABEL and counts[common] >= 2 * FEWEST_COMMON and by_chance < TYPO_SHARE
-        return len(labels) < FEWEST_CROWD or is_long
-
     typos = {}
     for label, ((distance, common, edit), *others) in near.items():
         is_alone = not others or others[0].distance > distance
@@ -84,7 +79,8 @@ def find_typos(counts: dict[str, int]) -> dict[str, Meant]:
         elif attracts_typos and (edit == "slip" or counts[label] - 1 <= 2 * TYPO_SHARE * counts[common]):
             is_clear = is_closed and is_alone and distance == 1
             typos[label] = Meant(common, "typo", is_clear and is_wordy(common) and is_no_word(label, common, 4))
-        elif is_alone and counts[label] == 1 and is_sparse(common) and _is_plain_slip(label, common):
+        elif is_alone and len(labels) < FEWEST_CROWD and counts[label] == 1 and _is_plain_slip(label, common):
+            # In a short list no label is common, but neither do two lie so close by chance.
             typos[label] = Meant(common, "typo", False)
     if 2 * strays <= len(labels) + len(typos):
         ending = _shared_ending(sound)
