@@ -85,10 +85,10 @@ class Timeline:
         """For each cell, the nearest `known` positions of its series at least so many rows before and after."""
         series = self.series_of(cells)
         first, last = self.bounds[series], self.bounds[series + 1] - 1
-        fenced = np.concatenate([[-1], known, [len(self.order)]])
-        left = fenced[np.searchsorted(known, cells - before, side="right")]
-        right = fenced[np.searchsorted(known, cells + after) + 1]
-        has_left, has_right = left >= first, right <= last
+        known = known if len(known) else np.array([-1])
+        left = known.take(np.searchsorted(known, cells - before, side="right") - 1, mode="clip")
+        right = known.take(np.searchsorted(known, cells + after), mode="clip")
+        has_left, has_right = (first <= left) & (left <= cells - before), (cells + after <= right) & (right <= last)
         # A side without a reading borrows the other's, so that every position is valid.
         left = np.where(has_left, left, np.where(has_right, right, cells))
         right = np.where(has_right, right, left)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.base import Detector, Finder, Imputer, Step
-from tabwash.core import text
+from tabwash.core import process, text
 from tabwash.core.choices import Language
 from tabwash.core.effect import Effect, GapsLeft
 from tabwash.core.errors import InputError, naming
@@ -181,6 +181,7 @@ class _Run:
         found = self.settling.marked(self.settling.unjudged(found) if label == teaching.LEARNER else found)
         if isinstance(step, Imputer):
             self.gaps_left = [left for left in self.gaps_left if left.column not in step.kinds_] + effect.gaps_left
+        process.release_memory()
         self._take(effect, label)
         if isinstance(step, Finder):
             self.hold(step, found)
