@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from tabwash.core.errors import InputError
 from tabwash.numerics.unskew import ShiftedBoxCox
 
 
@@ -43,5 +42,5 @@ def test_empty_and_constant_columns_stay():
 
 
 def test_a_falling_curve_is_refused():
-    with pytest.raises(InputError, match="does not rise"):
+    with pytest.raises(ValueError, match="does not rise"):
         ShiftedBoxCox(np.zeros(1), np.zeros(1), -np.ones(1))

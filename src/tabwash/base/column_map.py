@@ -33,8 +33,8 @@ class ColumnMap(PerColumn, Transformer):
 
 class InvertibleMap(ColumnMap):
     def inverse_transform(self, X: Any) -> Any:
-        table, edge = self._enter(X)
-        return edge.restore(self._each(table, self._unmap))
+        table, adapter = self._enter(X)
+        return adapter.restore(self._each(table, self._unmap))
 
     def _unmap(self, values: np.ndarray, state: Any, name: str) -> np.ndarray:
         raise NotImplementedError

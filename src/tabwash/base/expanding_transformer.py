@@ -42,11 +42,14 @@ class ExpandingTransformer(Transformer):
         if width > most:
             raise InputError(f"{self._name} would make {width:,} columns of {what}; the limit is {most:,}. {remedy}")
 
-    def _transform(self, table: Table) -> pl.DataFrame:
-        made = {
+    def _made(self, table: Table) -> dict[str, list[pl.Series]]:
+        return {
             source: [column.alias(name) for column, name in zip(self._make(table, source), names, strict=True)]
             for source, names in self.outputs_.items()
         }
+
+    def _transform(self, table: Table) -> pl.DataFrame:
+        made = self._made(table)
         if self.replaces or not made:
             return self._replace(table.frame, made)
         last = table.frame[:, -1]

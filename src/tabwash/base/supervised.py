@@ -11,9 +11,11 @@ from tabwash.core import clock, text
 from tabwash.core.errors import InputError
 from tabwash.core.frames import holds_numbers
 from tabwash.core.messages import msg
+from tabwash.core.progress import track
 from tabwash.core.records import Record
 from tabwash.core.table import Table
-from tabwash.numerics.association import Variable
+from tabwash.numerics import robust
+from tabwash.numerics.association import SCORED_ROWS, Association, Score, Variable, associate, strength
 
 Task = Literal["auto", "classification", "regression"]
 
@@ -74,7 +76,7 @@ class TargetSummary(Record):
 
     @classmethod
     def of(cls, target: Target) -> "TargetSummary":
-        known = target.values[~np.isnan(target.values)]
+        known = robust.known(target.values)
         return cls(target.name, target.classes, len(np.unique(known)), len(target.values) - len(known))
 
     def note(self) -> str:
@@ -132,6 +134,17 @@ def variable_of(table: Table, name: str) -> Variable:
     if table.kinds[name] == "time":
         return Variable(table.frame[name].to_physical().cast(pl.Float64).to_numpy())
     return Variable(table.labels(name).rank("dense").cast(pl.Float64).to_numpy() - 1, is_category=True)
+
+
+def scores_against(
+    table: Table, target: Target, score: Score, rng: np.random.Generator, test: bool = True
+) -> dict[str, Association]:
+    """Each column's relation to the target on a sample of the rows, the strongest first."""
+    rows = target.known_rows(SCORED_ROWS[score], rng)
+    sample, outcome = table.take(rows), target.variable().take(rows)
+    names = track(table.columns, "Scoring columns")
+    found = {name: associate(score, variable_of(sample, name), outcome, test=test) for name in names}
+    return dict(sorted(found.items(), key=lambda item: strength(score, item[1])))
 
 
 class Supervised(Step):

@@ -10,6 +10,7 @@ from tabwash.base.step import Step
 from tabwash.core import process, text
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
+from tabwash.core.frames import InputAdapter
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
 
@@ -17,14 +18,11 @@ from tabwash.core.table import Table
 class Transformer(TransformerMixin, Step):
     def transform(self, X: Any) -> Any:
         table, adapter = self._enter(X)
-        frame = self._transform(table)
-        return adapter.restore(self._in_fitted_order(frame, adapter.index_column) if self._is_relabelled else frame)
+        return self._restored(self._transform(table), adapter)
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         if self.cross_fitted:
-            frame = self.fit_run(X, y).frame
-            adapter = self._adapter(X)
-            return adapter.restore(self._in_fitted_order(frame, adapter.index_column) if self._is_relabelled else frame)
+            return self._restored(self.fit_run(X, y).frame, self._adapter(X))
         return self.fit(X, y).transform(X)
 
     @property
@@ -37,14 +35,16 @@ class Transformer(TransformerMixin, Step):
         own = getattr(self, "_sklearn_output_config", {})
         return bool(own.get("transform", get_config()["transform_output"]) != "default")
 
-    def _in_fitted_order(self, frame: pl.DataFrame, index_column: str | None) -> pl.DataFrame:
+    def _restored(self, frame: pl.DataFrame, adapter: InputAdapter) -> Any:
+        if not self._is_relabelled:
+            return adapter.restore(frame)
         names = self._names_out(list(self.inputs_))
-        if odd := sorted(set(names).symmetric_difference(frame.columns) - {index_column}):
+        if odd := sorted(set(names).symmetric_difference(frame.columns) - {adapter.index_column}):
             raise InputError(
                 f"After set_output, {self._name} needs the columns that it was fitted with, but this table "
                 f"differs in {text.listing(odd)}."
             )
-        return pl.DataFrame([frame[name] for name in names] or None, height=frame.height)
+        return adapter.restore(pl.DataFrame([frame[name] for name in names] or None, height=frame.height))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)

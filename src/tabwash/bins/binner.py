@@ -17,6 +17,7 @@ from tabwash.core.exhibits import BarsExhibit, Exhibit, TableExhibit
 from tabwash.core.messages import msg
 from tabwash.core.parameters import Within
 from tabwash.core.table import Table
+from tabwash.numerics import robust
 
 # A bin table is for reading, and each bin costs a turn of a Python loop.
 BinCount = Annotated[int, Within(1, 10_000)]
@@ -44,7 +45,7 @@ class Binner(PerColumn, Transformer):
         raise NotImplementedError
 
     def _find_cuts(self, values: np.ndarray, target: np.ndarray | None, name: str) -> np.ndarray:
-        values = values[~np.isnan(values)]
+        values = robust.known(values)
         return self._cuts(values, name) if len(values) and values.min() < values.max() else np.empty(0)
 
     def _codes(self, values: np.ndarray, cuts: np.ndarray) -> np.ndarray:
@@ -82,11 +83,8 @@ class Binner(PerColumn, Transformer):
             return Bins(cuts, rows, np.empty((size, 0)))
         places, target = places[~np.isnan(target)], target[~np.isnan(target)]
         if width := len(self.classes_):
-            return Bins(
-                cuts,
-                rows,
-                np.bincount(places * width + target.astype(int), minlength=size * width).reshape(size, width),
-            )
+            counts = np.bincount(places * width + target.astype(int), minlength=size * width)
+            return Bins(cuts, rows, counts.reshape(size, width))
         return Bins(cuts, rows, np.column_stack([np.bincount(places, part, size) for part in (None, target)]))
 
     def _transform(self, table: Table) -> pl.DataFrame:

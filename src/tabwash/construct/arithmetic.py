@@ -9,6 +9,7 @@ import polars as pl
 from tabwash.base.expanding_transformer import ExpandingTransformer
 from tabwash.base.formula import Formula, parse
 from tabwash.core import text
+from tabwash.core.messages import msg
 from tabwash.core.table import Table
 
 Operator = Literal["+", "-", "*", "/"]
@@ -77,7 +78,12 @@ class Arithmetic(ExpandingTransformer):
             formula = Formula(operations)
             complete = ~np.isnan(table.matrix(formula.columns)).any(axis=1)
             if lost := int((np.isnan(formula.compute(table.values, table.height)) & complete).sum()):
+                rows = text.count(lost, "row")
                 notes.append(
-                    f"{name} has no result in {text.count(lost, 'row')}, as in a division by zero: left as gaps."
+                    msg(
+                        "{column} has no result in {rows}, as in a division by zero: left as gaps.",
+                        column=name,
+                        rows=rows,
+                    )
                 )
         return notes

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
@@ -25,21 +25,8 @@ Part = Literal[
     "second",
 ]
 
-_CLOCK: dict[str, Callable[[pl.Series], pl.Series]] = {
-    "hour": lambda stamps: stamps.dt.hour(),
-    "minute": lambda stamps: stamps.dt.minute(),
-    "second": lambda stamps: stamps.dt.second(),
-}
-_CALENDAR: dict[str, Callable[[pl.Series], pl.Series]] = {
-    "year": lambda stamps: stamps.dt.year(),
-    "quarter": lambda stamps: stamps.dt.quarter(),
-    "month": lambda stamps: stamps.dt.month(),
-    "week": lambda stamps: stamps.dt.week(),
-    "day": lambda stamps: stamps.dt.day(),
-    "day_of_year": lambda stamps: stamps.dt.ordinal_day(),
-    "weekday": lambda stamps: stamps.dt.weekday(),
-    "weekend": lambda stamps: stamps.dt.weekday() >= 6,
-}
+_CLOCK = ("hour", "minute", "second")
+_CALENDAR = ("year", "quarter", "month", "week", "day", "day_of_year", "weekday", "weekend")
 _PERIODS = {
     "quarter": 4,
     "month": 12,
@@ -140,7 +127,7 @@ class DateParts(ExpandingTransformer):
                 )
         else:
             usual = [part for part in _USUAL if part in possible]
-            parts = [part for part in usual if part not in _CLOCK or (_CLOCK[part](stamps) > 0).any()]
+            parts = [part for part in usual if part not in _CLOCK or (_part(stamps, part) > 0).any()]
         if self.whole_cycles and stamps.count():
             span = np.ptp(_elapsed(stamps).drop_nulls().to_numpy())
             parts = [part for part in parts if span >= _CYCLE_DAYS.get(part, 0)]
@@ -161,9 +148,9 @@ class DateParts(ExpandingTransformer):
                     f"DateParts: {source!r} had a {part} at fit, but has none now. Pass the same kind of time."
                 )
             elif len(self._waves(part)) == 1:
-                yield (_CALENDAR | _CLOCK)[part](stamps).cast(pl.Int64)
+                yield _part(stamps, part).cast(pl.Int64)
             else:
-                angles = (_CALENDAR | _CLOCK)[part](stamps).cast(pl.Float64) * (2 * np.pi / _PERIODS[part])
+                angles = _part(stamps, part).cast(pl.Float64) * (2 * np.pi / _PERIODS[part])
                 # Rounded, so that sin(pi) is 0 and no later step scales its rounding error up.
                 yield from (angles.sin().round(12) + 0.0, angles.cos().round(12) + 0.0)
 
@@ -185,8 +172,7 @@ class DateParts(ExpandingTransformer):
 
     def _transform(self, table: Table) -> pl.DataFrame:
         outputs: dict[str, list[pl.Series]] = {} if self.keep else {name: [] for name in self.time_}
-        for source, names in self.outputs_.items():
-            made = [column.alias(name) for column, name in zip(self._make(table, source), names, strict=True)]
+        for source, made in self._made(table).items():
             outputs[source] = [table.frame[source], *made] if self.keep else made
         return self._replace(table.frame, outputs)
 
@@ -200,6 +186,12 @@ class DateParts(ExpandingTransformer):
             for new in [name, *self.outputs_.get(name, [])]
             if new != name or (name in names and name not in gone)
         ]
+
+
+def _part(stamps: pl.Series, part: str) -> pl.Series:
+    if part == "weekend":
+        return stamps.dt.weekday() >= 6
+    return getattr(stamps.dt, "ordinal_day" if part == "day_of_year" else part)()
 
 
 def _possible(stamps: pl.Series) -> set[str]:

@@ -61,8 +61,7 @@ class Lags(ExpandingTransformer, TimeStep):
         self._name_columns({name: [f"{name}_{what}_{size}" for what, size in wanted] for name in table.columns})
 
     def _make(self, table: Table, source: str) -> Iterator[pl.Series]:
-        rows = table.timeline.rows
-        keys = np.repeat(np.arange(len(table.series)), [len(series.rows) for series in table.series])
+        rows, keys = table.timeline.rows, table.timeline.owner
         past = pl.DataFrame({"series": keys, "value": pl.Series(table.values(source)[rows], nan_to_null=True)})
         if table.stamps is not None:
             past = past.with_columns(time=table.stamps[rows])

@@ -12,6 +12,7 @@ from tabwash.core.frames import adapt
 from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, Share
 from tabwash.core.table import Table
+from tabwash.numerics.covariance import column_means
 
 # A component with a smaller share of the first one's variance is rounding error.
 NO_VARIANCE = 1e-12
@@ -41,15 +42,14 @@ class PCA(Transformer):
     def inverse_transform(self, X: Any) -> Any:
         """The columns as the kept components tell them."""
         check_is_fitted(self)
-        edge = adapt(X)
-        edge = edge.matched(self._names_out(self.inputs_), True, self._name)
-        if absent := [name for name in self._components if name not in edge.frame]:
+        adapter = adapt(X).matched(self._names_out(self.inputs_), True, self._name)
+        if absent := [name for name in self._components if name not in adapter.frame]:
             raise InputError(f"PCA: the inverse needs {text.listing(absent)}, which this table lacks.")
-        scores = Table(edge.frame, {}).matrix(self._components) * self._deviations
+        scores = Table(adapter.frame, {}).matrix(self._components) * self._deviations
         columns = [*map(pl.Series, self.kinds_, (scores @ self.components_ * self.scale_ + self.mean_).T)]
-        frame = self._replace(edge.frame, _in_place_of(self._components, columns))
+        frame = self._replace(adapter.frame, _in_place_of(self._components, columns))
         place = {name: position for position, name in enumerate(self.inputs_)}
-        return edge.restore(frame[sorted(frame.columns, key=lambda name: place.get(name, len(place)))])
+        return adapter.restore(frame[sorted(frame.columns, key=lambda name: place.get(name, len(place)))])
 
     def _fit(self, table: Table) -> None:
         matrix = table.matrix()
@@ -58,7 +58,7 @@ class PCA(Transformer):
         varies = np.fmax.reduce(matrix, axis=0) > np.fmin.reduce(matrix, axis=0)
         if not varies.any():
             raise InputError("PCA needs number columns that vary, and so more than 1 sample. Name some in `columns`.")
-        self.mean_ = np.nansum(matrix, axis=0) / np.maximum(counts, 1)
+        self.mean_ = column_means(matrix)
         centred = np.where(known & varies, matrix - self.mean_, 0.0)
         deviations = np.sqrt(np.einsum("rc,rc->c", centred, centred) / np.maximum(counts - 1, 1))
         self.scale_ = np.where(varies & self.scale, deviations, 1.0)

@@ -32,7 +32,7 @@ class Ordinal(Encoder):
 
     def inverse_transform(self, X: Any) -> Any:
         """The labels, as text. The reserved code becomes a gap."""
-        table, edge = self._enter(X)
+        table, adapter = self._enter(X)
         outputs = {
             name: [
                 table.frame[name]
@@ -41,7 +41,7 @@ class Ordinal(Encoder):
             ]
             for name, levels in self.levels_.items()
         }
-        return edge.restore(self._replace(table.frame, outputs))
+        return adapter.restore(self._replace(table.frame, outputs))
 
     def _choose(self, frame: pl.DataFrame) -> dict[str, str]:
         ordered = self._resolve(list(self.order), frame) if isinstance(self.order, Mapping) else []

@@ -16,6 +16,7 @@ from tabwash.impute.coding_choice import fit_coding
 from tabwash.impute.codings import Coding, LabelCoding, NumberCoding
 from tabwash.impute.encoded_table import EncodedTable
 from tabwash.numerics.compiled import in_chunks
+from tabwash.numerics.covariance import column_means, unit_columns
 
 # A column is predicted from so many coordinates, the most correlated, which keeps wide tables affordable.
 MOST_INPUTS = 60
@@ -74,7 +75,7 @@ class Chained(Imputer):
         sheet = EncodedTable.of(whole.sample(self.max_rows, rng), self.codings_)
         points, blocks = _outputs(sheet, np.arange(sheet.height))
         missing = np.isnan(points)
-        self.start_ = np.nansum(points, axis=0) / np.maximum((~missing).sum(axis=0), 1)
+        self.start_ = column_means(points)
         points = np.where(missing, self.start_, points)
         readable = np.zeros(points.shape[1], dtype=bool)
         for name in blocks.keys() & self._readable():
@@ -105,9 +106,8 @@ class Chained(Imputer):
         if not (len(inputs) and len(points)):
             return ChainLink(inputs, None)
         if len(inputs) > MOST_INPUTS:
-            centred = points - points.mean(axis=0)
-            centred /= np.linalg.norm(centred, axis=0) + 1e-12
-            links = np.abs(centred[:, block].T @ centred).max(axis=0)[inputs]
+            units = unit_columns(points)
+            links = np.abs(units[:, block].T @ units).max(axis=0)[inputs]
             inputs = np.sort(inputs[np.argsort(-links, kind="stable")[:MOST_INPUTS]])
         labels = isinstance(self.codings_[name], LabelCoding)
         return ChainLink(inputs, self._train(points[:, inputs], points[:, block], labels, rng))

@@ -8,13 +8,12 @@ from tabwash.core.sampling import stride
 from tabwash.core.table import Table
 from tabwash.impute.codings import MOST_INDICATORS, AngleCoding, Coding, LabelCoding, NumberCoding
 from tabwash.numerics import angles, robust
+from tabwash.numerics.unskew import SKEWED, skewness
 
 # Values that settle a column's scale and shape.
 PROBE = 10_000
 # Models see no value further out than this many times the range of the bulk: it is taken for a gross error.
 REACH = 3.0
-# Past this skewness a positive column is also shown as its logarithm, which straightens products and powers.
-SKEWED = 0.5
 # Labels that are kept, and so can be looked up in a code list. More make a larger fitted file.
 MOST_LEVELS = 5_000
 
@@ -45,18 +44,15 @@ def fit_coding(table: Table, name: str, *, private: bool = False) -> Coding:
         *(centre, scale, float(np.median(probe)), low, high, floor, ceiling, places),
         step=robust.lattice(distinct),
         few=distinct.tolist() if few else [],
-        log=[] if few or low < 0 or (((shown - centre) / scale) ** 3).mean() < SKEWED else _logarithm(shown),
+        log=[] if few or low < 0 or skewness(shown) < SKEWED else _logarithm(shown),
     )
 
 
 def _shown_range(values: np.ndarray, distinct: np.ndarray) -> tuple[float, float]:
     # Counting distinct values as well as rows keeps the whole range of a column that is mostly zero.
     outer = -(-len(distinct) // 50) if len(distinct) > 2 else 0
-    common = (
-        np.sort(values)[[len(values) // 50 + 1, -2 - len(values) // 50]]
-        if len(values) > robust.FEW_VALUES
-        else distinct
-    )
+    cut = len(values) // 50 + 1
+    common = np.sort(values)[[cut, -1 - cut]] if len(values) > robust.FEW_VALUES else distinct
     low, high = float(min(distinct[outer], common[0])), float(max(distinct[-1 - outer], common[-1]))
     if low == high:
         return float(distinct[0]), float(distinct[-1])

@@ -117,8 +117,7 @@ class AngleCoding(Record):
         return values
 
     def encode(self, values: np.ndarray) -> np.ndarray:
-        radians = values * (2 * np.pi / self.turn)
-        return np.column_stack([np.cos(radians), np.sin(radians)])
+        return np.column_stack(angles.to_vector(values, self.turn))
 
     target = encode
 
@@ -126,7 +125,7 @@ class AngleCoding(Record):
         return coordinates
 
     def decode(self, outputs: np.ndarray) -> np.ndarray:
-        values = np.arctan2(outputs[:, 1], outputs[:, 0]) * (self.turn / (2 * np.pi))
+        values = angles.from_vector(outputs[:, 0], outputs[:, 1], self.turn)
         if self.step:
             values = self.low + np.round((values % self.turn - self.low) / self.step) * self.step
         values = robust.to_decimals(angles.wrapped(values, self.turn, signed=self.low < 0), self.places)

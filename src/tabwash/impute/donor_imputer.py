@@ -89,8 +89,7 @@ class DonorImputer(Imputer):
                 codes = table.codes(name, self.levels_[name])
                 values[:, position] = np.where(codes < 0, np.nan, codes)
             elif name in turns:
-                wave = np.cos if position < len(table.columns) else np.sin
-                values[:, position] = wave(table.values(name) * (math.tau / turns[name]))
+                values[:, position] = angles.to_vector(table.values(name), turns[name])[position >= len(table.columns)]
             else:
                 values[:, position] = table.values(name)
         return values
@@ -125,7 +124,7 @@ class DonorImputer(Imputer):
         fill(np.arange(table.height), self.whole_)
         columns = dict(zip(table.columns, filled.T, strict=False))
         for (name, turn), sines in zip(self._turns().items(), filled.T[len(columns) :], strict=True):
-            directions = np.arctan2(sines, columns[name]) * (turn / math.tau)
+            directions = angles.from_vector(columns[name], sines, turn)
             columns[name] = angles.wrapped(directions, turn, signed=name in self.signed_)
         return {name: self._decoded(name, column) for name, column in columns.items()}
 

@@ -59,7 +59,7 @@ class EncodedTable:
             values[name][cells[name]] = np.nan
         return replace(self, values=values)
 
-    def places(self, rows: np.ndarray) -> np.ndarray:
+    def positions(self, rows: np.ndarray) -> np.ndarray:
         """The positions of these rows of the table, ascending."""
         return np.sort(self._positions[rows]) if self.timeline and len(rows) else rows
 
@@ -80,16 +80,22 @@ class EncodedTable:
         return list(self.codings)
 
     @cached_property
+    def place(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.codings)}
+
+    @cached_property
     def owners(self) -> np.ndarray:
         """For each coordinate, its column's position."""
         return np.repeat(np.arange(len(self.codings)), [coding.width for coding in self.codings.values()])
 
-    def block(self, name: str) -> slice:
-        return slice(self._starts[name], self._starts[name] + self.codings[name].width)
-
     @cached_property
-    def _starts(self) -> dict[str, int]:
-        return dict(zip(self.names, np.flatnonzero(np.diff(self.owners, prepend=-1)).tolist(), strict=True))
+    def starts(self) -> np.ndarray:
+        """Each column's first coordinate."""
+        return np.flatnonzero(np.diff(self.owners, prepend=-1))
+
+    def block(self, name: str) -> slice:
+        start = int(self.starts[self.place[name]])
+        return slice(start, start + self.codings[name].width)
 
     def rows(self, cells: np.ndarray) -> np.ndarray:
         """(cells, columns): the values."""
@@ -118,7 +124,7 @@ class EncodedTable:
         numbers = {at: one for at, one in enumerate(self.codings.values()) if isinstance(one, NumberCoding)}
         places = np.array(list(numbers), dtype=np.intp)
         facts = np.reshape([(one.floor, one.ceiling, one.centre, one.scale) for one in numbers.values()], (-1, 4))
-        return places, np.searchsorted(self.owners, places), *facts.T
+        return places, self.starts[places], *facts.T
 
     @cached_property
     def sensors(self) -> list[str]:

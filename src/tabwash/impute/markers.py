@@ -60,12 +60,12 @@ class Markers(Transformer):
         for name, markers in self.markers_.items():
             column = table.frame[name]
             if table.kinds[name] != "number":
-                marked = table.labels(name).is_in(pl.Series(markers, dtype=pl.String).implode())
+                marked = table.labels(name).is_in(pl.Series(markers, dtype=pl.String).implode()) if markers else None
             else:
                 precision = pl.Float32 if column.dtype == pl.Float32 else pl.Float64
                 numbers = column.cast(precision, strict=False)
-                marked = numbers.is_in(pl.Series(markers, dtype=precision).implode()) | numbers.is_infinite()
-            if marked.any():
+                marked = numbers.is_in(pl.Series([*markers, np.inf, -np.inf], dtype=precision).implode())
+            if marked is not None and marked.any():
                 outputs[name] = [column.zip_with(~marked.fill_null(False), column.clear(1))]
         return self._replace(table.frame, outputs)
 

@@ -10,9 +10,8 @@ from tabwash.core.messages import msg
 from tabwash.core.records import Record
 from tabwash.core.table import Table
 from tabwash.numerics import angles, robust
+from tabwash.numerics.unskew import SKEWED, skewness
 
-# Past this skewness the mean is no typical value.
-SKEWED = 0.5
 _REASONS = {"mean": msg("the column's mean"), "median": msg("the column's median"), "mode": msg("the column's mode")}
 
 
@@ -61,7 +60,9 @@ class Statistic(PerColumn, Imputer):
         estimates: dict[str, np.ndarray | pl.Series] = {}
         for name in table.columns:
             if table.frame[name].has_nulls():
-                estimates[name] = fills = np.full(table.height, np.nan, float if name in table.numbers else object)
+                estimates[name] = fills = np.full(
+                    table.height, np.nan, float if table.kinds[name] == "number" else object
+                )
                 for rows, typical in self._parts(table, name):
                     fills[rows] = typical.value if typical else np.nan
         return estimates
@@ -76,5 +77,4 @@ def _choose(values: np.ndarray) -> str:
     distinct = len(np.unique(values))
     if distinct <= robust.FEW_VALUES and distinct <= len(values) / 2:
         return "mode"
-    centred = values - values.mean()
-    return "median" if abs((centred**3).mean()) > SKEWED * centred.std() ** 3 else "mean"
+    return "median" if abs(skewness(values)) > SKEWED else "mean"

@@ -20,13 +20,22 @@ def wrapped(values: np.ndarray, turn: float, signed: bool = False) -> np.ndarray
     return np.round((np.round(values, 9) - low) % turn + low, 9) + 0.0 if turn else values
 
 
+def to_vector(values: np.ndarray, turn: float) -> tuple[np.ndarray, np.ndarray]:
+    """The cosines and the sines."""
+    radians = values * (2 * np.pi / turn)
+    return np.cos(radians), np.sin(radians)
+
+
+def from_vector(cosines: np.ndarray, sines: np.ndarray, turn: float) -> np.ndarray:
+    return np.arctan2(sines, cosines) * (turn / (2 * np.pi))
+
+
 def on_circle(average: Callable[[np.ndarray], np.ndarray], values: np.ndarray, turn: float) -> np.ndarray:
     """Any kind of average, taken of the directions' unit vectors."""
     if not turn:
         return average(values)
-    radians = values * (2 * np.pi / turn)
-    mean = np.arctan2(average(np.sin(radians)), average(np.cos(radians)))
-    return wrapped(mean * (turn / (2 * np.pi)), turn, bool((values < 0).any()))
+    cosines, sines = to_vector(values, turn)
+    return wrapped(from_vector(average(cosines), average(sines), turn), turn, bool((values < 0).any()))
 
 
 def about_mean(values: np.ndarray, turn: float) -> np.ndarray:

@@ -4,10 +4,10 @@ Every score uses the rows where both columns are known. Where a category column 
 score to use, the score's usual counterpart for categories stands in.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import combinations_with_replacement
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from scipy import special
@@ -74,10 +74,16 @@ def associate_all(score: Score, variables: Sequence[Variable], *, bins: int = BI
         # With gaps, each pair has its own ranks.
         if score == "pearson" or not np.isnan(values).any():
             return correlations(values)[:2]
-    found = np.empty((2, len(variables), len(variables)))
-    for i, j in track(list(combinations_with_replacement(range(len(variables)), 2)), "Relating columns"):
-        found[:, i, j] = found[:, j, i] = associate(score, variables[i], variables[j], bins=bins, test=False)[:2]
+    found = pairwise(lambda x, y: associate(score, x, y, bins=bins, test=False)[:2], variables, 2)
     return found[0], found[1]
+
+
+def pairwise(measure: Callable[[Variable, Variable], Any], variables: Sequence[Variable], outputs: int) -> np.ndarray:
+    """(outputs, variables, variables): a symmetric measure of every pair."""
+    found = np.empty((outputs, len(variables), len(variables)))
+    for i, j in track(list(combinations_with_replacement(range(len(variables)), 2)), "Relating columns"):
+        found[:, i, j] = found[:, j, i] = measure(variables[i], variables[j])
+    return found
 
 
 def strength(score: Score, found: Association) -> tuple[float, float]:

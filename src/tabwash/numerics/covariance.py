@@ -97,6 +97,17 @@ def _alike(marked: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
             yield rows, np.nonzero(marked[rows])[1].reshape(-1, count)
 
 
+def column_means(points: np.ndarray) -> np.ndarray:
+    """Of the known values; 0 for a column without any."""
+    return np.nansum(points, axis=0) / np.maximum((~np.isnan(points)).sum(axis=0), 1)
+
+
+def unit_columns(points: np.ndarray) -> np.ndarray:
+    """Centred, with gaps at the mean, and of length 1, so that the columns' products are correlations."""
+    centred = np.nan_to_num(points - column_means(points), copy=False)
+    return centred / (np.linalg.norm(centred, axis=0) + 1e-300)
+
+
 def fit_gaussian(matrix: np.ndarray, *, rounds: int = 8, shrink: float = 1e-3) -> Gaussian:
     """Expectation-maximisation (Dempster, Laird and Rubin 1977), from roughly standardised columns.
 
@@ -104,8 +115,9 @@ def fit_gaussian(matrix: np.ndarray, *, rounds: int = 8, shrink: float = 1e-3) -
     """
     missing = np.isnan(matrix)
     height, width = matrix.shape
-    mean = np.where(missing, 0.0, matrix).sum(axis=0) / np.maximum((~missing).sum(axis=0), 1)
-    model = fit_moments(np.where(missing, mean, matrix), 1e-12, shrink=max(shrink, 0.05 * missing.any()))
+    model = fit_moments(
+        np.where(missing, column_means(matrix), matrix), 1e-12, shrink=max(shrink, 0.05 * missing.any())
+    )
     for _ in range(rounds if missing.any() and height > 1 else 0):
         filled, doubt = np.array(matrix), np.zeros(width * width)
         for rows, gaps, deviations, covariance in model._gap_batches(matrix):

@@ -11,7 +11,7 @@ import numpy as np
 from tabwash.core.records import Record, insist
 from tabwash.core.sampling import thinned
 from tabwash.numerics import robust
-from tabwash.numerics.covariance import fit_gaussian
+from tabwash.numerics.covariance import fit_gaussian, unit_columns
 from tabwash.numerics.unskew import logarithm
 
 # The share of the rows that must obey. The rest are taken for typing errors.
@@ -314,9 +314,7 @@ def _noisy(terms: np.ndarray, target: np.ndarray) -> bool:
     if not (size := _affordable(terms, target)):
         return True
     rows = ~np.isnan(terms[:, :size].sum(axis=1) + target)
-    terms, target = terms[rows, :size], target[rows]
-    terms, target = terms - terms.mean(axis=0), target - target.mean()
-    terms /= np.linalg.norm(terms, axis=0) + 1e-300
+    terms, target = unit_columns(terms[rows, :size]), target[rows] - target[rows].mean()
     gram = terms.T @ terms + 1e-12 * np.eye(terms.shape[1])
     misses = target - terms @ np.linalg.solve(gram, terms.T @ target)
     if len(target) <= FEW_ROWS:

@@ -42,10 +42,10 @@ def decimals(values: np.ndarray) -> int | None:
     """How many decimals the values are written with; None where they use a float's full precision."""
     # From 2^53 on every float is whole, and rounding the largest would overflow.
     rest = np.clip(_probe(values), -(2.0**53), 2.0**53)
-    # A few values at full precision settle it, and spare a pass for each number of places.
-    if (np.abs(np.round(rest[:16], MOST_DECIMALS) - rest[:16]) > 2e-14 * np.abs(rest[:16])).any():
-        return None
-    for places in range(MOST_DECIMALS + 1):
+    # A few values tell where to begin, and spare a pass for each lesser number of places.
+    few, scales = rest[:16, None], 10.0 ** np.arange(MOST_DECIMALS + 1)
+    misses = np.abs(np.rint(few * scales) / scales - few) > 2e-14 * np.abs(few)
+    for places in range(np.count_nonzero(misses.any(axis=0)), MOST_DECIMALS + 1):
         rest = rest[np.abs(np.round(rest, places) - rest) > 1e-14 * np.abs(rest)]
         if not len(rest):
             return places

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from tabwash.core.errors import InputError
-from tabwash.core.records import Record
+from tabwash.core.records import Record, insist
 
 # From no change to the logarithm. A stronger power would squeeze gross errors back in among the data.
 POWERS = (1.0, 0.75, 0.5, 0.25, 0.0)
@@ -19,6 +18,8 @@ TAILS = np.array([0.03, 0.1])
 SLIGHT_SKEW = 0.06
 # With fewer positive values the quantiles say nothing of a tail.
 FEWEST_VALUES = 12
+# Past this `skewness` the mean is no typical value, and a logarithm straightens products and powers.
+SKEWED = 0.5
 _LARGEST_EXPONENT = 700.0
 
 
@@ -39,10 +40,8 @@ class ShiftedBoxCox(Record):
     unit: np.ndarray
 
     def __post_init__(self) -> None:
-        if not (self.power.ndim == 1 and self.power.shape == self.knee.shape == self.unit.shape):
-            raise InputError("The curves that unskew the columns differ in number.")
-        if not ((self.unit > 0) & (self.power >= 0) & (self.power <= 1)).all():
-            raise InputError("A curve that unskews a column does not rise.")
+        insist(self.power.ndim == 1 and self.power.shape == self.knee.shape == self.unit.shape, "the curves' number")
+        insist(((self.unit > 0) & (self.power >= 0) & (self.power <= 1)).all(), "a curve that does not rise")
 
     @classmethod
     def fit(cls, values: np.ndarray) -> ShiftedBoxCox:
@@ -58,14 +57,14 @@ class ShiftedBoxCox(Record):
         """The straightened copy of a table. It is neither centred nor scaled."""
         result = np.array(values, dtype=np.float64)
         for j in np.flatnonzero(self.power != 1):
-            result[:, j] = _bend((result[:, j] - self.knee[j]) / self.unit[j], self.power[j])
+            result[:, j] = bend((result[:, j] - self.knee[j]) / self.unit[j], self.power[j])
         return result
 
     def inverse(self, straightened: np.ndarray) -> np.ndarray:
         """Back to the columns' own units."""
         result = np.array(straightened, dtype=np.float64)
         for j in np.flatnonzero(self.power != 1):
-            result[:, j] = self.knee[j] + self.unit[j] * _unbend(result[:, j], self.power[j])
+            result[:, j] = self.knee[j] + self.unit[j] * unbend(result[:, j], self.power[j])
         return result
 
 
@@ -74,12 +73,20 @@ def logarithm(values: np.ndarray, floor: float = 0.0) -> np.ndarray:
     return np.log(np.where(values > floor, values, np.nan))
 
 
-def _bend(excess: np.ndarray, power: float) -> np.ndarray:
+def skewness(values: np.ndarray) -> float:
+    """The third standardised moment of known values; 0 if they are all alike."""
+    centred = values - values.mean()
+    centred /= np.abs(centred).max() or 1.0
+    return float(np.mean(centred**2 * centred) / (np.mean(centred**2) ** 1.5 or 1.0)) if np.ptp(values) else 0.0
+
+
+def bend(excess: np.ndarray, power: float) -> np.ndarray:
+    """The Box-Cox curve of 1 + excess, continued as a straight line below zero."""
     logs = np.log1p(np.maximum(excess, 0))
     return np.minimum(excess, 0) + (np.expm1(power * logs) / power if power else logs)
 
 
-def _unbend(bent: np.ndarray, power: float) -> np.ndarray:
+def unbend(bent: np.ndarray, power: float) -> np.ndarray:
     above = np.maximum(bent, 0)
     logs = np.log1p(power * above) / power if power else above
     return np.minimum(bent, 0) + np.expm1(np.minimum(logs, _LARGEST_EXPONENT))
@@ -101,7 +108,7 @@ def _choose(known: np.ndarray) -> tuple[float, float, float]:
         knee, unit = 0.0, max(quantiles[1], middle / 10)
     else:
         knee = unit = low / 2
-    costs = [_asymmetry(_bend((quantiles - knee) / unit, power)) for power in POWERS]
+    costs = [_asymmetry(bend((quantiles - knee) / unit, power)) for power in POWERS]
     if costs[0] < SLIGHT_SKEW + 1 / np.sqrt(len(positive)):
         return unchanged
     power = POWERS[int(np.argmin(costs))]

@@ -6,7 +6,6 @@ both ways, a Polars frame whose rows follow its columns, or an array.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from tabwash.core.errors import InputError
 from tabwash.core.forks import fork_safe
 from tabwash.core.frames import InputAdapter, adapt, holds_numbers, is_pandas, to_series
 from tabwash.core.table import Table
-from tabwash.numerics import association
+from tabwash.numerics import association, robust
 from tabwash.numerics import mic as maximal
 from tabwash.numerics.association import BINS, Score, Variable
 
@@ -108,11 +107,7 @@ def mic(x: Any, y: Any = None, *, alpha: float = 0.6, c: float = 15) -> Any:
         return of_pair(*_variables(_pair(x, y)).values())
     adapter = _table(x)
     variables = _variables(adapter.frame, numbers_only=True)
-    listed = list(variables.values())
-    matrix = np.empty((len(listed), len(listed)))
-    for i, j in combinations_with_replacement(range(len(listed)), 2):
-        matrix[i, j] = matrix[j, i] = of_pair(listed[i], listed[j])
-    return _in_kind(adapter, list(variables))(matrix)
+    return _in_kind(adapter, list(variables))(association.pairwise(of_pair, list(variables.values()), 1)[0])
 
 
 def _relate(score: Score, x: Any, y: Any, bins: int | None = None) -> Relation:
@@ -154,7 +149,7 @@ def _variables(frame: pl.DataFrame, numbers_only: bool = False) -> dict[str, Var
 
 
 def _codes_as_levels(variable: Variable) -> Variable:
-    known = variable.values[~np.isnan(variable.values)]
+    known = robust.known(variable.values)
     repeated_codes = (known % 1 == 0).all() and 2 * len(np.unique(known)) <= len(known)
     return Variable(variable.values, variable.is_category or bool(repeated_codes))
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.base import Transformer
-from tabwash.base.supervised import Supervised, Target, variable_of
+from tabwash.base.supervised import Supervised, Target, scores_against, variable_of
 from tabwash.core import text
 from tabwash.core.effect import Effect
 from tabwash.core.exhibits import Exhibit, HeatExhibit
@@ -12,7 +12,7 @@ from tabwash.core.findings import Finding
 from tabwash.core.messages import msg
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
-from tabwash.numerics.association import SCORED_ROWS, Score, Variable, associate, associate_all, strength
+from tabwash.numerics.association import Score, Variable, associate_all
 
 # A heat map of more columns cannot be read, and MIC's cost grows with their square.
 HEAT_COLUMNS = 20
@@ -69,23 +69,16 @@ class Observer(Supervised, Transformer):
     def _findings(self) -> list[Finding]:
         return []
 
-    def _against(self, table: Table, outcome: Target, score: Score, test: bool = True) -> pl.DataFrame:
+    def _against(self, table: Table, outcome: Target, score: Score) -> pl.DataFrame:
         """Each column's score and p-value against the target, the strongest first."""
-        rows = outcome.known_rows(SCORED_ROWS[score], self._rng())
-        sample, target = table.take(rows), outcome.variable().take(rows)
-        found = {name: associate(score, variable_of(sample, name), target, test=test) for name in table.columns}
-        ranked = [
-            (name, *found[name][:2], found[name].rows)
-            for name in sorted(found, key=lambda n: strength(score, found[n]))
-        ]
+        found = scores_against(table, outcome, score, self._rng())
+        ranked = [(name, one.statistic, one.p_value, one.rows) for name, one in found.items()]
         schema = {"column": pl.String, score: pl.Float64, "p_value": pl.Float64, "rows": pl.Int64}
         return pl.DataFrame(ranked, schema, orient="row").fill_nan(None)
 
-    def _pairs(
-        self, table: Table, names: list[str], score: Score, outcome: Target | None, most_rows: int
-    ) -> PairScores:
+    def _pairs(self, table: Table, names: list[str], score: Score, outcome: Target | None) -> PairScores:
         """The first columns that vary, in the table's order, and the target if it has an order."""
-        rows = np.sort(self._rng().permutation(table.height)[:most_rows])
+        rows = np.sort(self._rng().permutation(table.height)[: MIC_PAIR_ROWS if score == "mic" else PAIR_ROWS])
         sample = table.take(rows)
         varying = [name for name in names if sample.frame[name].drop_nulls().n_unique() > 1]
         shown = set(varying[:HEAT_COLUMNS])

@@ -6,7 +6,7 @@ from tabwash.core.exhibits import Exhibit, TableExhibit
 from tabwash.core.findings import Finding
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
-from tabwash.relate.observer import MIC_LEGEND, MIC_PAIR_ROWS, PAIR_ROWS, PEARSON_LEGEND, Observer
+from tabwash.relate.observer import MIC_LEGEND, PEARSON_LEGEND, Observer
 from tabwash.relate.target_leakage import likeness
 
 # MIC - r squared measures non-linearity (Reshef and others 2011). It must pass this, and what chance gives.
@@ -37,10 +37,8 @@ class Overview(Observer):
         self.ranking_ = self._ranking(table, outcome) if outcome else None
         names = table.columns if self.ranking_ is None else self.ranking_["column"].to_list()
         numbers = [name for name in names if table.kinds[name] == "number"]
-        self.pearson_ = self._pairs(table, numbers, "pearson", outcome, PAIR_ROWS)
-        self.mic_ = self._pairs(
-            table, [name for name in numbers if name in self.pearson_.names], "mic", outcome, MIC_PAIR_ROWS
-        )
+        self.pearson_ = self._pairs(table, numbers, "pearson", outcome)
+        self.mic_ = self._pairs(table, [name for name in numbers if name in self.pearson_.names], "mic", outcome)
 
     def _leaks(self, table: Table, outcome: Target) -> dict[str, str]:
         rows = outcome.known_rows(LEAK_ROWS, self._rng())
@@ -52,8 +50,7 @@ class Overview(Observer):
             if how := likeness(variable_of(sample, name), outcome.values[rows], len(outcome.classes)):
                 leaks[name] = msg(
                     "{column} all but equals the target {target}: {how}. If it is not known before the target is,"
-                    " a model"
-                    " that uses it will fail on new data: remove it with select.drop.",
+                    " a model that uses it will fail on new data: remove it with select.drop.",
                     column=name,
                     target=outcome.name,
                     how=how,

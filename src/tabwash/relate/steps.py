@@ -8,7 +8,7 @@ from tabwash.core.exhibits import Exhibit, TableExhibit
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
 from tabwash.numerics.association import Score
-from tabwash.relate.observer import MIC_LEGEND, MIC_PAIR_ROWS, PAIR_ROWS, PEARSON_LEGEND, Observer
+from tabwash.relate.observer import MIC_LEGEND, PEARSON_LEGEND, Observer
 
 
 class OneScore(Observer):
@@ -24,9 +24,7 @@ class OneScore(Observer):
         self.ranking_ = self._against(table, outcome, self.measure) if outcome else None
         names = table.columns if self.ranking_ is None else self.ranking_["column"].to_list()
         names = [name for name in names if table.kinds[name] == "number" or not self.legend]
-        self.pairs_ = self._pairs(
-            table, names, self.measure, outcome, MIC_PAIR_ROWS if self.measure == "mic" else PAIR_ROWS
-        )
+        self.pairs_ = self._pairs(table, names, self.measure, outcome)
 
     def _strongest_pairs(self) -> pl.DataFrame:
         pairs = self.pairs_.listed(self.measure).sort(

@@ -1,6 +1,5 @@
 import numpy as np
 import polars as pl
-from scipy import special
 
 from tabwash.base import InvertibleMap
 from tabwash.core import text
@@ -8,10 +7,9 @@ from tabwash.core.messages import msg
 from tabwash.core.records import Record, insist
 from tabwash.core.table import Table
 from tabwash.numerics import robust
+from tabwash.numerics.unskew import POWERS, bend, skewness, unbend
 from tabwash.scale.affine import moments
 
-# From no change to the logarithm. Stronger powers fit the bulk better, and send new values far away.
-POWERS = (1.0, 0.75, 0.5, 0.25, 0.0)
 # Skewness that is left alone, as is any that chance could give.
 SLIGHT_SKEW = 0.3
 # Beyond so many standard deviations, distance counts by its logarithm, in steps of GIVE deviations. Smaller values
@@ -62,8 +60,8 @@ class Unskew(InvertibleMap):
             return Unskewing(1.0, 1.0, -np.inf, np.inf, 1.0)
         unit, power = float(np.quantile(np.abs(values[values != 0]), 0.1)), 1.0
         sample = self._rng().choice(values, FIT_ROWS) if len(values) > FIT_ROWS else values
-        if _skew(sample) > max(SLIGHT_SKEW, 2 * (6 / len(sample)) ** 0.5):
-            power = min(POWERS, key=lambda power: _skew(_shorten(sample, power, unit)))
+        if abs(skewness(sample)) > max(SLIGHT_SKEW, 2 * (6 / len(sample)) ** 0.5):
+            power = min(POWERS, key=lambda power: abs(skewness(_shorten(sample, power, unit))))
         bent = moments(_shorten(values, power, unit))
         return Unskewing(
             power, unit, bent.center - REACH * bent.scale, bent.center + REACH * bent.scale, GIVE * bent.scale
@@ -99,9 +97,7 @@ class Unskew(InvertibleMap):
 
     def _unmap(self, values: np.ndarray, state: Unskewing, name: str) -> np.ndarray:
         bent = _beyond(values, state, np.expm1)
-        return (
-            bent if state.power == 1 else np.sign(bent) * special.inv_boxcox1p(np.abs(bent), state.power) * state.unit
-        )
+        return bent if state.power == 1 else np.sign(bent) * unbend(np.abs(bent), state.power) * state.unit
 
     def _reason(self, name: str) -> str:
         if name not in self.states_:
@@ -119,15 +115,9 @@ class Unskew(InvertibleMap):
 
 
 def _shorten(values: np.ndarray, power: float, unit: float) -> np.ndarray:
-    return values if power == 1 else np.sign(values) * special.boxcox1p(np.abs(values) / unit, power)
+    return values if power == 1 else np.sign(values) * bend(np.abs(values) / unit, power)
 
 
 def _beyond(values: np.ndarray, state: Unskewing, curve: np.ufunc) -> np.ndarray:
     inside = np.clip(values, state.low, state.high)
     return inside + np.sign(values - inside) * state.give * curve(np.abs(values - inside) / state.give)
-
-
-def _skew(values: np.ndarray) -> float:
-    measured = moments(values)
-    z = (values - measured.center) / measured.scale
-    return abs(float((z * z * z).mean()))

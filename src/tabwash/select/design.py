@@ -9,6 +9,7 @@ from sklearn import model_selection
 from tabwash.base.supervised import Target
 from tabwash.core.errors import InputError
 from tabwash.core.table import Table
+from tabwash.numerics import robust
 
 # Selection fits many models, so it works on a sample. Rare classes are spared.
 MODEL_ROWS = 10_000
@@ -54,18 +55,18 @@ def design_of(table: Table, outcome: Target, rng: np.random.Generator, most_rows
             "worth. Give more rows, or name another column with --target."
         )
     sample = table.take(rows)
-    blocks = [block_of(sample, name) for name in table.columns]
+    blocks = [_block(sample, name) for name in table.columns]
     owners = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
     return Design(np.hstack(blocks), owners, target if classes else (target - target.mean()) / target.std(), classes)
 
 
-def block_of(table: Table, name: str) -> np.ndarray:
+def _block(table: Table, name: str) -> np.ndarray:
     if table.kinds[name] == "category":
         levels = table.levels(name)[:MOST_LEVELS]
         block = table.codes(name, levels)[:, None] == np.arange(max(len(levels), 1))
         return block - block.mean(axis=0)
     values = table.values(name)
-    known = values[~np.isnan(values)]
+    known = robust.known(values)
     if not len(known) or known.min() == known.max():
         return np.zeros((len(values), 1))
     return np.nan_to_num((values - known.mean()) / known.std())[:, None]

@@ -1,12 +1,9 @@
-from typing import Literal
-
-from tabwash.base.supervised import Supervised, variable_of
+from tabwash.base.supervised import Supervised, scores_against
 from tabwash.core import text
 from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, NonNegative, Probability
-from tabwash.core.progress import track
 from tabwash.core.table import Table
-from tabwash.numerics.association import SCORED_ROWS, Association, associate, strength
+from tabwash.numerics.association import Association, Score
 from tabwash.select.selector import Selector
 
 DEFAULT_ALPHA = 0.05
@@ -28,24 +25,19 @@ class Filter(Supervised, Selector):
     ['x1']
     """
 
-    measure: Literal["pearson", "spearman", "mic", "chi_square", "mutual_information"] = "pearson"
+    measure: Score = "pearson"
     threshold: NonNegative | None = None
     k: Count | None = None
     alpha: Probability | None = None
 
     def _select(self, table: Table) -> dict[str, str]:
         outcome = self._outcome(table)
-        rows = outcome.known_rows(SCORED_ROWS[self.measure], self._rng())
-        sample, target = table.take(rows), outcome.variable().take(rows)
         alpha = DEFAULT_ALPHA if (self.threshold, self.k, self.alpha) == (None, None, None) else self.alpha
-        found = {
-            name: associate(self.measure, variable_of(sample, name), target, test=alpha is not None)
-            for name in track(table.columns, "Scoring columns")
-        }
+        found = scores_against(table, outcome, self.measure, self._rng(), test=alpha is not None)
         self.facts_[self.measure] = {name: one.statistic for name, one in found.items()}
         self.facts_["p_value"] = {name: one.p_value for name, one in found.items()}
         dropped: dict[str, str] = {}
-        for place, name in enumerate(sorted(found, key=lambda name: strength(self.measure, found[name]))):
+        for place, name in enumerate(found):
             if why := self._objection(found[name], alpha, place - len(dropped)):
                 score = text.about(found[name].statistic).replace("nan", "undefined")
                 dropped[name] = msg(

@@ -2,9 +2,9 @@
 
 import numpy as np
 import polars as pl
-from sklearn.utils.validation import check_is_fitted
 
 from tabwash.base import Transformer
+from tabwash.base.estimator import check_is_fitted
 from tabwash.core.exhibits import Exhibit, TableExhibit
 from tabwash.core.messages import msg
 from tabwash.core.table import Table

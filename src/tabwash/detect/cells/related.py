@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from tabwash.numerics.covariance import unit_columns
+
 # The most columns in a block. Cost per cell grows with it; wider tables are split.
 WIDEST = 24
 # The correlation that earns a column a place merely as a predictor.
@@ -63,6 +65,4 @@ def _partners(points: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarr
 def _unit_columns(values: np.ndarray) -> np.ndarray:
     """Without their extremes, and scaled so that their products are correlations."""
     low, middle, high = np.nanquantile(values, [0.03, 0.5, 0.97], axis=0)
-    points = np.nan_to_num(np.clip(values, low, high) - middle)
-    points -= points.mean(axis=0)
-    return (points / np.maximum(np.linalg.norm(points, axis=0), 1e-300)).astype(np.float32)
+    return unit_columns(np.nan_to_num(np.clip(values, low, high) - middle)).astype(np.float32)

@@ -249,7 +249,7 @@ class AutoImputer(Imputer):
 
     def _flagged(self, table: Table, sheet: EncodedTable) -> dict[str, np.ndarray]:
         """The positions of the values that nothing may lean on."""
-        places = {name: sheet.places(table.marks.unsound(name)) for name in sheet.names if self._guarded}
+        places = {name: sheet.positions(table.marks.unsound(name)) for name in sheet.names if self._guarded}
         return {name: cells[~np.isnan(sheet.values[name][cells])] for name, cells in places.items()}
 
     def _decision(self, table: Table) -> Decision:
@@ -278,7 +278,7 @@ class AutoImputer(Imputer):
             column = Column(self._quantity(table, name), self.blanks_[name], *tests, self.nights_.get(name))
             gaps = settled[name] = Gaps(column, np.flatnonzero(np.isnan(decision.written.values[name])))
             for why, cells in ((why, cells[name]) for why, cells in spared.items() if name in cells):
-                gaps.leave([(np.isin(gaps.cells, decision.written.places(cells)), why)])
+                gaps.leave([(np.isin(gaps.cells, decision.written.positions(cells)), why)])
             decision.settle(name, gaps)
         # Estimates go by the sound values alone, and need the room that the others take.
         decision = replace(decision, written=decision.sound)

@@ -13,7 +13,7 @@ from tabwash.impute.auto.holdout import draw_trials
 from tabwash.impute.auto.validation import HoldoutScore, judge
 from tabwash.impute.encoded_table import EncodedTable
 from tabwash.numerics.compiled import on_threads
-from tabwash.numerics.covariance import Gaussian, fit_gaussian
+from tabwash.numerics.covariance import Gaussian, fit_gaussian, unit_columns
 
 Result = TypeVar("Result")
 
@@ -48,22 +48,18 @@ def plan_blocks(
     """Each block's own columns, and all its columns. Earlier `wanted` columns get the closer blocks."""
     if len(sheet.owners) <= BLOCK_WIDTH:
         return [(list(wanted), sheet.names)] if wanted else []
-    points = sheet.encode(sheet.rows(sample[:LINK_ROWS]))
-    points -= np.nansum(points, axis=0) / np.maximum((~np.isnan(points)).sum(axis=0), 1)
-    points = np.nan_to_num(points, copy=False).astype(np.float32)
-    points /= np.linalg.norm(points, axis=0) + 1e-9
+    points = unit_columns(sheet.encode(sheet.rows(sample[:LINK_ROWS]))).astype(np.float32)
     widths = np.bincount(sheet.owners)
 
     def links(columns: np.ndarray) -> np.ndarray:
         own = np.isin(sheet.owners, columns)
-        strengths = np.maximum.reduceat(np.abs(points[:, own].T @ points), np.cumsum(widths) - widths, axis=1)
+        strengths = np.maximum.reduceat(np.abs(points[:, own].T @ points), sheet.starts, axis=1)
         return np.maximum.reduceat(strengths, np.cumsum(widths[columns]) - widths[columns], axis=0)
 
     def first_that_fit(columns: np.ndarray, room: int) -> np.ndarray:
         return np.sort(columns[np.cumsum(widths[columns]) <= room])
 
-    places = {name: place for place, name in enumerate(sheet.names)}
-    waiting, blocks = np.array([places[name] for name in wanted], dtype=np.intp), []
+    waiting, blocks = np.array([sheet.place[name] for name in wanted], dtype=np.intp), []
     while len(waiting):
         closest = waiting[1:][np.argsort(-links(waiting[:1])[0, waiting[1:]], kind="stable")]
         own = first_that_fit(np.append(waiting[0], closest), OWN_WIDTH)
@@ -72,7 +68,7 @@ def plan_blocks(
         members = first_that_fit(np.array(list(dict.fromkeys([*own, *ranks]))), BLOCK_WIDTH)
         owners = [sheet.names[place] for place in own]
         sources = [source for name in owners for one in exact.get(name, ()) for source in one.sources]
-        sources = [source for source in sources if source in places]
+        sources = [source for source in sources if source in sheet.place]
         blocks.append((owners, list(dict.fromkeys([*(sheet.names[place] for place in members), *sources]))))
         waiting = waiting[~np.isin(waiting, own)]
     return blocks
@@ -96,7 +92,7 @@ def fit_block(
     sheet = sheet.prepared()
 
     def fit_column(name: str) -> ColumnModel:
-        rng, effort = np.random.default_rng([seed, sheet.names.index(name)]), efforts[name]
+        rng, effort = np.random.default_rng([seed, sheet.place[name]]), efforts[name]
         trials = draw_trials(sheet, name, gaps[name], pool, effort.trials, rng)
         fit = fit_filler(sheet, name, gaussian, taught[name], trials, effort.trees, rng)
         computed, columns = np.full(len(trials.cells), np.nan), dict(zip(sheet.names, trials.rows.T, strict=True))
@@ -126,10 +122,10 @@ def _relatives(sheet: EncodedTable, name: str, gaussian: Gaussian, credits: np.n
     deviations = np.sqrt(np.diag(gaussian.covariance))
     block = sheet.block(name)
     squared = ((gaussian.covariance[block] / deviations[block, None] / deviations) ** 2).max(axis=0)
-    strengths = np.maximum.reduceat(squared, np.flatnonzero(np.diff(sheet.owners, prepend=-1))) + 2 * credits
+    strengths = np.maximum.reduceat(squared, sheet.starts) + 2 * credits
     # The calendar and the station are always known, so they cannot tell a lone gap from a helped one.
     always = [sheet.timeline is not None and other not in sheet.sensors for other in sheet.names]
-    strengths[always] = strengths[sheet.names.index(name)] = 0
+    strengths[always] = strengths[sheet.place[name]] = 0
     order = np.argsort(-strengths, kind="stable")
     least = max(RELATED * strengths.max(), FAINT if sheet.timeline else 0)
     return [sheet.names[place] for place in order if strengths[place] > least]

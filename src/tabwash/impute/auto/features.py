@@ -55,7 +55,7 @@ def with_series(seen: Evidence, sheet: EncodedTable, name: str, cases: Cases, se
     if name in sheet.sums:
         own = sheet.sums[name]
         others = gap_regression.other_clues([sheet.sums[other] for other in sensors], spans)
-        others[np.isnan(cases.rows[:, [sheet.names.index(other) for other in sensors]])] = 0
+        others[np.isnan(cases.rows[:, [sheet.place[other] for other in sensors]])] = 0
         # A span without readings rests on the cell itself, which must not be seen.
         levels = anchored * gap_regression.own_clues(own, spans, line)
         cycles = gap_regression.season_clues(np.diff(own), sheet.timeline, spans, sheet.seasons, sheet.step)

@@ -56,7 +56,7 @@ class Filler(Record):
             correction = self.forest.predict(seen.features(guess)) - (seen.base if self.forest.classes else 0)
         estimate = self.combine(seen, guess, correction)
         if self.offsets:
-            estimate += self.offsets.predict(cases.rows[:, sheet.names.index(self.offsets.column)])[:, None]
+            estimate += self.offsets.predict(cases.rows[:, sheet.place[self.offsets.column]])[:, None]
         return estimate
 
     def with_own_offsets(self, sheet: EncodedTable, name: str, gaussian: Gaussian) -> "Filler":

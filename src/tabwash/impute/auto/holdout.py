@@ -32,9 +32,6 @@ class Cases:
     rows: np.ndarray
     spans: Spans | None
 
-    def take(self, chosen: np.ndarray) -> "Cases":
-        return Cases(self.cells[chosen], self.rows[chosen], self.spans.take(chosen) if self.spans else None)
-
     def decode(self, sheet: EncodedTable, name: str, estimates: np.ndarray) -> np.ndarray:
         """The estimates for these cells as values that the column could hold."""
         coding, values, spans = sheet.codings[name], sheet.values[name], self.spans
@@ -89,14 +86,14 @@ def draw_trials(
     eligible = eligible if sheet.timeline else pool[~missing[pool]]
     cells = np.sort(rng.choice(eligible, most, replace=False)) if len(eligible) > most else eligible
     rows = sheet.rows(cells)
-    sound = ~np.isnan(sheet.without_gross(rows)[:, sheet.names.index(name)])
+    sound = ~np.isnan(sheet.without_gross(rows)[:, sheet.place[name]])
     cells, rows, real = cells[sound], rows[sound], np.ones(sound.sum(), dtype=bool)
     models = None
     if len(gaps) and len(cells):
         # Each trial takes a real gap for its model.
         models = rng.choice(gaps, len(cells))
         together, unlike = _compare_gaps(sheet.rows(models), rows, len(np.unique(models)), rng)
-        together[:, sheet.names.index(name)] = False
+        together[:, sheet.place[name]] = False
         if together.any() or sheet.timeline:
             real = rng.random(len(cells)) >= OTHER_SHAPES
         real &= ~unlike

@@ -41,7 +41,7 @@ class HoldoutScore(Record):
 
 
 def helped(sheet: EncodedTable, cases: Cases, relatives: list[str]) -> np.ndarray:
-    return ~np.isnan(sheet.without_gross(cases.rows)[:, [sheet.names.index(name) for name in relatives]]).all(axis=1)
+    return ~np.isnan(sheet.without_gross(cases.rows)[:, [sheet.place[name] for name in relatives]]).all(axis=1)
 
 
 def judge(

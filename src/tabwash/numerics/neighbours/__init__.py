@@ -1,4 +1,4 @@
-"""Exact nearest neighbours. `Search` is the way in; `Cloud` adds what detectors need of it."""
+"""Exact nearest neighbours. `Search` is the way in; `ReferenceSet` adds what detectors need of it."""
 
 from tabwash.numerics.neighbours.reference_set import ReferenceSet, Nearest
 from tabwash.numerics.neighbours.metric import Metric

@@ -48,7 +48,7 @@ class ReferenceSet(Record):
 
     @classmethod
     def of(cls, points: np.ndarray, metric: Metric | None = None) -> tuple["ReferenceSet", np.ndarray]:
-        """The cloud, whose order does not depend on the rows' order, and each row's id in it."""
+        """The set, whose order does not depend on the rows' order, and each row's id in it."""
         metric = metric or Metric.of(np.zeros(points.shape[1]))
         points = bounded(points, "C")
         order = np.argsort(points[:, 0])
