@@ -19,3 +19,10 @@ def test_a_formula_solved_for_a_source_gives_that_source(product):
     formula = Formula(["a", "b"], np.array([2.0, -1.0, 0.5]), product)
     columns = {"a": A, "b": B, "c": formula.apply({"a": A, "b": B})}
     np.testing.assert_allclose(formula.solved_for("c", "a").apply(columns), A)
+
+
+@pytest.mark.parametrize("wrong", [1.5, 3, 0.1])
+def test_typing_errors_in_a_small_table_do_not_hide_its_formula(wrong):
+    sample = np.column_stack([A, B, A + B])[:60]
+    sample[[7, 30], 2] *= wrong
+    assert str(find_formulas(["a", "b", "total"], sample)["total"]) == "a + b"

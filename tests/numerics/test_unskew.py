@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from tabwash.numerics.unskew import ShiftedBoxCox
+from tabwash.numerics.unskew import ShiftedBoxCox, skewness
 
 
 def test_the_power_undoes_the_one_that_made_the_data():
@@ -44,3 +44,10 @@ def test_empty_and_constant_columns_stay():
 def test_a_falling_curve_is_refused():
     with pytest.raises(ValueError, match="does not rise"):
         ShiftedBoxCox(np.zeros(1), np.zeros(1), -np.ones(1))
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1, -1e200])
+def test_skewness_is_scipys_in_any_unit(unit):
+    values = np.random.default_rng(0).gamma(2, size=100)
+    assert skewness(values * unit) == pytest.approx(np.sign(unit) * stats.skew(values))
+    assert skewness(np.full(3, 0.1 * unit)) == 0
