@@ -10,16 +10,9 @@ from tabwash.core.errors import InputError, suggest
 from tabwash.profile import KINDS, is_quantity
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
-_SPELT_OUT = {
-    "comma": ",",
-    "semicolon": ";",
-    "tab": "\t",
-    "\\t": "\t",
-    "bar": "|",
-    "pipe": "|",
-    "space": " ",
-    "point": ".",
-}
+_BY_COLUMN = ("kinds", "formats", "marks", "quantities")
+_SPELT_OUT = {"comma": ",", "semicolon": ";", "point": ".", "space": " "}
+_SPELT_OUT |= {"tab": "\t", "\\t": "\t", "bar": "|", "pipe": "|"}
 
 
 @dataclass(frozen=True)
@@ -68,7 +61,7 @@ class ReadOptions:
             columns = getattr(self, name)
             is_distinct = isinstance(columns, list) and _are_text(columns) and len(set(columns)) == len(columns)
             self._expect(name, columns is None or is_distinct, "a list of different column names")
-        for name in ("kinds", "formats", "marks", "quantities"):
+        for name in _BY_COLUMN:
             mapping = getattr(self, name)
             is_table = isinstance(mapping, dict) and _are_text([*mapping, *mapping.values()])
             self._expect(name, is_table, "a table of column names and text")
@@ -99,7 +92,7 @@ class ReadOptions:
                 value = [value] if isinstance(value, str) else list(value)
             elif name in ("separator", "decimal") and isinstance(value, str):
                 value = _SPELT_OUT.get(value, value)
-            elif name in ("kinds", "formats", "marks", "quantities") and value is None:
+            elif name in _BY_COLUMN and value is None:
                 value = {}
             elif name == "sheet" and type(value) is int:
                 value = str(value)

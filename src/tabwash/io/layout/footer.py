@@ -115,10 +115,10 @@ def _subtotals(grid: Grid, shape: Shape, rows: np.ndarray) -> np.ndarray:
 
 def _sums_some(grid: Grid, shape: Shape, row: Row, parts: np.ndarray) -> bool:
     """Whether a number of the row is the sum of these rows', in a column that does not just repeat itself."""
-    for total, rest in _totals_and_parts(grid, shape, row, parts):
-        if abs(total - rest.sum()) <= ROUNDING * abs(total) and not (len(rest) > 1 and (rest == total).any()):
-            return True
-    return False
+    return any(
+        abs(total - rest.sum()) <= ROUNDING * abs(total) and not (len(rest) > 1 and (rest == total).any())
+        for total, rest in _totals_and_parts(grid, shape, row, parts)
+    )
 
 
 def _is_total(grid: Grid, shape: Shape, row: Row, above: np.ndarray) -> bool:
@@ -135,9 +135,7 @@ def _is_total(grid: Grid, shape: Shape, row: Row, above: np.ndarray) -> bool:
         return False  # a level of its column, as in male, female, total
     others = [other for other in shape.used if other != at and shape.valued.get(other) != "number"]
     is_bare = bool(others) and not any(sort_of(row.cells[other]) != "gap" for other in others)
-    is_bare |= (
-        grid.markup is not None and len(row.filled) == 1 and any(at == row.index for at, _ in grid.markup.formulas)
-    )
+    is_bare |= grid.markup is not None and len(row.filled) == 1 and row.index in grid.markup.formulas["row"]
     if words.CERTAIN_TOTAL.fullmatch(label) or is_bare or label.endswith((":", "：")):
         return True
     return _adds_up(grid, shape, row, above, ROUNDING)

@@ -56,13 +56,11 @@ def lay_out(grid: Grid, header_line: int | None) -> Layout:
     if not kept:
         raise NoRowsError("There are no data rows: every cell is blank.")
     names = distinct_names([given[at] for at in kept])
-    units = {name: header.units[at] for name, at in zip(names, kept, strict=True) if header.units and header.units[at]}
-    renamed = [
-        msg("{old!r} to {new!r}", old=given[at], new=name)
-        for name, at in zip(names, kept, strict=True)
-        if given[at] not in ("", name)
-    ]
-    unnamed = [name for name, at in zip(names, kept, strict=True) if not given[at]]
+    places = dict(zip(names, kept, strict=True))
+    units = {name: header.units[at] for name, at in places.items() if header.units and header.units[at]}
+    old_names = {name: given[at] for name, at in places.items()}
+    renamed = [msg("{old!r} to {new!r}", old=old, new=name) for name, old in old_names.items() if old not in ("", name)]
+    unnamed = [name for name, old in old_names.items() if not old]
 
     set_aside = sorted([*header.set_aside, *set_aside], key=lambda aside: aside.line)
     assumptions = [
@@ -79,8 +77,7 @@ def lay_out(grid: Grid, header_line: int | None) -> Layout:
     if unnamed and header.line:
         said = msg("Columns without a name are named by their position: {names}.", names=text.listing(unnamed))
         assumptions.append(said)
-    columns = cells.get_columns()
-    table = pl.DataFrame([columns[at].alias(name) for name, at in zip(names, kept, strict=True)])
+    table = pl.DataFrame([cells.to_series(at).alias(name) for name, at in places.items()])
     return Layout(table, grid.lines[rows], units, set_aside, assumptions, unnamed, kept)
 
 

@@ -21,12 +21,8 @@ def label_kind(sample: pl.Series, context: Context) -> str | None:
         return "id" if sample.str.contains(".", literal=True).any() else None
     # Versions and sizes such as 2.10.11 and 8-10-12. Dates so short are padded, or their name says so.
     is_short = sample.str.contains(r"^[1-9][0-9]?[.-](0|[1-9][0-9]?)[.-](0|[1-9][0-9]?)$").all()
-    if (
-        is_short
-        and sample.str.contains(r"\b[0-9]\b").any()
-        and not may_be_months(sample.name)
-        and not context.options.dates
-    ):
+    is_dated = may_be_months(sample.name) or context.options.dates
+    if is_short and not is_dated and sample.str.contains(r"\b[0-9]\b").any():
         return "category"
     if not sample.str.contains(r"^[0-9]+[.,][0-9]+[.,]|^[0-9],[0-9]$").any():
         return None

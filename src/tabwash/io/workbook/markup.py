@@ -44,8 +44,8 @@ class Markup:
     # The format of every cell near the top: General for a plain number, and @ for text.
     head: pl.DataFrame = field(default_factory=CELLS.to_frame)
     merged: list[Merged] = field(default_factory=list)
-    # By row and column, the formulas whose result was not saved.
-    formulas: dict[tuple[int, int], str] = field(default_factory=dict)
+    # The cells whose result was not saved, with their formula as what is stored.
+    formulas: pl.DataFrame = field(default_factory=CELLS.to_frame)
     is_1904: bool = False
 
 
@@ -108,20 +108,17 @@ def _of_sheet(blocks: Iterator[bytes], layouts: list[str], settings: set[str]) -
         formulas += _FORMULA.findall(block) if b"<f" in block else []
     # XlsxWriter stores 0 for every formula, and asks Excel to compute them on opening.
     are_blank = "fullCalcOnLoad" in settings and all(result in (b"", b"0") for *_, result in formulas)
-    return Markup(
-        pl.concat([CELLS.to_frame(), *special]).filter(pl.col("layout") != "@"),
-        _cells(head, layouts),
-        [
-            Merged(range(int(top) - 1, int(bottom)), range(column_index(left), column_index(right) + 1))
-            for left, top, right, bottom in merged
-        ],
-        {
-            (int(row) - 1, column_index(letters)): "=" + html.unescape(formula.decode(errors="replace"))
-            for letters, row, formula, result in formulas
-            if are_blank or not result
-        },
-        "date1904" in settings,
-    )
+    unknown: list[tuple[bytes, ...]] = [
+        (letters, row, b"", b"", b"=" + html.unescape(formula.decode(errors="replace")).encode())
+        for letters, row, formula, result in formulas
+        if are_blank or not result
+    ]
+    areas = [
+        Merged(range(int(top) - 1, int(bottom)), range(column_index(left), column_index(right) + 1))
+        for left, top, right, bottom in merged
+    ]
+    numbers = pl.concat([CELLS.to_frame(), *special]).filter(pl.col("layout") != "@")
+    return Markup(numbers, _cells(head, layouts), areas, _cells(unknown, layouts), "date1904" in settings)
 
 
 def _cells(found: list[tuple[bytes, ...]], layouts: list[str]) -> pl.DataFrame:
@@ -147,7 +144,7 @@ def _of_xls(data: bytes, sheets: list[str]) -> dict[str, Markup]:
     known = {key: one.format_str for key, one in book.format_map.items() if one.format_str}
     layouts = [known.get(key := one.format_key) or number_formats.BUILT_IN.get(key, "General") for one in book.xf_list]
     special = list(number_formats.telling(layouts))
-    markups = {}
+    markups, is_1904 = {}, book.datemode == 1
     for name in set(sheets) & set(book.sheet_names()):
         sheet = book.sheet_by_name(name)
         cells = pl.DataFrame(
@@ -163,5 +160,5 @@ def _of_xls(data: bytes, sheets: list[str]) -> dict[str, Markup]:
         )
         merged = [Merged(range(top, bottom), range(left, right)) for top, bottom, left, right in sheet.merged_cells]
         head = cells.filter(pl.col("row") < _HEAD_ROWS)
-        markups[name] = Markup(cells.filter(pl.col("layout").is_in(special)), head, merged, {}, book.datemode == 1)
+        markups[name] = Markup(cells.filter(pl.col("layout").is_in(special)), head, merged, is_1904=is_1904)
     return markups

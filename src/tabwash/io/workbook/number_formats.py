@@ -1,6 +1,7 @@
 """Excel's number formats (ECMA-376, 18.8.31): what one says about a cell, and the one that shows a unit."""
 
 import re
+from collections.abc import Callable
 
 import polars as pl
 
@@ -66,6 +67,11 @@ def is_clock(layout: str) -> bool:
     return re.search("[hs[]", _codes(layout)) is not None and not re.search("[yd]", _codes(layout))
 
 
+def having(cells: pl.DataFrame, trait: Callable[[str], bool]) -> pl.Series:
+    """For each cell, whether its `layout` has the trait."""
+    return cells["layout"].is_in(list(filter(trait, cells["layout"].unique())))
+
+
 def telling(layouts: list[str]) -> set[str]:
     """Those of a workbook's formats that must be known cell by cell. Units are among them if there are several."""
     units = {layout: unit_in(layout) for layout in set(layouts)}
@@ -75,12 +81,8 @@ def telling(layouts: list[str]) -> set[str]:
 
 def _changes_meaning(layout: str) -> bool:
     """Whether the fast reader gives such a cell otherwise than Excel shows it. It knows no Chinese date by number."""
-    return (
-        is_percentage(layout)
-        or is_clock(layout)
-        or bool(digit_mask(layout))
-        or (is_temporal(layout) and "月" in layout)
-    )
+    is_chinese_date = is_temporal(layout) and "月" in layout
+    return is_percentage(layout) or is_clock(layout) or bool(digit_mask(layout)) or is_chinese_date
 
 
 def masked(digits: str, mask: str) -> str:
@@ -90,12 +92,8 @@ def masked(digits: str, mask: str) -> str:
     """
     padded = digits.zfill(mask.count("0"))
     surplus = len(padded) - mask.count("0")
-    return (
-        mask.replace("{", "{{")
-        .replace("}", "}}")
-        .replace("0", "{}")
-        .format(padded[: surplus + 1], *padded[surplus + 1 :])
-    )
+    digit_for_zero = iter([padded[: surplus + 1], *padded[surplus + 1 :]])
+    return re.sub("0", lambda _: next(digit_for_zero), mask)
 
 
 def digit_mask(layout: str) -> str | None:
@@ -106,7 +104,7 @@ def digit_mask(layout: str) -> str | None:
     """
     if not re.fullmatch(r"[-/ ()]*0[-/ ()0]*0", _codes(layout).strip()):
         return None
-    return re.sub(_LITERAL, _literal_text, layout, flags=re.I).split(";")[0].strip()
+    return _shown(layout).strip()
 
 
 def unit_in(layout: str) -> str | None:
@@ -117,12 +115,12 @@ def unit_in(layout: str) -> str | None:
     """
     if is_temporal(layout) or digit_mask(layout) or re.search(r"[0#],+(?![0#,])|!", layout):
         return None  # The last are formats that show the number in thousands, under a word that says so.
-    shown = re.sub(_LITERAL, _literal_text, layout, flags=re.I).split(";")[0]
-    return re.sub(r"(?i)general|[0#?][0#?,./ ]*(e[-+]0+)?|@", "", shown).strip(" -+()") or None
+    return re.sub(r"(?i)general|[0#?][0#?,./ ]*(e[-+]0+)?|@", "", _shown(layout)).strip(" -+()") or None
 
 
-def _literal_text(found: re.Match[str]) -> str:
-    return found[1] or found[2] or found[3] or ""
+def _shown(layout: str) -> str:
+    """The part for positive numbers, with its literal text as it shows."""
+    return re.sub(_LITERAL, lambda found: found[1] or found[2] or found[3] or "", layout, flags=re.I).split(";")[0]
 
 
 def showing(unit: str, values: pl.Series, *, is_before: bool) -> str:

@@ -108,19 +108,13 @@ def _grid_of(book: fastexcel.ExcelReader, name: str, markup: Markup) -> Grid | N
     del as_text
     numbers = pl.DataFrame(book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float"))
     columns = [_exact(text, number) for text, number in zip(pl.DataFrame(batch), numbers, strict=True)]
-    times = [layout for layout in markup.special["layout"].unique() if number_formats.is_temporal(layout)]
-    for (at,), some in (
-        markup.special.filter(pl.col("layout").is_in(times)).partition_by("column", as_dict=True).items()
-    ):
-        if 0 <= at - first < len(columns):
-            shown = _times(some, is_1904=markup.is_1904)
-            columns[at - first] = columns[at - first].scatter(shown["row"], shown["text"])
-    # A stored 0 that stands for no result.
-    for (at,), some in (
-        pl.DataFrame(list(markup.formulas), ["row", "at"], orient="row").partition_by("at", as_dict=True).items()
-    ):
-        if 0 <= at - first < len(columns):
-            columns[at - first] = columns[at - first].scatter(some["row"].filter(some["row"] < batch.num_rows), None)
+    timed = markup.special.filter(number_formats.having(markup.special, number_formats.is_temporal))
+    mended = [_times(some, is_1904=markup.is_1904) for some in timed.partition_by("column")]
+    # A stored 0 may stand for no result.
+    mended += markup.formulas.with_columns(text=None).filter(pl.col("row") < batch.num_rows).partition_by("column")
+    for some in mended:
+        if some.height and 0 <= (at := some["column"][0] - first) < len(columns):
+            columns[at] = columns[at].scatter(some["row"], some["text"].cast(pl.String))
     failed: dict[int, dict[int, str]] = {}
     for error in errors.errors if errors else []:
         row, position = error.offset_position
@@ -131,14 +125,8 @@ def _grid_of(book: fastexcel.ExcelReader, name: str, markup: Markup) -> Grid | N
     cells = pl.DataFrame({str(position): column for position, column in enumerate(columns)})
     if len(blank_rows(cells)) == cells.height:
         return None
-    return Grid(
-        cells,
-        np.arange(1, cells.height + 1),
-        np.full(cells.height, cells.width),
-        sheet=name,
-        markup=markup,
-        first_column=first,
-    )
+    lines, widths = np.arange(1, cells.height + 1), np.full(cells.height, cells.width)
+    return Grid(cells, lines, widths, sheet=name, markup=markup, first_column=first)
 
 
 def _exact(text: pl.Series, number: pl.Series) -> pl.Series:
@@ -156,17 +144,16 @@ def _exact(text: pl.Series, number: pl.Series) -> pl.Series:
 
 
 def _times(cells: pl.DataFrame, *, is_1904: bool) -> pl.DataFrame:
-    """`row` and `text` of times of day, durations and Chinese dates, from their stored days."""
+    """With the `text` of times of day, durations and Chinese dates, from their stored days."""
     cells = cells.with_columns(days=pl.col("stored").cast(pl.Float64, strict=False)).filter(
         pl.col("days").abs() < _MOST_DAYS
     )
-    layouts = cells["layout"].unique()
-    is_duration = cells["layout"].is_in([layout for layout in layouts if number_formats.is_duration(layout)])
-    is_clock = cells["layout"].is_in([layout for layout in layouts if number_formats.is_clock(layout)])
+    is_duration = number_formats.having(cells, number_formats.is_duration)
+    is_clock = number_formats.having(cells, number_formats.is_clock)
     # Under a clock's format, a number of many days is a moment whose date is hidden.
     is_length = is_duration | (is_clock & (cells["days"] < 366))
     ticks = (cells["days"] * 86_400_000).round().cast(pl.Int64)
     epoch = (datetime.date(1904, 1, 1) if is_1904 else datetime.date(1899, 12, 30)) - datetime.date(1970, 1, 1)
     moments = text_of((ticks + epoch.days * 86_400_000).cast(pl.Datetime("ms"))).str.strip_suffix(" 00:00:00")
     lengths = text_of(ticks.set(~is_length, 0).cast(pl.Duration("ms")))
-    return pl.DataFrame({"row": cells["row"], "text": lengths.zip_with(is_length, moments)})
+    return cells.with_columns(text=lengths.zip_with(is_length, moments))

@@ -90,10 +90,10 @@ class Shown:
                 said = msg("A merged cell of {column} is repeated in each of its rows.", column=name)
                 conversions.append(Conversion(name, None, text_of(labels.drop_nulls())[0], said))
         emptied, unknown = [columns.emptied], {}
-        for name, cells in self._by_column(self._formulas()):
+        for name, cells in self._by_column(self.markup.formulas):
             unknown[name] = np.sort(cells["row"].to_numpy())
-            emptied.append(cells.select("row", column=pl.lit(name), old="formula", stray=True).cast(EMPTIED))
-            findings = [_without_result(name, *cell) for cell in cells.select("row", "formula").iter_rows()]
+            emptied.append(cells.select("row", column=pl.lit(name), old="stored", stray=True).cast(EMPTIED))
+            findings = [_without_result(name, *cell) for cell in cells.select("row", "stored").iter_rows()]
             typed[name] = replace(typed[name], findings=[*typed[name].findings, *findings])
         unfillable = {_MERGED: {name: rows for name, rows in rests.items() if len(rows)}, _NO_RESULT: unknown}
         all_emptied = pl.concat(emptied).sort("row", maintain_order=True)
@@ -113,10 +113,6 @@ class Shown:
                 else number_formats.is_percentage(layout) == (columns.typed[name].unit == "%")
             )
         }
-
-    def _formulas(self) -> pl.DataFrame:
-        cells = [(*place, formula) for place, formula in self.markup.formulas.items()]
-        return pl.DataFrame(cells, schema={"row": pl.Int64, "column": pl.Int64, "formula": pl.String}, orient="row")
 
     def _merged_rows(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """By column, the rows that a merged cell covers, and for each the row that holds its value, or else -1."""
@@ -141,11 +137,9 @@ class Shown:
 
 def _with_percentages(cells: pl.Series, special: pl.DataFrame, pinned: str | None) -> pl.Series:
     """On one scale: that of the percentages if most cells are, and otherwise that of the other numbers."""
-    layouts = [layout for layout in special["layout"].unique() if number_formats.is_percentage(layout)]
+    rows = special["row"].filter(number_formats.having(special, number_formats.is_percentage))
     stored = cells.cast(pl.Float64, strict=False)
-    is_formatted = pl.int_range(len(cells), eager=True).is_in(
-        special.filter(pl.col("layout").is_in(layouts))["row"].implode()
-    )
+    is_formatted = pl.int_range(len(cells), eager=True).is_in(rows.implode())
     if not (is_formatted := is_formatted & stored.is_not_null()).any():
         return cells
     points = text_of(shifted(cells, 2))
@@ -154,11 +148,8 @@ def _with_percentages(cells: pl.Series, special: pl.DataFrame, pinned: str | Non
     if pinned == "%" or (are_most and pinned is None):
         # A fraction that has lost its format is the same number as its neighbours.
         is_fraction = stored.abs() <= max(1, stored.filter(is_formatted).abs().to_numpy().max())
-        return (
-            (points + "%")
-            .zip_with(is_formatted | (is_fraction.fill_null(False) & (not typed)), cells)
-            .alias(cells.name)
-        )
+        is_share = is_formatted | (is_fraction.fill_null(False) & (not typed))
+        return (points + "%").zip_with(is_share, cells).alias(cells.name)
     are_points = 2 * (bare > 1).sum() > len(bare) and (bare <= 100).all()
     return points.zip_with(is_formatted, cells).alias(cells.name) if are_points else cells
 
