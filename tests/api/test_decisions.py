@@ -257,6 +257,14 @@ def test_a_colleague_decides_in_the_workbook(tmp_path):
     assert not list(out.glob("earlier-*"))
 
 
+def test_a_workbook_with_decisions_gives_its_frame_back(tmp_path):
+    out = tabwash.clean(ledger(), **OPTIONS).save(tmp_path, format="xlsx")
+    book = openpyxl.load_workbook(out / "clean.xlsx")
+    book["findings"].append({"A": 5, "D": "city", "M": "blank"})
+    book.save(out / "clean.xlsx")
+    assert changed(tabwash.review(out)) == {(5, "city"): None}
+
+
 OWN_WORK = {
     "a cell": lambda book: book.worksheets[0].cell(3, 4, 107.50001),
     "a remark": lambda book: book["changes"].cell(2, 9, "ask Sales"),

@@ -14,6 +14,7 @@ import tabwash
 from tabwash import InputError
 from tabwash.api import transaction
 from tabwash.core.errors import KeptFileWarning
+from tests.workbooks import save_workbook
 
 FILES = {"changes.csv", "clean.csv", "findings.csv", "fitted.zip", "recipe.toml", "report.html", "summary.json"}
 
@@ -93,13 +94,7 @@ def test_a_workbook_colours_changed_and_suspect_cells(result, tmp_path):
 
 
 def workbook(path, *names):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for sheet in map(book.create_sheet, names):
-        for row in (["kg", "cm"], [1.5, 2], [2.5, 3], [3.5, 5]):
-            sheet.append(row)
-    book.save(path)
-    return path
+    return save_workbook(path, **dict.fromkeys(names, (["kg", "cm"], [1.5, 2], [2.5, 3], [3.5, 5])))
 
 
 def test_each_sheet_gets_a_subfolder(tmp_path):

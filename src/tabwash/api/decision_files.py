@@ -22,12 +22,16 @@ KEY = ["row", "last_row", "column", "kind"]
 
 
 def write_decisions(decisions: list[Finding], path: Path) -> None:
-    path.write_text("".join(to_line(found) + "\n" for found in decisions), encoding="utf-8")
+    path.write_bytes(_encoded(decisions))
 
 
-def read_decisions(path: Path) -> list[Finding]:
+def _encoded(decisions: list[Finding]) -> bytes:
+    return "".join(to_line(found) + "\n" for found in decisions).encode()
+
+
+def read_decisions(path: Path, content: bytes) -> list[Finding]:
     try:
-        return [from_line(line) for line in path.read_text(encoding="utf-8-sig").split("\n") if line.strip()]
+        return [from_line(line) for line in content.decode("utf-8-sig").split("\n") if line.strip()]
     except (ValueError, TypeError):
         raise InputError(f"{path} is damaged. Delete it, and the decisions in findings.csv are used.") from None
 
@@ -45,13 +49,13 @@ class Journal:
         return cls(out / f".decisions-{digest[:12]}.jsonl")
 
     def read(self) -> list[Finding]:
-        return [from_line(line.decode()) for line in self._whole_batches().split(b"\n") if line]
+        return read_decisions(self.path, self._whole_batches())
 
     def append(self, decisions: list[Finding]) -> None:
         whole = len(self._whole_batches())
         with self.path.open("ab") as file:
             file.truncate(whole)
-            file.write("".join(to_line(found) + "\n" for found in decisions).encode() + b"\n")
+            file.write(_encoded(decisions) + b"\n")
             file.flush()
             os.fsync(file.fileno())
 

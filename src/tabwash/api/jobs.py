@@ -96,7 +96,8 @@ def review(out: Path, outliers: Action | None, input: Path | None, lang: Languag
         return [_written(place, reviewing.review(place, outliers=outliers, input=input, lang=lang)) for place in sheets]
 
 
-def compare(file: str, options: dict[str, Any]) -> dict[str, pl.DataFrame]:
+def compare(file: str, options: dict[str, Any]) -> dict[tuple[str, str | None], pl.DataFrame]:
+    """By the name of the file and of the sheet."""
     from tabwash.impute.backtest import compare
     from tabwash.recipe.planning import default
 
@@ -109,8 +110,8 @@ def compare(file: str, options: dict[str, Any]) -> dict[str, pl.DataFrame]:
         keys = {*profile.time, *profile.by, plan.read.target}
         columns = [name for name, kind in profile.kinds.items() if kind in ("number", "category") and name not in keys]
         table = run.fit(plan, reading).table
-        title = f"{reading.name}, sheet {reading.sheet}" if reading.sheet else reading.name
-        scores[title] = compare(table, columns=columns, time=profile.time, by=profile.by, random_state=plan.seed)
+        place = reading.name, reading.sheet
+        scores[place] = compare(table, columns=columns, time=profile.time, by=profile.by, random_state=plan.seed)
     return scores
 
 

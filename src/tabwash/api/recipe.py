@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -20,10 +20,8 @@ from tabwash.core.progress import doing
 from tabwash.io import Reading
 from tabwash.recipe import run
 from tabwash.recipe.options import Options
-from tabwash.recipe.outcome import Fitted, RunResult
+from tabwash.recipe.outcome import Fitted
 from tabwash.recipe.planning.fills import with_fill
-from tabwash.recipe.review.decisions import Decisions
-from tabwash.recipe.scores import with_scores
 from tabwash.recipe.spec import Plan
 from tabwash.recipe.storage import archive
 
@@ -135,12 +133,6 @@ def load(path: str | os.PathLike[str]) -> Recipe:
     return Recipe.of(archive.load(path))
 
 
-def result_of(
-    outcome: RunResult, source: Source, verdicts: Decisions | None = None, absorbed: Mapping[str, str] | None = None
-) -> Result:
-    return Result(outcome, source, Recipe.of, verdicts, absorbed or {})
-
-
 def fit(source: Source, options: Options, venue: Venue, original: Fitted | None = None) -> list[Result]:
     """Read, plan, fit and run: a result for each sheet. The plan is the original's, a recipe file's, or the default."""
     from tabwash.recipe.planning.default import plan, recipe_of
@@ -154,30 +146,30 @@ def fit(source: Source, options: Options, venue: Venue, original: Fitted | None 
         return plan(reading, options, given)
 
     if venue.splits(source, asked):
-        from tabwash.api import partitioned
-
-        job = partitioned.Job(asked, sheet, given.seed if given else options.seed or 0, options.lang, planned)
-        return [partitioned.run_parts(source, job, venue, Recipe.of)]
+        return _in_parts(source, venue, asked, sheet, given.seed if given else options.seed or 0, options.lang, planned)
     with doing("Reading"):
         readings = source.read(asked, sheet)
     plans = list(map(planned, readings))
     venue.check(readings)
     return [
-        result_of(run.fit(one, reading, verdicts, language=options.lang), source, verdicts, absorbed)
+        Result(run.fit(one, reading, verdicts, language=options.lang), source, Recipe.of, verdicts, absorbed)
         for one, reading, (verdicts, absorbed) in zip(plans, readings, venue.recall(source, readings), strict=True)
     ]
 
 
 def replay(source: Source, fitted: Fitted, options: Options, venue: Venue) -> list[Result]:
     fitted = with_fill(fitted.reading(options.sheet, options.encoding), options.fill, options.max_gap)
-    fitted = with_scores(fitted) if options.scores else fitted
+    fitted = replace(fitted, plan=replace(fitted.plan, scores=True)) if options.scores else fitted
     asked = replace(fitted.plan.read, verbatim=options.verbatim or fitted.plan.read.verbatim)
     if venue.splits(source, asked):
-        from tabwash.api import partitioned
-
-        job = partitioned.Job(asked, fitted.sheet, fitted.plan.seed, options.lang, fitted)
-        return [partitioned.run_parts(source, job, venue, Recipe.of)]
+        return _in_parts(source, venue, asked, fitted.sheet, fitted.plan.seed, options.lang, fitted)
     with doing("Reading"):
         readings = source.read(asked, fitted.sheet)
     venue.check(readings)
-    return [result_of(run.replay(fitted, reading, language=options.lang), source) for reading in readings]
+    return [Result(run.replay(fitted, reading, language=options.lang), source, Recipe.of) for reading in readings]
+
+
+def _in_parts(source: Source, venue: Venue, *job: Any) -> list[Result]:
+    from tabwash.api import partitioned
+
+    return [partitioned.run_parts(source, partitioned.Job(*job), venue, Recipe.of)]

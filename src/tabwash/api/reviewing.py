@@ -13,7 +13,7 @@ import polars as pl
 
 from tabwash.api import decision_files, manifest
 from tabwash.api.decision_files import DECISIONS, KEY, Journal, own_columns
-from tabwash.api.recipe import result_of
+from tabwash.api.recipe import Recipe
 from tabwash.api.result import Result
 from tabwash.api.source import Source
 from tabwash.api.transaction import digest, locked
@@ -70,17 +70,25 @@ class Review:
     @cached_property
     def absorbed(self) -> dict[str, str]:
         """The digests of the files in which a person has put nothing but what `decisions` carries on."""
-        book = self.out / manifest.WORKBOOK
-        if book in self._edited and workbook_digest(book) != self.notes.get("workbook_sha256", ""):
-            return {name: was for name, was in self.digests.items() if name != book.name}
-        return self.digests
+        is_own_work = self.out / manifest.WORKBOOK in self._edited and not self.table_is_as_written
+        return {name: was for name, was in self.digests.items() if not (is_own_work and name == manifest.WORKBOOK)}
+
+    @cached_property
+    def table_is_as_written(self) -> bool:
+        """A workbook may have been saved again, with decisions in it."""
+        table = self.out / self.notes["table"]
+        if self.notes["table"] not in manifest.TABLES or not table.is_file():
+            return False
+        if table.name == manifest.WORKBOOK and self.digests[table.name] != self.notes["table_sha256"]:
+            return bool(workbook_digest(table) == self.notes.get("workbook_sha256", ""))
+        return bool(digest(table) == self.notes["table_sha256"])
 
     def carry_out(self, outliers: Action | None = None) -> Result:
         decisions, (source, reading) = self.decisions, self.source
         decisions = replace(decisions, action=outliers or decisions.action)
         plan = Taught(*self.notes.get("taught", ())).taken_from(self.fitted.plan)
         outcome = run.fit(plan, reading, decisions, None if self.summary["fitted_here"] else self.fitted, self.language)
-        result = result_of(outcome, source, decisions, self.absorbed)
+        result = Result(outcome, source, Recipe.of, decisions, self.absorbed)
         result.save(self.out, format=Path(self.notes["table"]).suffix[1:], force=True, verbatim=self.notes["verbatim"])
         return result
 
@@ -108,14 +116,14 @@ class Review:
                     file=name,
                 )
                 said.insert(0, edited)
-        return Source(), replace(_taken_back(self.out, self.summary, self.fitted), assumptions=said)
+        return Source(), replace(_taken_back(self), assumptions=said)
 
     @cached_property
     def stored(self) -> Decisions:
         """Those that the results rest on."""
         stored = Decisions(action=self.notes["outliers"])
-        if (self.out / DECISIONS).is_file():
-            return stored.then(decision_files.read_decisions(self.out / DECISIONS))
+        if (path := self.out / DECISIONS).is_file():
+            return stored.then(decision_files.read_decisions(path, path.read_bytes()))
         if lines := self.notes.get("verdicts"):
             # Format 1 kept a copy of the judged lines.
             table = pl.DataFrame(lines, infer_schema_length=None)
@@ -218,15 +226,15 @@ def verdicts_on(source: Source, reading: Reading, out: Path) -> Recalled:
         return None, {}
 
 
-def _taken_back(out: Path, summary: dict[str, Any], fitted: Fitted) -> Reading:
+def _taken_back(folder: Review) -> Reading:
+    out, summary = folder.out, folder.summary
     notes, name = summary["review"], summary["input"]["name"]
     table = out / notes["table"]
     changes = read_strings(out / manifest.CHANGES).cast({"row": pl.Int64}, strict=False)
     converted, changes = changes.filter(action="read"), changes.filter(pl.col("action") != "read")
-    is_whole = notes["table"] in manifest.TABLES and table.is_file()
-    if not is_whole or digest(table) != notes["table_sha256"] or changes["row"].has_nulls():
+    if not folder.table_is_as_written or changes["row"].has_nulls():
         raise InputError(f"{name} has moved or changed, and {table} cannot give it back. Name it with --input.")
-    options = replace(fitted.plan.read, sheet=None, encoding=None, separator=None, decimal=None, header=None)
+    options = replace(folder.fitted.plan.read, sheet=None, encoding=None, separator=None, decimal=None, header=None)
     options = replace(options, formats={}, marks={})
     clean = read(table, replace(options, dates=None, header=None if table.suffix == ".parquet" else 1))[0]
     reading = read(replay_log.undo(clean.table, changes), options)[0]

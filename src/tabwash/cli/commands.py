@@ -124,8 +124,8 @@ def compare(file: str, **given: Any) -> None:
 
     with progress():
         scores = jobs.compare(file, given)
-    for title, table in scores.items():
-        printing.comparison(title, table)
+    for place, table in scores.items():
+        printing.comparison(*place, table)
 
 
 @app.command()

@@ -40,8 +40,8 @@ def inspection(reading: "Reading", facts: dict[str, Any]) -> None:
     say()
 
 
-def comparison(title: str, scores: "pl.DataFrame") -> None:
-    say(f"{title}: known cells were hidden and filled again. A lower error is better.")
+def comparison(name: str, sheet: str | None, scores: "pl.DataFrame") -> None:
+    say(f"{title(name, sheet)}: known cells were hidden and filled again. A lower error is better.")
     rows = [[f"{cell:.3g}" if isinstance(cell, float) else cell or "" for cell in row] for row in scores.iter_rows()]
     numbers = [at for at, dtype in enumerate(scores.dtypes) if dtype.is_numeric()]
     say_table([scores.columns, *([str(cell) for cell in row] for row in rows)], right=numbers)

@@ -111,26 +111,23 @@ def _changed_cells(before: pl.DataFrame, effect: Effect) -> list[pl.DataFrame]:
         old = before[new.name] if new.name in names else new.clear(len(new))
         if old.dtype == pl.Object or not len(rows := _differs(old, new).arg_true()):
             continue
-        part = entries(row=rows, column=new.name, old=cell_text(old[rows]), new=cell_text(new[rows]))
         # A value for which nothing better is known becomes a gap, whatever action was asked for.
-        emptied = "missing" if effect.action == "missing" else "blanked"
-        action = pl.when(pl.col("new").is_null()).then(pl.lit(emptied)).otherwise(pl.lit(effect.action))
-        parts.append(part.with_columns(action=action))
+        parts.append(_of_cells(old, new, rows, "missing" if effect.action == "missing" else "blanked", effect.action))
     return parts
 
 
 def _opened_and_closed(before: pl.DataFrame, effect: Effect) -> list[pl.DataFrame]:
     """A step that transforms whole columns gives reasons only for the gaps that it makes or fills."""
-    action = pl.when(pl.col("new").is_null()).then(pl.lit("missing")).otherwise(pl.lit("filled"))
     return [
-        entries(
-            row=pl.Series(rows),
-            column=name,
-            old=cell_text(before[str(name)][rows]),
-            new=cell_text(effect.frame[str(name)][rows]),
-        ).with_columns(action=action)
+        _of_cells(before[str(name)], effect.frame[str(name)], pl.Series(rows), "missing", "filled")
         for rows, name, _ in effect.cell_reasons
     ]
+
+
+def _of_cells(old: pl.Series, new: pl.Series, rows: pl.Series, emptied: str, written: str | None) -> pl.DataFrame:
+    action = pl.when(pl.col("new").is_null()).then(pl.lit(emptied)).otherwise(pl.lit(written))
+    cells = entries(row=rows, column=new.name, old=cell_text(old[rows]), new=cell_text(new[rows]))
+    return cells.with_columns(action=action)
 
 
 def _changed_columns(before: pl.DataFrame, after: pl.DataFrame) -> list[pl.DataFrame]:

@@ -1,7 +1,6 @@
 """`--scores`: each detector's score, and its cluster or class, as columns of the table."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,14 +8,10 @@ import polars as pl
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
 from tabwash.core.messages import msg
-from tabwash.recipe.outcome import Fitted, StepRun
+from tabwash.recipe.outcome import StepRun
 
 # The step that the log names.
 SCORES = "scores"
-
-
-def with_scores(fitted: Fitted) -> Fitted:
-    return replace(fitted, plan=replace(fitted.plan, scores=True))
 
 
 def appended(frame: pl.DataFrame, origin: np.ndarray | None, passes: Sequence[StepRun]) -> Effect:

@@ -25,10 +25,10 @@ class Rule:
     value: str | float | None = None
     trust: Positive | None = None
 
+    def is_about(self, column: str | None, kind: str) -> bool:
+        return self.column in (None, column) and self.kind in (None, kind)
+
     def fits(self, found: Finding) -> bool:
-        return (
-            self.column in (None, found.column)
-            and self.kind in (None, found.kind)
-            and self.cause in (None, found.cause and found.cause.key)
-            and (self.up_to is None or found.score <= self.up_to)
-        )
+        """Of the findings that it is about."""
+        is_mild = self.up_to is None or found.score <= self.up_to
+        return is_mild and self.cause in (None, found.cause and found.cause.key)

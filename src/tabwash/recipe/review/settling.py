@@ -100,7 +100,7 @@ class Settling:
             if self.dismisses(found):
                 self._dismissed += found.level != "unusual"
                 continue
-            rules = [] if found.verdict else [rule for rule in self._rules_on(found) if rule.fits(found)]
+            rules = [] if found.verdict else self._rules_on(found)
             if trust := next((rule.trust for rule in rules if rule.trust), None):
                 found.trust = trust
                 found.level = "unusual" if trust <= DISTRUSTED and found.level == "suspect" else found.level
@@ -133,36 +133,26 @@ class Settling:
         return [Change(*key, groups[key]) for key in keys if key in groups]
 
     def notes(self) -> list[str]:
-        notes: list[str] = []
-        if self._dismissed:
-            notes.append(
-                plural(
-                    "{n:,} finding of a problem that was dismissed is not listed. See [[findings]] in recipe.toml.",
-                    "{n:,} findings of problems that were dismissed are not listed. See [[findings]] in recipe.toml.",
-                    self._dismissed,
-                )
-            )
-        if self._left_whole:
-            notes.append(
-                msg(
-                    "No one value is to blame in {rows}, so --outliers {action} leaves them as they are. "
-                    "--outliers drop removes them.",
-                    rows=text.count(self._left_whole, "flagged row"),
-                    action=self.decisions.action or self.plan.outliers,
-                )
-            )
-        return notes
+        dismissed = plural(
+            "{n:,} finding of a problem that was dismissed is not listed. See [[findings]] in recipe.toml.",
+            "{n:,} findings of problems that were dismissed are not listed. See [[findings]] in recipe.toml.",
+            self._dismissed,
+        )
+        left_whole = msg(
+            "No one value is to blame in {rows}, so --outliers {action} leaves them as they are. "
+            "--outliers drop removes them.",
+            rows=text.count(self._left_whole, "flagged row"),
+            action=self.decisions.action or self.plan.outliers,
+        )
+        return [note for note, times in ((dismissed, self._dismissed), (left_whole, self._left_whole)) if times]
 
     def _rules_on(self, found: Finding) -> list[Rule]:
         if (check := (found.column, found.kind)) not in self._rules:
-            rules = self.plan.rules
-            self._rules[check] = [
-                one for one in rules if one.column in (None, check[0]) and one.kind in (None, check[1])
-            ]
-        return self._rules[check]
+            self._rules[check] = [rule for rule in self.plan.rules if rule.is_about(*check)]
+        return [rule for rule in self._rules[check] if rule.fits(found)]
 
     def _rule(self, found: Finding) -> Rule:
-        return next((rule for rule in self._rules_on(found) if rule.action and rule.fits(found)), _NO_RULE)
+        return next((rule for rule in self._rules_on(found) if rule.action), _NO_RULE)
 
     def _as_planned(self, found: Finding, time: Collection[str]) -> Finding | None:
         """The finding with the recipe's action, and without the rows that a person has spoken for."""
