@@ -118,8 +118,10 @@ def _widened(table: Table, name: str, labels: list[str], rows: dict[str, np.ndar
 
     marks, absent = table.marks, {one: np.flatnonzero(at < 0) for one, at in by_label.items()}
     marks = Marks(
-        {},
-        *map(moved, (marks.bad, marks.suspect, marks.events, marks.filled)),
+        bad=moved(marks.bad),
+        suspect=moved(marks.suspect),
+        events=moved(marks.events),
+        filled=moved(marks.filled),
         meaningful={why: moved(cells) for why, cells in marks.meaningful.items()},
         unfillable={NO_ROW: absent} | {why: moved(cells) for why, cells in marks.unfillable.items()},
     )

@@ -1,11 +1,14 @@
 """Which columns tell apart the series of a long table: its stations, sensors or parameters."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from tabwash.core.table import Table
 from tabwash.profile import names
+from tabwash.profile.long_layout import long_layout
 
 SAMPLE_ROWS = 50_000  # rows searched, taken as whole time stamps so that the repeats stay
 UNIQUE = 0.95  # the share of rows whose time must be unique within their series; the rest are duplicates
@@ -41,7 +44,21 @@ def find_groups(table: pl.DataFrame, kinds: Mapping[str, str], time: list[str], 
             known = [keys[other] for other in chosen]
             if (_distinct(*known) if known else 1) < _distinct(*known, keys[name]) <= len(rows) / 2:
                 chosen.append(name)
+    if not chosen:
+        labelled = [name for name in keys if kinds[name] != "number"]
+        chosen = _interleaved(Table(table[rows], {n: k for n, k in kinds.items() if n not in time}, time, labelled))
     return [name for name in kinds if name in chosen]
+
+
+def _interleaved(table: Table) -> list[str]:
+    """The column that lists quantities, each read at its own moments, if the values leap where its label changes."""
+    if not (layout := long_layout(table)):
+        return []
+    values = table.frame[layout.values[0]].cast(pl.Float64).rank().to_numpy()
+    apart, together = (
+        np.nansum(np.abs(np.diff(values[replace(table, by=by).timeline.rows]))) for by in ([layout.parameter], [])
+    )
+    return [layout.parameter] if 2 * apart < together else []
 
 
 def _may_be_key(column: pl.Series, kind: str, position: int) -> bool:

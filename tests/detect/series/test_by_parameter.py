@@ -39,10 +39,10 @@ def test_findings_replacements_and_fills_are_those_of_the_wide_table(key, tmp_pa
     assert again.equals(as_long(wide.recipe.apply(tomorrow, max_gap=1).table, key))
 
 
-def test_parameters_on_clocks_of_their_own_and_a_range_by_label():
-    long = as_long(station(0)).with_columns(
-        pl.col("time") + pl.duration(seconds=pl.col("parameter").str.len_chars()), height=pl.lit(2.5)
-    )
+@pytest.mark.parametrize("key", ["parameter", "entity"])
+def test_parameters_on_clocks_of_their_own_and_a_range_by_label(key):
+    late = pl.duration(seconds=pl.col(key).rle_id())
+    long = as_long(station(0), key).with_columns(pl.col("time") + late, height=pl.lit(2.5))
     found = tabwash.clean(long, range={"rain": (0, 5)}).findings.filter(pl.col("level") != "unusual")
     assert sorted(found["row", "last_row", "kind"].rows()) == [
         (300, 300, "spike"),
@@ -50,3 +50,10 @@ def test_parameters_on_clocks_of_their_own_and_a_range_by_label():
         (8 * DAY + 77, 8 * DAY + 77, "value"),
         (16 * DAY + 363, 16 * DAY + 363, "value"),
     ]
+
+
+def test_the_weather_beside_one_series_does_not_split_it():
+    sky = np.random.default_rng(0).choice(["Rain", "Light rain", "Heavy rain", "Sunny"], 4 * DAY)
+    assert not any(
+        "separate series" in said for said in tabwash.clean(log(aqi=water(4), sky=sky), steps=[]).summary["assumptions"]
+    )

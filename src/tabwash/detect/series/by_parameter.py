@@ -46,7 +46,8 @@ class ByParameter(PerParameter, Finder):
             own = detector.run(wide.marked)
             narrowed = (_narrowed(found, name, wide) for found in own.findings)
             effect.findings += [found for found in narrowed if len(found.rows)]
-            effect.notes += own.notes
+            # Where a counter has a clock to itself, that nothing was judged is no news.
+            effect.notes += own.notes if own.scores is None or own.scores.any() else []
             if own.scores is not None:
                 scores = np.zeros(table.height) if effect.scores is None else effect.scores
                 for behind in wide.rows.values():

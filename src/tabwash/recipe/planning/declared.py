@@ -51,10 +51,12 @@ def range_steps(reading: Reading, options: Options) -> list[StepSpec]:
         labels_of = defaultdict(list)
         for name, label, _, quantity in quantities_by_label(long[0]):
             if pair := declared.pop(label, None) or possible(label, quantity):
-                labels_of[name, *pair].append(label)
+                labels_of[name, tuple(pair)].append(label)
         steps = [
-            by_parameter(StepSpec("detect.range", {"limits": pair}, why), long[1].parameter, [name], labels=labels)
-            for (name, *pair), labels in labels_of.items()
+            by_parameter(
+                StepSpec("detect.range", {"limits": list(ends)}, why), long[1].parameter, [name], labels=labels
+            )
+            for (name, ends), labels in labels_of.items()
         ]
     limits = dict(_of_known_columns(declared, reading, "--range"))
     for name, quantity in reading.profile.quantities.items():
