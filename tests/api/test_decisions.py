@@ -265,8 +265,15 @@ def test_a_workbook_with_decisions_gives_its_frame_back(tmp_path):
     assert changed(tabwash.review(out)) == {(5, "city"): None}
 
 
+def test_a_damaged_workbook_is_not_taken_for_one_without_decisions(tmp_path):
+    book = tabwash.clean(ledger(), **OPTIONS).save(tmp_path, format="xlsx") / "clean.xlsx"
+    book.write_bytes(book.read_bytes()[:-99])
+    with pytest.raises(InputError, match=r"clean\.xlsx.*damaged"):
+        tabwash.review(tmp_path)
+
+
 OWN_WORK = {
-    "a cell": lambda book: book.worksheets[0].cell(3, 4, 107.50001),
+    "a cell": lambda book: book.worksheets[0].cell(3, 4, 107.5000000001),
     "a remark": lambda book: book["changes"].cell(2, 9, "ask Sales"),
     "a colour": lambda book: setattr(book["findings"]["A2"], "fill", PatternFill("solid", fgColor="00FF00")),
     "bold": lambda book: setattr(book.worksheets[0]["B9"], "font", Font(bold=True)),

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import polars as pl
 from tabwash.core.errors import InputError
 from tabwash.core.findings import SCHEMA, Finding
 from tabwash.io import read_strings
+from tabwash.io.grid import NoSheetError
 from tabwash.recipe.review.decisions import from_line, to_line
 from tabwash.recipe.review.edits import ACTION_WORDS, VERDICT_WORDS
 
@@ -80,10 +82,8 @@ def read_findings(path: Path) -> tuple[pl.DataFrame, bool]:
 def _findings_sheet(path: Path) -> pl.DataFrame:
     """A workbook of format 1 has none."""
     for name in FINDINGS_SHEETS:
-        try:
+        with suppress(NoSheetError):
             return read_strings(path, sheet=name)
-        except InputError:
-            continue
     return SCHEMA.to_frame()
 
 

@@ -79,8 +79,10 @@ class Review:
         table = self.out / self.notes["table"]
         if self.notes["table"] not in manifest.TABLES or not table.is_file():
             return False
-        if table.name == manifest.WORKBOOK and self.digests[table.name] != self.notes["table_sha256"]:
-            return bool(workbook_digest(table) == self.notes.get("workbook_sha256", ""))
+        if table in self._edited:
+            # In whatever way another program has written it, it is then kept.
+            with suppress(LookupError, ValueError, SyntaxError):
+                return workbook_digest(table) == self.notes.get("workbook_sha256")
         return bool(digest(table) == self.notes["table_sha256"])
 
     def carry_out(self, outliers: Action | None = None) -> Result:

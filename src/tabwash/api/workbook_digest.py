@@ -1,31 +1,37 @@
 """A digest of a workbook that outlasts saving it and deciding in it, but no other work of a person's."""
 
 import hashlib
+import io
 import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
+import polars as pl
+
 from tabwash.api.decision_files import FINDINGS_SHEETS
-from tabwash.io import read_strings
 
 _ADDED = re.compile(rb"<(?:\w+:)?(?:f|hyperlink|mergeCell|cfRule|threadedComment|\w+Anchor)[ >]")
 
 
-def workbook_digest(path: Path) -> str | None:
-    """Of cells, notes, colours, emphasis, formulas and drawings; not of widths or filters. None if it is damaged."""
-    digest = hashlib.sha256()
-    try:
-        with zipfile.ZipFile(path) as archive:
-            book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-            names = [sheet.attrib["name"] for sheet in book.iterfind(".//{*}sheet")]
-            digest.update(repr((names, sorted(_marks(archive)))).encode())
-        decided_in = next((name for name in FINDINGS_SHEETS if name in names), None)
-        for name in (name for name in names if name != decided_in):
-            digest.update(read_strings(path, sheet=name).write_csv().encode())
-    except (zipfile.BadZipFile, ElementTree.ParseError, LookupError, ValueError):
-        return None
+def workbook_digest(path: Path) -> str:
+    """Of cells, notes, colours, emphasis, formulas and drawings; not of widths or filters.
+
+    The workbook must be one that we wrote, or that the reader has checked.
+    """
+    import fastexcel
+
+    content = path.read_bytes()
+    book = fastexcel.read_excel(content)
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        digest = hashlib.sha256(repr((book.sheet_names, sorted(_marks(archive)))).encode())
+    decided_in = next((name for name in FINDINGS_SHEETS if name in book.sheet_names), None)
+    for name in (name for name in book.sheet_names if name != decided_in):
+        # As text, a number has only nine decimals. Spreadsheets keep fifteen digits, and round the last at will.
+        texts, numbers = (book.load_sheet(name, header_row=None, dtypes=kind) for kind in ("string", "float"))
+        for cells in (pl.DataFrame(texts), pl.DataFrame(numbers).select(pl.all().round_sig_figs(13))):
+            digest.update(cells.write_csv().encode())
     return digest.hexdigest()
 
 

@@ -18,6 +18,10 @@ TOTALS, SUBTOTAL = msg("totals"), msg("subtotal")
 ANOTHER_TABLE, SECOND_HEADER = msg("another table"), msg("second header row")
 
 
+class NoSheetError(InputError):
+    """The workbook is sound, but has no sheet of that name."""
+
+
 class NoRowsError(InputError):
     """There are names or a title at most, but no data."""
 

@@ -13,7 +13,7 @@ import polars as pl
 from tabwash.core.errors import InputError, suggest
 from tabwash.io import limits
 from tabwash.io.appearance import REMARKS
-from tabwash.io.grid import Grid, NoRowsError, blank_rows
+from tabwash.io.grid import Grid, NoRowsError, NoSheetError, blank_rows
 from tabwash.io.workbook import number_formats
 from tabwash.io.workbook.markup import Markup, column_index, markup_of
 from tabwash.io.write.table import text_of
@@ -57,7 +57,7 @@ def _sheet_named(sheet: str, names: list[str]) -> str:
     by_position = {str(position): name for position, name in enumerate(names, 1)}
     if sheet in names or sheet in by_position:
         return sheet if sheet in names else by_position[sheet]
-    raise InputError(f"There is no sheet {sheet!r}. {suggest(sheet, names)} Name it with --sheet.")
+    raise NoSheetError(f"There is no sheet {sheet!r}. {suggest(sheet, names)} Name it with --sheet.")
 
 
 def _check_archive(data: bytes) -> None:
