@@ -79,19 +79,24 @@ class Appearance:
         cells = self.spellings.get(column.name)
         if cells is None or not (column.dtype.is_numeric() or column.dtype.is_temporal()):
             return None
-        cells = cells.head(cells["row"].search_sorted(len(column)))
-        is_same = comparable(column if len(cells) == len(column) else column.gather(cells["row"])) == cells["value"]
-        return cells.filter(is_same) if is_same.any() else None
+        # In NumPy, since a wide table comes here for each column.
+        rows = cells["row"].to_numpy()
+        is_same = rows < len(column)
+        is_same[is_same] = comparable(column).to_numpy()[rows[is_same]] == cells["value"].to_numpy()[is_same]
+        return None if not is_same.any() else cells if is_same.all() else cells.filter(is_same)
 
     def spelt(self, column: pl.Series) -> pl.DataFrame | None:
         """The same, and new numbers with as many decimals as all the old ones have. None is rounded."""
         cells, places = self.unchanged(column), self.decimals.get(column.name, 0)
         if not places or not column.dtype.is_float():
             return cells
-        is_short = (column.round(places - 1) == column) & column.is_finite()
-        rows = (is_short if cells is None else is_short.scatter(cells["row"], False)).arg_true()
-        if not len(rows):
+        values = column.to_numpy()
+        with np.errstate(over="ignore"):
+            is_short = (values.round(places - 1) == values) & np.isfinite(values)
+        is_short[[] if cells is None else cells["row"].to_numpy()] = False
+        if not is_short.any():
             return cells
+        rows = pl.Series(np.flatnonzero(is_short))
         new = column.gather(rows)
         texts = [f"{Decimal(shortest):.{places}f}" for shortest in new.cast(pl.String)]
         padded = spelling_of(rows, new, pl.Series(texts))

@@ -110,7 +110,7 @@ def written_numbers(cells: pl.Series, sample: pl.Series, context: Context) -> Ty
     places = cells.replace_strict(distinct, pl.int_range(len(distinct), eager=True), default=None)
     sure = proposals.sure_numbers(distinct, read, mark or ".", measure.name)
     values = voting = read.gather(places).alias(cells.name)
-    notes = _notes(parts.with_columns(cell=distinct, plain=plain), measure, mark)
+    spelt, notes = parts.with_columns(cell=distinct, plain=plain), []
     if sure.count():
         plain = plain.fill_null(sure)
         read = _narrow(plain, plain.cast(pl.Float64, strict=False))
@@ -121,7 +121,7 @@ def written_numbers(cells: pl.Series, sample: pl.Series, context: Context) -> Ty
         notes.append(Note(said, first_row(sure.is_not_null())))
     if kind not in ("number", "time") and not _mostly_numbers(cells, voting):
         return None
-    notes = [replace(note, row=first_row(places == note.row)) for note in notes]
+    notes = [replace(note, row=first_row(places == note.row)) for note in _notes(spelt, measure, mark) + notes]
     findings = proposals.number_findings(cells, values, mark or ".", measure.name)
     if measure.unit == "%":
         findings += proposals.fractions_among_percentages(cells.name, values, (parts["unit"] == "").gather(places))
