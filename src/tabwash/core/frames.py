@@ -25,6 +25,11 @@ def holds_numbers(dtype: pl.DataType) -> bool:
     return dtype.is_numeric() or dtype == pl.Boolean
 
 
+def is_opaque(dtype: pl.DataType) -> bool:
+    """Whether the cells are lists, bytes or objects, which are neither compared nor written as labels."""
+    return dtype.is_nested() or dtype in (pl.Object, pl.Binary)
+
+
 def is_pandas(data: object) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(data, pandas.DataFrame | pandas.Series)

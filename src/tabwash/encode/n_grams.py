@@ -9,6 +9,7 @@ from tabwash.base.expanding_transformer import ExpandingTransformer
 from tabwash.base.levels import STORED_ROWS
 from tabwash.base.supervised import Supervised, Target, read_target
 from tabwash.core.effect import Effect
+from tabwash.core.frames import is_opaque
 from tabwash.core.messages import msg
 from tabwash.core.parameters import Count, Within
 from tabwash.core.records import Record, insist
@@ -64,7 +65,7 @@ class NGrams(ExpandingTransformer, Supervised):
         return [name for name, kind in kinds.items() if kind == "text"]
 
     def _choose(self, frame: pl.DataFrame) -> dict[str, str]:
-        return {name: kind for name, kind in super()._choose(frame).items() if not _is_foreign(frame[name])}
+        return {name: kind for name, kind in super()._choose(frame).items() if not is_opaque(frame[name].dtype)}
 
     def _fit(self, table: Table) -> None:
         self.holds_labels_ = self.min_count < STORED_ROWS
@@ -138,10 +139,6 @@ class NGrams(ExpandingTransformer, Supervised):
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = True
         return tags
-
-
-def _is_foreign(column: pl.Series) -> bool:
-    return column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object)
 
 
 def _matrix(tf_idf: TfIdf, texts: pl.Series) -> sparse.csr_array:

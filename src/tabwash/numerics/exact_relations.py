@@ -137,7 +137,7 @@ def find_equations(names: Sequence[str], sample: np.ndarray) -> list[Equation]:
     found: list[Equation] = []
     columns, few = dict(zip(names, sample.T, strict=True)), thinned(sample, SEARCH_ROWS)
     for product in (False, True):
-        points, dependent = logarithm(few) if product else few, set()
+        points, dependent = logarithm(few) if product else few, set[int]()
         for column, ranked in _leads(few, product, strict=True):
             sums = (one.formula.sources for one in found if one.result == names[column])
             if product and any(dependent.issuperset(map(names.index, parts)) for parts in sums):

@@ -5,6 +5,7 @@ import polars as pl
 
 from tabwash.core.clock import label_text
 from tabwash.core.effect import CellReason, Effect
+from tabwash.core.frames import is_opaque
 from tabwash.core.messages import msg
 from tabwash.io import Conversion, Reading
 
@@ -85,7 +86,7 @@ def _by_cell(reasons: list[CellReason]) -> pl.DataFrame:
 
 def cell_text(cells: pl.Series) -> pl.Series:
     """Cells as the log writes them: text that gives the same value back."""
-    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary):
+    if is_opaque(cells.dtype):
         return pl.Series([None if cell is None else str(cell) for cell in cells.to_list()], dtype=pl.String)
     return cells.dt.to_string("iso") if cells.dtype.is_temporal() else label_text(cells)
 

@@ -84,12 +84,8 @@ class CellDetector(Detector):
 
     def _explain(self, table: Table, hit: Hit) -> str:
         """A sentence that a person can check."""
-        return msg(
-            "{column} is {value}; about {expected} is expected",
-            column=hit.column,
-            value=hit.value,
-            expected=hit.expected,
-        )
+        said = {"column": hit.column, "value": hit.value, "expected": hit.expected}
+        return msg("{column} is {value}; about {expected} is expected", **said)
 
     def _explain_run(self, hit: Hit, reason: str) -> str:
         return msg("{n:,} readings in a row; at the worst, {reason}", n=len(hit.rows), reason=reason)
@@ -185,11 +181,9 @@ def _cause(cells: Cells, hit: Hit, value: Any, recurs: bool) -> Cause:
 @lru_cache
 def _slip(column: str, places: int) -> Cause:
     said = {"column": column, "factor": 10 ** abs(places)}
-    if places > 0:
-        return Cause(
-            f"*1e{places}", msg("{column} seems {factor:,} times too large: a decimal point or a unit", **said)
-        )
-    return Cause(f"*1e{places}", msg("{column} seems {factor:,} times too small: a decimal point or a unit", **said))
+    large = msg("{column} seems {factor:,} times too large: a decimal point or a unit", **said)
+    small = msg("{column} seems {factor:,} times too small: a decimal point or a unit", **said)
+    return Cause(f"*1e{places}", large if places > 0 else small)
 
 
 def _expected_text(expected: object, value: object, places: int | None) -> str | None:

@@ -9,7 +9,7 @@ from tabwash.base.whole_table import HASH, Sketch, WholeTableFinder, hashed, wit
 from tabwash.core import clock, text
 from tabwash.core.exhibits import Exhibit, TableExhibit
 from tabwash.core.findings import Finding
-from tabwash.core.frames import positional
+from tabwash.core.frames import is_opaque, positional
 from tabwash.core.messages import msg
 from tabwash.core.parameters import Count
 from tabwash.core.table import Table
@@ -187,10 +187,7 @@ class Batch(WholeTableFinder):
 
 
 def _compared(table: Table) -> dict[str, str]:
-    comparable = {
-        name for name, dtype in table.frame.schema.items() if not (dtype.is_nested() or dtype in (pl.Binary, pl.Object))
-    }
-    return {name: kind for name, kind in table.kinds.items() if name in comparable}
+    return {name: kind for name, kind in table.kinds.items() if not is_opaque(table.frame[name].dtype)}
 
 
 def _spread(rows: np.ndarray) -> np.ndarray:

@@ -44,22 +44,16 @@ class RowReasons:
         return facts
 
     def explain(self, hit: Hit) -> str:
-        value = (
-            msg("{value} at {time}", value=hit.value, time=when(self.table, hit.row)) if self.table.time else hit.value
-        )
-        said = {"column": self.name, "value": value, "expected": hit.expected}
+        said = {"column": self.name, "value": hit.value, "expected": hit.expected}
+        if self.table.time:
+            said["value"] = msg("{value} at {time}", value=hit.value, time=when(self.table, hit.row))
         if breach := self.breaches.get(hit.row):
-            reason = msg(
-                "{column} is {value}; about {expected} is expected, as {formula} in other rows",
-                formula=str(breach.equation),
-                **said,
-            )
-            return text.clauses(reason, slip_remark(breach.mended))
-        if facts := self._facts[hit.row]:
+            said["formula"] = str(breach.equation)
+            reason = msg("{column} is {value}; about {expected} is expected, as {formula} in other rows", **said)
+        elif facts := self._facts[hit.row]:
             given = [msg("{name} {value}", name=name, value=text.cell(value) or msg("blank")) for name, value in facts]
-            reason = msg(
-                "{column} is {value}; about {expected} is expected at {given}", given=text.listing(given), **said
-            )
+            said["given"] = text.listing(given)
+            reason = msg("{column} is {value}; about {expected} is expected at {given}", **said)
         else:
             reason = msg("{column} is {value}; about {expected} is expected", **said)
         return text.clauses(reason, slip_remark(hit.mended))

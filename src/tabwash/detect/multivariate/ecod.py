@@ -1,11 +1,31 @@
 import numpy as np
 
 from tabwash.core.parameters import Positive
+from tabwash.core.records import Record, insist
 from tabwash.detect.bases.row_detector import RowDetector
-from tabwash.detect.multivariate.tails import fit_tails
 
 # Fitted values kept per column. More would resolve tails under 1 in 100,000, at the cost of a larger file.
 MOST_ROWS = 100_000
+
+
+class Tails(Record):
+    # (rows, columns), each column sorted.
+    ordered: np.ndarray
+    # Each column's longer side: -1, 0 or 1.
+    skew: np.ndarray
+
+    def __post_init__(self) -> None:
+        insist(self.ordered.ndim == 2 and self.skew.shape == self.ordered.shape[1:], "the tails' shapes")
+
+    def surprise(self, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """-log of the share of fitted values at or below, and at or above, each cell; half a row at least."""
+        height = len(self.ordered)
+        low, high = np.empty(matrix.shape, order="F"), np.empty(matrix.shape, order="F")
+        for position, ordered in enumerate(self.ordered.T):
+            ordered = np.ascontiguousarray(ordered)
+            low[:, position] = np.searchsorted(ordered, matrix[:, position], side="right")
+            high[:, position] = height - np.searchsorted(ordered, matrix[:, position], side="left")
+        return -np.log(np.maximum(low, 0.5) / height), -np.log(np.maximum(high, 0.5) / height)
 
 
 class ECOD(RowDetector):
@@ -29,7 +49,8 @@ class ECOD(RowDetector):
 
     def _fit_points(self, points: np.ndarray) -> None:
         sample = points[self._rng().permutation(len(points))[:MOST_ROWS]]
-        self.tails_ = fit_tails(sample)
+        centred = sample - sample.mean(axis=0)
+        self.tails_ = Tails(np.sort(sample, axis=0), np.sign((centred * centred * centred).sum(axis=0)))
         # Rounded inward, or in a short column the outlier itself would be the bulk's edge.
         low = np.quantile(sample, 0.05, axis=0, method="higher")
         high = np.quantile(sample, 0.95, axis=0, method="lower")

@@ -111,10 +111,8 @@ class IsolationTrees(Record):
             node = np.repeat(self.roots.astype(np.intp)[:, None], len(block), axis=1)
             for _ in range(self.depth):
                 # The nodes were checked on loading, so `wrap` only spares the bounds checks.
-                right = block.take(row + column.take(node, mode="wrap"), mode="wrap") >= self.cut.take(
-                    node, mode="wrap"
-                )
-                node = child.take(node, mode="wrap") + right
+                cells = block.take(row + column.take(node, mode="wrap"), mode="wrap")
+                node = child.take(node, mode="wrap") + (cells >= self.cut.take(node, mode="wrap"))
             total[start : start + len(block)] = self.path[node].cumsum(axis=0)[-1]  # in the kernel's order
         return total
 

@@ -12,12 +12,7 @@ def expected_path(size: np.ndarray) -> np.ndarray:
 
 
 def grow(
-    values: np.ndarray,
-    rows: np.ndarray,
-    columns: np.ndarray,
-    limit: int,
-    first: int,
-    rng: np.random.Generator,
+    values: np.ndarray, rows: np.ndarray, columns: np.ndarray, limit: int, first: int, rng: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, ...]]:
     """Yield each level's tree, column, cut, child and path. `rows` and `columns` hold one line per tree."""
     tree = np.arange(len(rows))
@@ -38,11 +33,7 @@ def grow(
         rows = rows[np.repeat(split, sizes)]
         node = np.repeat(np.flatnonzero(split), sizes[split])
         below = left[node] + (values[rows, column[node]] >= cut[node])
-        rows, sizes, tree = (
-            rows[np.argsort(below, kind="stable")],
-            np.bincount(below),
-            np.repeat(tree[split], 2),
-        )
+        rows, sizes, tree = (rows[np.argsort(below, kind="stable")], np.bincount(below), np.repeat(tree[split], 2))
 
 
 def _varying_column(

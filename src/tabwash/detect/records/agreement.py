@@ -97,8 +97,7 @@ def _codes(table: Table, name: str) -> np.ndarray:
 
 
 def _is_whole(table: Table, name: str) -> bool:
-    values = table.frame[name].cast(pl.Float64)
-    return bool((values == values.round()).all())
+    return bool((table.frame[name].cast(pl.Float64) % 1 == 0).all())
 
 
 def _coincidence(codes: np.ndarray) -> float:

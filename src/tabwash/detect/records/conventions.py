@@ -64,14 +64,11 @@ def find_orders(table: Table, rng: np.random.Generator) -> list[Order]:
         for earlier, later in permutations(names, 2):
             gaps = values[later] - values[earlier]
             breaches, rows = int((gaps < 0).sum()), int((gaps == gaps).sum())
-            # An absurd year is one more breach.
-            if (
-                rows < (FEWEST_DATES if later in dates else FEWEST_ROWS)
-                or not is_rare(breaches - (rows > 3 * FEWEST_ROWS and later in dates), rows)
-                or (gaps > 0).sum() <= 2 * breaches + 2
-            ):
+            if rows < (FEWEST_DATES if later in dates else FEWEST_ROWS) or (gaps > 0).sum() <= 2 * breaches + 2:
                 continue
-            if later in dates or _is_wall(values[earlier], values[later], breaches):
+            # An absurd year is one more breach.
+            is_kept = is_rare(breaches - (rows > 3 * FEWEST_ROWS and later in dates), rows)
+            if is_kept and (later in dates or _is_wall(values[earlier], values[later], breaches)):
                 orders.append(Order(later, earlier, 1 - breaches / rows))
     pairs = {(order.earlier, order.later) for order in orders}
     # Where a <= b <= c, a <= c would report the same row again.

@@ -62,11 +62,8 @@ class Key(RecordCheck):
         self.match_ = _chance_of_twins(self._rest(sample)) if self.serials_ else 1.0
 
     def _rest(self, frame: pl.DataFrame) -> pl.DataFrame:
-        names = [name for name in self.inputs_ if name in frame and name not in self.serials_]
-        return positional(
-            [frame[name] for name in names if frame[name].dtype != pl.Object]
-            or [pl.repeat(0, frame.height, eager=True)]
-        )
+        rest = [frame[name] for name in self.inputs_ if name in frame and name not in self.serials_]
+        return positional([one for one in rest if one.dtype != pl.Object] or [pl.repeat(0, frame.height, eager=True)])
 
     def _sketch(self, table: Table, rows: np.ndarray) -> Sketch:
         sketch = {}
@@ -211,7 +208,7 @@ def _twins_by_chance(distinct: pl.DataFrame) -> float:
     whole, most = sum(cells), 0.0
     for column, own in zip(distinct, cells, strict=True):
         counts = np.unique(whole - own, return_counts=True)[1]
-        most = max(most, counts @ (counts - 1) / 2 * chance_of_match(column.to_frame()))
+        most = max(most, float(counts @ (counts - 1)) / 2 * chance_of_match(column.to_frame()))
     return most
 
 

@@ -1,7 +1,7 @@
 """What the checks of records share: every column is in view, and a wrong cell is a finding of its own."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -12,6 +12,7 @@ from tabwash.base.step import ALL_KINDS
 from tabwash.base.whole_table import HASH, Sketch, WholeTableFinder
 from tabwash.core import text
 from tabwash.core.findings import EVIDENCE_ROWS, Finding
+from tabwash.core.frames import is_opaque
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
 
@@ -57,9 +58,8 @@ def first_rows(rows: pl.Series) -> list[int]:
 def plain_columns(table: Table) -> list[str]:
     """The chosen columns whose cells can be written as labels. The target is not judged unasked."""
     schema, target = table.frame.schema, None if table.y is None else table.y.name
-    opaque = (pl.Object, pl.Binary, pl.Null, pl.Duration)
     names = [name for name in table.columns if name != target][:MOST_COLUMNS]
-    return [name for name in names if not (schema[name].is_nested() or schema[name] in opaque)]
+    return [name for name in names if not (is_opaque(schema[name]) or schema[name] in (pl.Null, pl.Duration))]
 
 
 def text_columns(table: Table) -> list[str]:
@@ -124,11 +124,11 @@ class LabelCheck(RecordCheck):
         return reduced
 
     def _judge(self, sketch: Sketch, height: int) -> list[Finding]:
-        return [found for name in self._checked() if name in sketch for found in self._findings(name, sketch[name])]
-
-    def _findings(self, name: str, flaws: pl.DataFrame) -> Iterator[Finding]:
-        for flaw in flaws.iter_rows(named=True):
-            yield from per_cell(self._finding(name, flaw, np.array(flaw["rows"])), flaw.get("evidence"))
+        findings = []
+        for name in filter(sketch.__contains__, self._checked()):
+            for flaw in sketch[name].iter_rows(named=True):
+                findings += per_cell(self._finding(name, flaw, np.array(flaw["rows"])), flaw.get("evidence"))
+        return findings
 
 
 def _merged(counts: pl.DataFrame) -> pl.DataFrame:

@@ -60,10 +60,8 @@ class Rule(RecordCheck):
                 if not (names := Formula(operations).columns):
                     raise InputError("it names no column. A column whose name is a number goes in `backticks`")
                 holds(operations, sample.frame, {})
-            numeric = (name for name in names if table.frame[name].dtype.is_numeric())
-            self.decimals_ |= {
-                name: robust.decimals(sample.frame[name].cast(pl.Float64).to_numpy()) for name in numeric
-            }
+            numeric = (sample.frame[name] for name in names if table.frame[name].dtype.is_numeric())
+            self.decimals_ |= {one.name: robust.decimals(one.cast(pl.Float64).to_numpy()) for one in numeric}
         discover = not self.operations_ if self.discover is None else self.discover
         self.orders_ = conventions.find_orders(sample, rng) if discover else []
         self.years_ = conventions.find_year_spans(sample) if discover else {}
@@ -141,10 +139,8 @@ class Rule(RecordCheck):
         names, subject = Formula(operations).columns, _subject(operations)
         allowed = json.loads(operations[1][1]) if [what for what, _ in operations] == ["column", "in"] else []
         cause = Cause(rule, msg("{rule} does not hold", rule=rule))
-        breaches, evidence = (
-            sketch[f"rule {rule}"].sort("row"),
-            first_rows(sketch[f"kept rule {rule}"]["rows"].explode()),
-        )
+        breaches = sketch[f"rule {rule}"].sort("row")
+        evidence = first_rows(sketch[f"kept rule {rule}"]["rows"].explode())
         for *cells, rows in breaches.group_by(pl.exclude("row"), maintain_order=True).agg("row").iter_rows():
             expected, *cells = cells
             value = cells[names.index(subject)]

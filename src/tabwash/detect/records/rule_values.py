@@ -13,7 +13,7 @@ import polars as pl
 from tabwash.base.formula import FUNCTIONS, OPERATORS, Operation
 from tabwash.core import clock
 from tabwash.core.errors import InputError
-from tabwash.core.frames import holds_numbers
+from tabwash.core.frames import holds_numbers, is_opaque
 
 FALSE, UNKNOWN, TRUE = 0.0, 0.5, 1.0
 # Floats that differ by less than this share are equal: 0.1 + 0.2 = 0.3.
@@ -73,7 +73,7 @@ def evaluate(operations: Sequence[Operation], frame: pl.DataFrame, slack: Mappin
 
 def column_value(cells: pl.Series) -> Value:
     dtype = cells.dtype
-    if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
+    if is_opaque(dtype):
         raise InputError(f"{cells.name} holds {dtype}, which cannot be tested")
     if cells.null_count() == len(cells):
         return Value("gaps", np.full(len(cells), np.nan), cells.name, cells)

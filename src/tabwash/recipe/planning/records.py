@@ -2,6 +2,7 @@
 
 from tabwash.core import text
 from tabwash.core.messages import msg
+from tabwash.core.parameters import as_list
 from tabwash.core.table import Table
 from tabwash.detect.records.suggested_rules import suggested_rules
 from tabwash.io import Reading
@@ -20,28 +21,23 @@ _DUPLICATES = StepSpec("detect.duplicates", why=msg("Look for rows that were ent
 
 
 def record_checks(reading: Reading, options: Options) -> list[StepSpec]:
-    steps = []
-    if options.key:
-        steps.append(
-            StepSpec("detect.key", {"keys": _listed(options.key)}, msg("A repeat or a blank in a key is an error."))
-        )
-    if options.rule:
-        steps.append(StepSpec("detect.rule", {"rules": _listed(options.rule)}, msg("A breach of a rule is an error.")))
+    steps, keys, rules = [], options.key or [], as_list(options.rule or None)
+    if keys:
+        keys = [keys] if isinstance(keys, str) else list(keys)
+        steps.append(StepSpec("detect.key", {"keys": keys}, msg("A repeat or a blank in a key is an error.")))
+    if rules:
+        steps.append(StepSpec("detect.rule", {"rules": rules}, msg("A breach of a rule is an error.")))
     if options.steps is not None:
         return steps
     if {"category", "id", "text"} & set(reading.profile.kinds.values()):
         steps += _OF_LABELS
     # A logger's counter starts again, and its readings have neither a sign nor an order to keep.
     if not reading.profile.is_log:
-        steps += [_KEYS, _conventions(reading, _listed(options.rule or []))]
+        steps += [_KEYS, _conventions(reading, rules)]
     return [*steps, _DUPLICATES]
 
 
-def _listed(given: object) -> list[object]:
-    return [given] if isinstance(given, str) else list(given)  # type: ignore[call-overload]
-
-
-def _conventions(reading: Reading, declared: list[object]) -> StepSpec:
+def _conventions(reading: Reading, declared: list[str | int]) -> StepSpec:
     why: list[str] = [msg("Look for breaches of an order that nearly all rows keep, absurd years and lone negatives.")]
     table = Table(reading.table, dict(reading.profile.kinds))
     if rules := [(rule, share) for rule, share in suggested_rules(table) if rule not in declared]:
