@@ -202,3 +202,11 @@ def test_orders_with_a_second_date_are_a_ledger_however_regular():
 def test_zeros_in_long_runs_mean_off_and_single_ones_may_be_a_code():
     for is_zero, level in ((STEPS % 100 < 30, "unusual"), (STEPS % 100 == 0, "suspect")):
         assert [one.level for one in survey(log(flow=np.where(is_zero, 0, 100 + WAVE))).doubts] == [level]
+
+
+@pytest.mark.parametrize(
+    ("held", "sort"), [([38, 45, 40, 45, 38, 42], "state"), ([38, 40, 42, 44, 42, 40], "measurement")]
+)
+def test_a_rate_that_leaps_between_few_values_is_set_and_one_that_creeps_is_measured(held, sort):
+    table = pl.DataFrame({"t": range(300), "泵频率(Hz)": np.repeat(held, 50)})
+    assert survey(table, time=["t"]).quantities["泵频率(Hz)"].sort == sort

@@ -105,6 +105,10 @@ def _sort(label: Label, signal: Signal, is_log: bool, resolution: float) -> Sort
     if label.is_intensive or label.says(names.DERIVED):
         if is_log and not label.dimension and signal.distinct.tolist() == [0, 1]:
             return "state"
+        # A speed or a price may be set. A coarse sensor holds its values too, but moves to the next one.
+        least = float(np.diff(signal.distinct).min(initial=np.inf))
+        if is_log and len(signal.distinct) > 2 and not label.is_temperature and signal.switches(least):
+            return "state"
         may_count = is_log and label.says(names.RUNNING, names.TOTAL) and label.dimension in ("", "amount", "length")
         return "counter" if may_count and _is_counter(label, signal, is_log) else "measurement"
     if _is_counter(label, signal, is_log):
