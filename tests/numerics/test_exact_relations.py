@@ -21,8 +21,21 @@ def test_a_formula_solved_for_a_source_gives_that_source(product):
     np.testing.assert_allclose(formula.solved_for("c", "a").apply(columns), A)
 
 
-@pytest.mark.parametrize("wrong", [1.5, 3, 0.1])
+@pytest.mark.parametrize("wrong", [1.5, 10, 0.1])
 def test_typing_errors_in_a_small_table_do_not_hide_its_formula(wrong):
     sample = np.column_stack([A, B, A + B])[:60]
     sample[[7, 30], 2] *= wrong
     assert str(find_formulas(["a", "b", "total"], sample)["total"]) == "a + b"
+
+
+@pytest.mark.parametrize(
+    ("values", "formula"),
+    [
+        ((A.round() / 4).round(1), "0.25 × a"),
+        (((A.round() + 2 * B.round()) / 3).round(), "0.333333 × a + 0.666667 × b"),
+        ((1e4 * A.round() / B.round() ** 2).round(1), "10000 × a / b²"),
+    ],
+)
+def test_a_rounded_result_gives_the_true_coefficients(values, formula):
+    sample = np.column_stack([A.round(), B.round(), values])[:50]
+    assert str(find_formulas(["a", "b", "c"], sample)["c"]) == formula

@@ -16,6 +16,9 @@ from tabwash.numerics.unskew import logarithm
 
 # The share of the rows that must obey. The rest are taken for typing errors.
 OBEYING = 0.96
+# A fit that so many obey may only lack round coefficients: tenths, means of a few terms, or more decimals.
+NEARLY = 0.7
+DENOMINATORS = (1, 10, 12, 7, 9, 10**2, 10**3, 10**4, 10**5, 10**6)
 # Only a column of which the others explain this much variance is tried, with so many of them.
 PROMISING, MOST_TERMS = 0.8, 16
 # A formula needs this many more complete rows than it has terms.
@@ -44,6 +47,10 @@ class Formula(Record):
     # One for each source, then the constant (for a product, its logarithm).
     coefficients: np.ndarray
     product: bool
+    # Columns that single out the rows which break it, as a discount does, each with a value under which it holds.
+    provisos: tuple[tuple[str, float], ...] = ()
+    # The results between which it holds, where several rows beyond them break it, as at a cap or a tax bracket.
+    span: tuple[float, float] = (-np.inf, np.inf)
 
     def __post_init__(self) -> None:
         insist(self.coefficients.shape == (len(self.sources) + 1,), "a formula's terms")
@@ -162,8 +169,7 @@ def _leads(sample: np.ndarray, product: bool, strict: bool) -> list[tuple[int, l
     usable = np.flatnonzero((counts > SPARE_ROWS) & (counts > 0.8 * (~np.isnan(sample)).sum(axis=0)))
     if len(usable) < 2:
         return []
-    # A table that is searched for its errors must be expected to have more of them, and exceptions too.
-    tamed = _tamed(points[:, usable], 1.5 if strict else 10)
+    tamed = _tamed(points[:, usable], 50 if strict else 25)
     gaussian = fit_gaussian(tamed, rounds=2 if strict else 5, shrink=1e-6)
     weights, leads = np.diag(gaussian.precision), []
     for place in np.flatnonzero(1 - 1 / (weights * np.diag(gaussian.covariance)) > (0.3 if strict else PROMISING)):
@@ -174,13 +180,13 @@ def _leads(sample: np.ndarray, product: bool, strict: bool) -> list[tuple[int, l
     return leads
 
 
-def _tamed(points: np.ndarray, reach: float) -> np.ndarray:
-    """Standardised, with gaps for gross errors. Clipping them would bend an exact relation."""
+def _tamed(points: np.ndarray, one_in: int) -> np.ndarray:
+    """Standardised, with gaps for gross errors, expected in one row in so many. Clipping would bend a relation."""
     points = points - robust.medians(points.T)
     sizes = np.sort(np.nan_to_num(np.abs(points)), axis=0)
-    usual = sizes[-1 - len(sizes) // 50]
+    usual = sizes[-1 - len(sizes) // one_in]
     usual = np.where(usual > 0, usual, sizes[-1] + 1e-300)
-    return np.where(np.abs(points) > reach * usual, np.nan, points / usual)
+    return np.where(np.abs(points) > 1.5 * usual, np.nan, points / usual)
 
 
 def _whole_slopes(terms: np.ndarray, target: np.ndarray, product: bool) -> Iterator[np.ndarray]:
@@ -242,7 +248,7 @@ def _verified(columns: Columns, powers: dict[str, float], product: bool, known: 
     if len(terms) < 2 * SPARE_ROWS or len(np.unique(terms[:, 0])) <= SPARE_ROWS + 1:
         return None
     constant, deviations = np.median(terms[:, 0] - terms[:, 1:] @ slopes), np.abs(terms[:, 0] - np.median(terms[:, 0]))
-    plain = np.log(float(f"{np.exp(np.clip(constant, -700, 700)):.3g}")) if product else np.round(constant) + 0.0
+    plain = _rounded(constant, product)[1 if product else 0]
     rounding = np.array([0.0 if (n := robust.decimals(column)) is None else 0.505 * 10.0**-n for column in values.T])
     # Whole numbers are counts, and exact, if their rounding would blunt the equation.
     exact = np.where(rounding > 0.5, 0, rounding)
@@ -266,10 +272,10 @@ def _formula(names: list[str], terms: np.ndarray, values: np.ndarray, product: b
     digit, noise = 0.0 if places is None else 10.0**-places, 3e-7 * (np.abs(values) + np.nanmedian(np.abs(values)))
     # In logarithms the tolerance is relative.
     allowed = (min(0.6 * digit, limit) + noise) / (np.where(values > 0, values, 1) if product else 1)
-    found = _shortest(design[:, :size], target, allowed + 1e-300)
+    found = _shortest(design[:, :size], target, allowed + 1e-300, product)
     if found is None and not product and 0.6 * digit < limit:
         # A sum whose parts were each rounded is off by more.
-        found = _shortest(design[:, :size], target, min(1.6 * digit, limit) + noise + 1e-300)
+        found = _shortest(design[:, :size], target, min(1.6 * digit, limit) + noise + 1e-300, product)
         found = found if found and (np.abs(found[1][:-1]) == 1).all() else None
     if found is None:
         return None
@@ -287,15 +293,20 @@ def _affordable(terms: np.ndarray, target: np.ndarray) -> int:
     return int((complete >= np.arange(1, terms.shape[1] + 1) * 1.5 + SPARE_ROWS).sum())
 
 
-def _shortest(design: np.ndarray, target: np.ndarray, allowed: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+def _shortest(
+    design: np.ndarray, target: np.ndarray, allowed: np.ndarray, product: bool
+) -> tuple[np.ndarray, np.ndarray] | None:
     """The fewest terms that give the target, and their coefficients."""
 
     def attempt(kept: np.ndarray) -> tuple[float, np.ndarray]:
         rows = ~np.isnan(design[:, kept].sum(axis=1) + target)
-        return _exact_fit(design[rows][:, kept], target[rows], allowed[rows])
+        return _exact_fit(design[rows][:, kept], target[rows], allowed[rows], product)
 
     kept = np.arange(design.shape[1])
     share, coefficients = attempt(kept)
+    if NEARLY <= share < OBEYING:
+        # Among terms that follow from each other no coefficient is round. The likeliest may do alone.
+        share, coefficients = attempt(kept := kept[:1])
     if share < OBEYING:
         return None
     # The idle terms go at once, which frees more complete rows; then any other that the rest can do without.
@@ -324,10 +335,10 @@ def _noisy(terms: np.ndarray, target: np.ndarray) -> bool:
             worst = np.argmax(misses**2 / (np.abs(np.diag(free)) + 1e-9))
             pull = free[worst] / (abs(free[worst, worst]) + 1e-9)
             misses, free = misses - pull * misses[worst], free - np.outer(pull, free[worst])
-    return bool(np.median(np.abs(misses)) > max(COARSEST / 2 * target.std(), 0.5 * (misses**2).mean() ** 0.5))
+    return bool(np.median(np.abs(misses)) > max(COARSEST * target.std(), 0.5 * (misses**2).mean() ** 0.5))
 
 
-def _exact_fit(terms: np.ndarray, target: np.ndarray, allowed: np.ndarray) -> tuple[float, np.ndarray]:
+def _exact_fit(terms: np.ndarray, target: np.ndarray, allowed: np.ndarray, product: bool) -> tuple[float, np.ndarray]:
     """The largest share of the rows that come within what is allowed, and the roundest coefficients that do it."""
     design = np.column_stack([terms, np.ones(len(terms))])
     # Rows of the commonest value prove little: a column that is mostly zero would equal zero.
@@ -339,16 +350,26 @@ def _exact_fit(terms: np.ndarray, target: np.ndarray, allowed: np.ndarray) -> tu
         within = np.abs(design @ coefficients - target) <= allowed
         return min(within.mean(), within[telling].mean())
 
+    def miss(coefficients: np.ndarray) -> float:
+        return np.minimum(np.abs(design @ coefficients - target), allowed).mean()
+
     coefficients = max(_fits(design, target, allowed), key=obeying)
-    if (share := obeying(coefficients)) >= OBEYING:
-        typical_miss = 1.1 * np.median(np.abs(design @ coefficients - target)) + 1e-6 * np.abs(target).mean()
-        for digits in range(7):
-            slopes = np.round(coefficients[:-1], digits)
-            constant = np.median(target - terms @ slopes)
-            for rounder in (np.append(slopes, np.round(constant, places) + 0.0) for places in (0, 2, 15)):
-                if obeying(rounder) >= share and np.median(np.abs(design @ rounder - target)) <= typical_miss:
+    if (share := obeying(coefficients)) >= NEARLY:
+        # Least squares also fits some of the rounding errors, which the true coefficients do not.
+        bar = 1.1 * miss(coefficients) / (1 - design.shape[1] / len(design)) + 1e-6 * np.abs(target).mean()
+        for denominator in DENOMINATORS:
+            slopes = np.rint(coefficients[:-1] * denominator) / denominator
+            for rounder in (np.append(slopes, one) for one in _rounded(np.median(target - terms @ slopes), product)):
+                if obeying(rounder) >= max(share, OBEYING) and miss(rounder) <= bar:
                     return obeying(rounder), rounder
     return share, coefficients
+
+
+def _rounded(constant: float, product: bool) -> list[float]:
+    """A formula's constant, from its roundest form to itself. A product's is the logarithm of a round factor."""
+    if not product:
+        return [np.round(constant, places) + 0.0 for places in (0, 2, 15)]
+    return [*(np.log(float(f"{np.exp(np.clip(constant, -700, 700)):.{digits}g}")) for digits in (1, 3)), constant]
 
 
 def _fits(design: np.ndarray, target: np.ndarray, allowed: np.ndarray, kept: float = 0.9) -> Iterator[np.ndarray]:

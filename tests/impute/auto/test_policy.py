@@ -51,6 +51,37 @@ def test_a_formula_fills_only_from_cells_that_the_row_has(fill):
     assert "the row lacks what would give it exactly" in why
 
 
+@pytest.mark.parametrize(("usual", "odd"), [(0, 10), (None, 10), ("retail", "staff")])
+def test_a_formula_fills_no_row_that_is_like_its_exceptions(usual, odd):
+    discounted = every(40)
+    truth = sales().with_columns(
+        pl.col("total") * np.where(discounted, 0.9, 1), deal=pl.Series([odd if one else usual for one in discounted])
+    )
+    frame = blank(truth, total=np.isin(ROW, [40, 41]))
+    filled, why = run(frame)
+    assert filled["total"][40:42].to_list() == [None, truth["total"][41]]
+    assert "may not hold with the row's deal" in why
+    assert run(frame[40:42], fitted_on=frame)[0]["total"].to_list() == [None, truth["total"][41]]
+
+
+def test_a_formula_fills_nothing_beyond_its_cap():
+    pay = np.random.default_rng(0).permutation(4000 + 20 * ROW)
+    truth = pl.DataFrame({"pay": pay, "pension": np.minimum(pay, 9830) * 0.08})
+    capped, plain = pay == 9900, pay == 5000
+    filled, why = run(blank(truth, pension=capped | plain, pay=pay == 9940))
+    assert_frame_equal(filled, blank(truth, pension=capped, pay=pay == 9940))
+    assert "may not hold with the row's pay" in why
+
+
+def test_a_part_that_its_rows_lack_is_not_taken_for_none():
+    rng = np.random.default_rng(0)
+    parts = {"base": rng.integers(40, 150, 300), "bonus": rng.integers(10, 40, 300)}
+    parts["overtime"] = rng.integers(1, 20, 300) * every(3)
+    truth = pl.DataFrame({**parts, "gross": sum(parts.values())})
+    filled, _ = run(blank(truth, overtime=~every(3), bonus=every(90)))
+    assert filled["bonus"].equals(truth["bonus"]) and filled["overtime"].null_count() == 200
+
+
 def test_all_keeps_a_row_true_to_its_formula():
     filled, _ = run(blank(sales(), total=every(10), quantity=every(20), price=every(30)), "all")
     assert (filled["total"] == filled["quantity"] * filled["price"]).all()

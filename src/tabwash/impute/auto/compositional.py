@@ -62,7 +62,11 @@ def _none(shortfall: np.ndarray, blank: np.ndarray, typical: np.ndarray) -> np.n
         share, error = _level((shortfall[rows] - usual) / worth[rows])
         return bool(abs(share) < 0.3 and abs(share) + 3 * np.hypot(error, doubt / np.median(worth[rows])) < 0.7)
 
-    return np.array([hardly_short(rows) for rows in blank.T], dtype=bool) | hardly_short(~complete)
+    # The evidence of all blanks together serves the rare ones, but not a part whose own rows lack its worth.
+    lack = (shortfall - usual)[:, None]
+    short = blank & (lack > np.maximum(0.3 * typical, 3 * _scatter(shortfall))) & (lack < 3 * typical)
+    pooled = hardly_short(~complete) & (2 * short.sum(axis=0) <= blank.sum(axis=0))
+    return np.array([hardly_short(rows) for rows in blank.T], dtype=bool) | pooled
 
 
 def _scatter(values: np.ndarray) -> float:

@@ -1,15 +1,18 @@
 """Which columns are exact functions of others, by a formula or a code list, and whether a table bears that out."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from tabwash.base.levels import STORED_LABELS, STORED_ROWS
+from tabwash.core import text
 from tabwash.core.sampling import stride, thinned
 from tabwash.impute.auto.lookups import Lookup, determined_by, fit_lookup
 from tabwash.impute.codings import Coding, LabelCoding, NumberCoding
 from tabwash.impute.encoded_table import EncodedTable
 from tabwash.numerics import robust
+from tabwash.numerics.binomial import excess_chance
 from tabwash.numerics.exact_relations import OBEYING, SPARE_ROWS, Formula, find_equations, find_formulas
 
 Exact = Formula | Lookup
@@ -22,6 +25,8 @@ SEARCH_ROWS, KEY_ROWS, LIST_ROWS = 1_000, 4_000, 200_000
 WINDOW, OVERLAP = 120, 20
 # Formulas and code lists that are kept for one column, coarsest key first, and the entries of each that may be stored.
 MOST_LISTS, MOST_KEYS = 3, 5_000
+# How often chance may single out a formula's exceptions. That costs only a few fills.
+PROVISO_CHANCE = 0.05
 
 
 def find_exact(
@@ -46,7 +51,7 @@ def find_exact(
             name: one for name, one in find_formulas(part.sensors, rows).items() if _has_spare_rows(part, one, pool)
         }
         for name, some in _with_alternatives(part, formulas, rows).items():
-            found.setdefault(name, list(some))
+            found.setdefault(name, [_with_provisos(part, name, one, pool) for one in some])
         if wanted := [name for name in part.names if name in looked_up]:
             for source, name in _dependencies(sheet.select([*part.names, *ids]), wanted, ids, pool[:KEY_ROWS], rng):
                 if len(found.get(name, ())) < MOST_LISTS and (lookup := _stored_list(sheet, source, name, private)):
@@ -81,6 +86,61 @@ def _with_alternatives(
             by_sources.setdefault(frozenset(one.sources), one)
         ranked[name] = list(by_sources.values())[:MOST_LISTS]
     return ranked
+
+
+def _with_provisos(sheet: EncodedTable, name: str, formula: Formula, rows: np.ndarray) -> Formula:
+    """The rows that break a formula are taken for errors, unless another column or their size singles them out."""
+    misses, digit = _misses(sheet, name, formula, rows)
+    rows, broken, provisos = rows[~np.isnan(misses)], robust.known(misses) > 2 * digit, []
+    if broken.all() or not broken.any():
+        return formula
+    results = formula.apply({source: sheet.values[source][rows] for source in formula.sources})
+    low, high = float(results[~broken].min()), float(results[~broken].max())
+    span = low if (results < low).sum() > 1 else -np.inf, high if (results > high).sum() > 1 else np.inf
+    for other in (other for other in sheet.names if other not in (name, *formula.sources)):
+        coding, values = sheet.codings[other], _blank_as_value(sheet.values[other][rows])
+        distinct, codes = np.unique(values, return_inverse=True)
+        usual = np.bincount(codes, ~broken).argmax()
+        is_label = isinstance(coding, LabelCoding)
+        for groups in [codes != usual, codes][: 1 + bool(is_label or getattr(coding, "few", None))]:
+            sizes, hits = np.bincount(groups), np.bincount(groups, broken)
+            worst = np.argmax(np.where(2 * hits > sizes, hits, 0))
+            chance = excess_chance(hits[worst], sizes[worst], broken.mean()) * (len(sizes) - 1) * len(sheet.names)
+            if 2 * hits[worst] > sizes[worst] and chance < PROVISO_CHANCE:
+                # A label that is not stored has another code in the next table.
+                unlisted = isinstance(coding, LabelCoding) and distinct[usual] >= len(coding.levels)
+                provisos.append((other, np.inf if unlisted else float(distinct[usual])))
+                break
+    return replace(formula, provisos=tuple(provisos), span=span)
+
+
+def excepted(
+    sheet: EncodedTable, name: str, formula: Formula, cells: np.ndarray, within_table: bool
+) -> dict[str, np.ndarray]:
+    """By the column that tells, the cells whose row is not known to be of a kind that obeys the formula."""
+    results = formula.apply({source: sheet.values[source][cells] for source in formula.sources})
+    found = {text.listing(formula.sources): (results < formula.span[0]) | (results > formula.span[1])}
+    for other, usual in formula.provisos:
+        values, obeying = _blank_as_value(sheet.values[other]), [usual]
+        if within_table:
+            misses, digit = _misses(sheet, name, formula, slice(None))
+            distinct, codes = np.unique(values, return_inverse=True)
+            obeys, breaks = (np.bincount(codes, rows) for rows in (misses <= 2 * digit, misses > 2 * digit))
+            obeying += distinct[obeys > breaks].tolist()
+        found[other] = ~np.isin(values[cells], obeying)
+    return found
+
+
+def _blank_as_value(values: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(values), -np.inf, values)
+
+
+def _misses(sheet: EncodedTable, name: str, formula: Formula, rows: np.ndarray | slice) -> tuple[np.ndarray, float]:
+    """How far these rows are from the formula beyond a float's noise, or NaN; and the column's last digit."""
+    coding, known = sheet.codings[name], sheet.values[name][rows]
+    assert isinstance(coding, NumberCoding)
+    misses = np.abs(formula.apply({source: sheet.values[source][rows] for source in formula.sources}) - known)
+    return misses - 1e-6 * (np.abs(known) + abs(coding.median)), 0.0 if coding.places is None else 10.0**-coding.places
 
 
 def _has_spare_rows(sheet: EncodedTable, formula: Formula, pool: np.ndarray) -> bool:
@@ -142,11 +202,8 @@ def borne_out(
         lookup = _extended(relation, written, sound, name)
         return None if lookup is None else lookup.apply(columns)
     coding, probe = written.codings[name], slice(None, None, stride(written.height, robust.PROBE, odd=True))
-    assert isinstance(coding, NumberCoding)
-    known = written.values[name][probe]
-    misses = np.abs(relation.apply({source: written.values[source][probe] for source in relation.sources}) - known)
-    digit, noise = 0.0 if coding.places is None else 10.0**-coding.places, 1e-6 * (np.abs(known) + abs(coding.median))
-    misses = robust.known(misses - noise)
+    misses, digit = _misses(written, name, relation, probe)
+    misses = robust.known(misses)
     # Twice the share that was allowed at fit, and one row more, so that chance does not fail a small table.
     obeying = misses[misses <= 2 * digit]
     if len(misses) - len(obeying) > 2 * (1 - OBEYING) * len(misses) + (len(obeying) > 0):

@@ -11,7 +11,7 @@ from tabwash.core.quantity import Quantity
 from tabwash.core.timeline import Spans
 from tabwash.impute.along import NO_READING, ONE_SIDED
 from tabwash.impute.auto import reasons
-from tabwash.impute.auto.exact import Exact, Relations, borne_out, exact_values
+from tabwash.impute.auto.exact import Exact, Relations, borne_out, exact_values, excepted
 from tabwash.impute.auto.holdout import FEWEST_TRIALS, Cases, lengths, spans_of
 from tabwash.impute.auto.lookups import Lookup
 from tabwash.impute.auto.structural_missing import Blanks
@@ -168,6 +168,11 @@ class Decision:
                 values: np.ndarray | None = exact_values(coding, relation, columns)
             else:
                 values = borne_out(self.written, self.sound, name, relation, gaps.cells)
+            if values is not None and isinstance(relation, Formula):
+                for other, cells in excepted(self.written, name, relation, gaps.cells, self.within_table).items():
+                    why = msg("{formula} may not hold with the row's {column}", formula=str(relation), column=other)
+                    unsolved.append((cells & ~np.isnan(values), why))
+                    values[cells] = np.nan
             unsolved += self._unsolved(relation, gaps.cells, broken=values is None)
             if values is not None:
                 answers[reasons.exact(relation)] = values
