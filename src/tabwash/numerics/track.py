@@ -102,6 +102,12 @@ def quantiles_by(owner: np.ndarray, values: np.ndarray, count: int, shares: list
     known = ~np.isnan(values)
     owner, values = owner[known], values[known]
     sizes = np.bincount(owner, minlength=count)
-    ordered = np.append(np.sort(values) if count == 1 else values[np.lexsort((values, owner))], np.nan)
+    ordered = np.append(np.sort(values) if count == 1 else values[_by_owner(values, owner, count)], np.nan)
     places = np.cumsum(sizes) - sizes + (np.outer(shares, sizes - 1) + 1e-9).astype(np.intp)
     return ordered[np.where(sizes > 0, places, -1)]
+
+
+def _by_owner(values: np.ndarray, owner: np.ndarray, count: int) -> np.ndarray:
+    """`np.lexsort((values, owner))`, several times quicker: small integers are sorted by radix."""
+    order = np.argsort(values)
+    return order[np.argsort(owner.astype(np.min_scalar_type(count))[order], kind="stable")]

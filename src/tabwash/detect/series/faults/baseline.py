@@ -44,9 +44,13 @@ class Baseline(Record):
         """Each field as an array, by series."""
         return Usual(*self.facts.T)
 
-    def daily(self, series: int, times: np.ndarray) -> np.ndarray:
-        shape = self.shape[series]
-        return np.interp(times, HOURS, shape, period=DAY) if len(shape) else np.zeros(len(times))
+    def daily(self, series: np.ndarray | int, times: np.ndarray) -> np.ndarray:
+        """The shape at these times, on the line between the middles of the hours."""
+        if not self.shape.size:
+            return np.zeros(times.shape)
+        hours, share = np.divmod(times / HOUR - 0.5, 1)
+        before, after = (self.shape[series, (hours.astype(np.int64) + ahead) % 24] for ahead in (0, 1))
+        return before + share * (after - before)
 
     def take(self, places: np.ndarray) -> "Baseline":
         """For these series, where -1 is one that was not fitted."""
@@ -127,18 +131,19 @@ def _fit_history(fitted: Baseline, track: Track, origins: np.ndarray, days: Wind
         kept -= np.repeat(means, days.sizes)
         slots = (owner * 24 + ((track.seconds + (origins % DAY)[owner]) / HOUR).astype(np.int32) % 24)[known]
         sums, counts = (np.bincount(slots, weights, 24 * count).reshape(count, 24) for weights in (kept[known], None))
-        for series in np.flatnonzero(~np.isnan(of.step) & counts.any(axis=1)).tolist():
+        judged = ~np.isnan(of.step) & counts.any(axis=1)
+        fitted.shape[judged] = (sums / np.maximum(counts, 1))[judged]
+        for series in np.flatnonzero(judged & ~counts.all(axis=1)).tolist():
             seen = counts[series] > 0
-            fitted.shape[series] = np.interp(HOURS, HOURS[seen], sums[series, seen] / counts[series, seen], period=DAY)
-    for series in np.flatnonzero(~np.isnan(of.step)).tolist():
-        start, stop = track.edges[series : series + 2]
-        last = start + np.flatnonzero(known[start:stop])[-FLANK:]
-        times = track.seconds[last] + origins[series]
-        of.level[series] = level_of(track.values[last] - fitted.daily(series, times), of.step[series])
-        of.first[series], of.last[series] = origins[series], times[-1]
+            fitted.shape[series] = np.interp(HOURS, HOURS[seen], fitted.shape[series, seen], period=DAY)
+    series, places = np.flatnonzero(~np.isnan(of.step)), np.flatnonzero(known)
+    last = places[np.searchsorted(places, track.edges[series + 1])[:, None] - np.arange(FLANK, 0, -1)]
+    times = track.seconds[last] + origins[series, None]
+    of.level[series] = level_of(track.values[last] - fitted.daily(series[:, None], times), of.step[series, None])
+    of.first[series], of.last[series] = origins[series], times[:, -1]
 
 
-def level_of(values: np.ndarray, step: float) -> float:
-    """The mean of a few readings, once any spike among them is winsorized."""
-    middle = np.median(values)
-    return float(np.clip(values, middle - 2 * step, middle + 2 * step).mean())
+def level_of(values: np.ndarray, step: np.ndarray | float) -> np.ndarray:
+    """The mean of a few readings along the last axis, once any spike among them is winsorized."""
+    middle = np.median(values, axis=-1, keepdims=True)
+    return np.clip(values, middle - 2 * step, middle + 2 * step).mean(axis=-1)
