@@ -13,6 +13,7 @@ from tabwash.core.parameters import NonNegative, Within
 from tabwash.core.table import Table
 from tabwash.detect.series import flat_runs, runs
 from tabwash.detect.series.flat_runs import FlatlineThresholds, FlatRun
+from tabwash.detect.series.runs import RunDetector
 
 
 class Readings(NamedTuple):
@@ -24,7 +25,7 @@ class Readings(NamedTuple):
     values: np.ndarray
 
 
-class Stuck(runs.RunDetector):
+class Stuck(RunDetector):
     """Find sensors that froze: runs that stay put for far longer than their series otherwise does.
 
     Each series' usual steps and runs are learned at fit, so a new file that is frozen throughout is caught.

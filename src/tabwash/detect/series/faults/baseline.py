@@ -133,9 +133,9 @@ def _fit_history(fitted: Baseline, track: Track, origins: np.ndarray, days: Wind
         sums, counts = (np.bincount(slots, weights, 24 * count).reshape(count, 24) for weights in (kept[known], None))
         judged = ~np.isnan(of.step) & counts.any(axis=1)
         fitted.shape[judged] = (sums / np.maximum(counts, 1))[judged]
-        for series in np.flatnonzero(judged & ~counts.all(axis=1)).tolist():
-            seen = counts[series] > 0
-            fitted.shape[series] = np.interp(HOURS, HOURS[seen], fitted.shape[series, seen], period=DAY)
+        for one in np.flatnonzero(judged & ~counts.all(axis=1)).tolist():
+            seen = counts[one] > 0
+            fitted.shape[one] = np.interp(HOURS, HOURS[seen], fitted.shape[one, seen], period=DAY)
     series, places = np.flatnonzero(~np.isnan(of.step)), np.flatnonzero(known)
     last = places[np.searchsorted(places, track.edges[series + 1])[:, None] - np.arange(FLANK, 0, -1)]
     times = track.seconds[last] + origins[series, None]

@@ -21,12 +21,13 @@ from tabwash.detect.series.faults.clipping import SHORTEST
 from tabwash.detect.series.faults.inspection import Inspection, as_real
 from tabwash.detect.series.faults.offset_steps import REACH, lasting_jumps, offset_scores
 from tabwash.detect.series.faults.usual import Usual
+from tabwash.detect.series.runs import RunDetector
 from tabwash.numerics import robust, schedule
 from tabwash.numerics.compiled import on_threads
 from tabwash.numerics.track import Track
 
 
-class Faults(runs.RunDetector):
+class Faults(RunDetector):
     """Find a sensor's faults from their first reading to their last, and judge a new file against the fitted one.
 
     A stretch far outside what the sensor otherwise reads is a `fault` if it ends abruptly, as weather does not.
