@@ -37,3 +37,14 @@ def test_the_breaches_of_one_limit_are_one_problem_and_a_recurring_value_is_anot
     findings = tabwash.clean(pl.DataFrame({"age": values}), range={"age": (0, 120)}, steps=[]).findings
     sizes = findings.filter(level="error")["problem"].value_counts()["count"]
     assert sorted(sizes) == sorted([(values < 0).sum(), (values > 120).sum() - 200, 200])
+
+
+def test_two_stations_out_of_range_at_one_time_are_two_findings_with_their_own_medians():
+    hours = np.datetime64("2024-06-01", "us") + np.arange(48).repeat(2).astype("timedelta64[h]")
+    level = np.tile([10.0, 50.0], 48) + np.sin(np.arange(96) / 9).round(1) / 10
+    level[[40, 41]] = 500
+    log = pl.DataFrame({"time": hours, "station": ["A", "B"] * 48, "level": level})
+    step = tabwash.detect.Range({"level": (0, 100)})
+    result = tabwash.clean(log, time="time", by="station", steps=[step], outliers="replace")
+    assert result.findings["row"].to_list() == [40, 41]
+    assert result.table["level"][40:42].to_list() == pytest.approx([10, 50], abs=0.1)

@@ -32,7 +32,6 @@ class Range(LimitDetector):
     limits: Mapping[str, Bounds] | Bounds | None = None
 
     level = "error"
-    context = frozenset({"time"})
     routine = True
     # Declared limits hold for a direction as it is written.
     asks_quantities = False
