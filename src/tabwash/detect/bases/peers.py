@@ -37,8 +37,8 @@ class Peers(Record):
 
 def key_columns(table: Table) -> list[str]:
     """The categories, and the table's ids, which no step is handed to judge."""
-    others = (column for column in table.frame if column.name not in {*table.kinds, *table.time, *table.by})
-    return [*table.categories, *(column.name for column in others if kind_of(column) == "id")]
+    taken = {*table.kinds, *table.time, *table.by}
+    return [*table.categories, *(one.name for one in table.frame if one.name not in taken and kind_of(one) == "id")]
 
 
 def fit_peers(table: Table, names: Sequence[str], keys: Sequence[str], rng: np.random.Generator) -> list[Peers]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import field
+from dataclasses import field, replace
 from functools import partial
 
 import numpy as np
@@ -70,14 +70,18 @@ class RowCheck(Record):
             alone = with_values(lined, {name: np.where(untested, lined.values(name), np.nan)})
             jobs.append((alone, [name], self.results[name]))
         for seen, names, model in track(jobs, "Checking values against their rows"):
+            # To take rows costs time for each column.
+            keys = [self.peers[name].key for name in names if name in self.peers]
+            needed = [*self.witnesses(names, model), *keys, *self.formulas.members, *table.time, *table.by]
+            seen, sound, given = (_narrowed(one, needed) for one in (seen, lined, table))
             verdicts = self._judge_block(seen, names, model, medians, threshold, n_jobs)
             for column, (scores, doubts) in enumerate(verdicts):
                 if (name := names[column]) not in wanted:
                     continue
-                balanced = self._excuse(lined, name, scores, doubts, medians, shown, threshold)
+                balanced = self._excuse(sound, name, scores, doubts, medians, shown, threshold)
                 own = breaches.get(name, {})
                 scores[list(own)] = [limit * breach.score for breach in own.values()]
-                reasons = RowReasons(table, name, scores, threshold, doubts, self.witnesses(names, model), own)
+                reasons = RowReasons(given, name, scores, threshold, doubts, self.witnesses(names, model), own)
                 # In a series, a value that nothing but its own column predicts is a spike.
                 kind: Kind = "spike" if table.time and not own and not model.predictors(column) else "value"
                 yield self._cells(reasons, kind, np.setdiff1d(balanced, list(own)))
@@ -240,6 +244,11 @@ def _sizes(names: list[str], values: np.ndarray) -> dict[str, list[float]]:
     return {
         name: sizes[rows >= STORED_ROWS].tolist() for name, (sizes, rows) in seen.items() if len(sizes) <= FEW_VALUES
     }
+
+
+def _narrowed(table: Table, names: list[str]) -> Table:
+    present = set(table.frame.columns)
+    return replace(table, frame=pl.DataFrame([table.frame[name] for name in dict.fromkeys(names) if name in present]))
 
 
 def _columns(table: Table, names: list[str]) -> Columns:

@@ -57,7 +57,7 @@ def find_dependencies(table: Table, rng: np.random.Generator) -> list[Agreement]
     chance = np.array([_coincidence(column) for column in codes])
     kappa, noise, pairs = (np.zeros((len(names), len(names))) for _ in range(3))
     for key, name in enumerate(names):
-        if table.kinds[name] != "number" or _is_whole(table, name):
+        if table.kinds[name] != "number" or (table.frame[name].cast(pl.Float64) % 1 == 0).all():
             kappa[key], noise[key], pairs[key] = _agreement(codes[key], codes, chance)
     np.fill_diagonal(kappa, 0)
     kappa[np.ix_(~is_label, ~is_label)] = 0
@@ -67,7 +67,8 @@ def find_dependencies(table: Table, rng: np.random.Generator) -> list[Agreement]
     is_finer = (noise.T < 0.01) & (pairs.T > 0)
     is_number = np.array([table.kinds[name] == "number" for name in names])
     loose = (kappa >= LOOSE) & ~is_number & (chance <= RARELY_SHARED) & ~is_finer
-    loose &= (_typical_group(codes) >= LARGE_GROUP)[:, None]
+    group_sizes = np.array([np.median(np.bincount(known := column[column >= 0])[known]) for column in codes])
+    loose &= (group_sizes >= LARGE_GROUP)[:, None]
     # The key must name a thing of which several facts are recorded, not one that happens to go with another.
     loose &= (loose.sum(axis=1) > 1)[:, None]
     labels = codes.max(axis=1) + 1
@@ -96,18 +97,9 @@ def _codes(table: Table, name: str) -> np.ndarray:
     return cells.to_physical().rank("dense").cast(pl.Int32).fill_null(0).to_numpy() - 1
 
 
-def _is_whole(table: Table, name: str) -> bool:
-    return bool((table.frame[name].cast(pl.Float64) % 1 == 0).all())
-
-
 def _coincidence(codes: np.ndarray) -> float:
     counts = np.bincount(codes[codes >= 0]).astype(float)
     return float(counts @ (counts - 1) / max(1, counts.sum() * (counts.sum() - 1)))
-
-
-def _typical_group(codes: np.ndarray) -> np.ndarray:
-    """For each column, how many rows share the value of the median row."""
-    return np.array([np.median(np.bincount(known := column[column >= 0])[known]) for column in codes])
 
 
 def _agreement(key: np.ndarray, codes: np.ndarray, chance: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
