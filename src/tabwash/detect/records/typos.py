@@ -79,10 +79,9 @@ def find_typos(counts: dict[str, int]) -> dict[str, Meant]:
         elif attracts_typos and (edit == "slip" or counts[label] - 1 <= 2 * TYPO_SHARE * counts[common]):
             is_clear = is_closed and is_alone and distance == 1
             typos[label] = Meant(common, "typo", is_clear and is_wordy(common) and is_no_word(label, common, 4))
-        elif is_alone and len(labels) < FEWEST_CROWD and counts[label] == 1 and is_slip_in_word(label, common, False):
+        elif is_alone and len(labels) < FEWEST_CROWD and counts[label] == 1 and _is_plain_slip(label, common):
             # In a short list no label is common, but neither do two lie so close by chance.
-            if is_no_word(label, common, 5):
-                typos[label] = Meant(common, "typo", False)
+            typos[label] = Meant(common, "typo", False)
     if 2 * strays <= len(labels) + len(typos):
         ending = _shared_ending(sound)
         for label in (label for label in labels if label not in typos):
@@ -96,6 +95,10 @@ def _shared_ending(labels: list[str]) -> str:
     """The last word, or Chinese character, that most labels have, and so can do without: County, 区, 族."""
     endings = Counter(found[0] for label in labels if (found := re.search(r"(?<=.)([一-鿿]| \w{3,})$", label)))
     return next((ending for ending, count in endings.items() if count > max(1, len(labels) / 2)), "")
+
+
+def _is_plain_slip(label: str, common: str) -> bool:
+    return is_slip_in_word(label, common, False) and is_no_word(label, common, 5)
 
 
 def _crowding(sound: list[str], among_codes: bool) -> float:
