@@ -11,13 +11,10 @@ from hypothesis import strategies as st
 from scipy.interpolate import BarycentricInterpolator
 
 from tabwash.impute import Carry, Interpolate
+from tests.impute.tables import fill
 
 METHODS = ["linear", "nearest", "cubic", "pchip", "polynomial", "lagrange", "random"]
 _ = None
-
-
-def fill(imputer, values, **more):
-    return imputer.fit_transform(pl.DataFrame({"x": values, **more}, strict=False))["x"].to_list()
 
 
 @pytest.mark.parametrize("method", METHODS)

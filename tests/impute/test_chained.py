@@ -11,6 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from tabwash.core.errors import InputError
 from tabwash.impute import Iterative, MissForest, Predict
 from tabwash.recipe.storage.codec import Decoder, pack
+from tests.impute.tables import blank
 
 IMPUTERS = [Iterative(), MissForest(10), MissForest(10, splits="best"), *map(Predict, ["linear", "tree", "forest"])]
 
@@ -22,15 +23,11 @@ def plants(seed):
     return pl.DataFrame({"light": light, "leaves": leaves, "place": np.where(light > 5, "sun", "shade")})
 
 
-def blank(frame, name, mask):
-    return frame.with_columns(pl.when(~pl.Series(mask)).then(name).alias(name))
-
-
 @pytest.mark.parametrize("imputer", IMPUTERS, ids=str)
 def test_a_saved_imputer_fills_numbers_and_labels_in_new_data(imputer):
     row, truth, arrays = np.arange(200), plants(1), []
-    loaded = Decoder(arrays).unpack(pack(imputer.fit(blank(plants(0), "light", row % 9 == 0)), arrays))
-    filled = loaded.transform(blank(blank(truth, "leaves", row < 50), "place", row >= 150))
+    loaded = Decoder(arrays).unpack(pack(imputer.fit(blank(plants(0), row % 9 == 0, "light")), arrays))
+    filled = loaded.transform(blank(truth, leaves=row < 50, place=row >= 150))
     assert filled.schema == truth.schema
     assert sum(filled.null_count().row(0)) == 0
     assert (filled["leaves"] - truth["leaves"])[:50].abs().mean() < 2.6
@@ -54,26 +51,26 @@ def test_iterative_agrees_with_scikit_learn():
 def test_miss_forest_learns_an_interaction():
     a, b = np.random.default_rng(0).uniform(-1, 1, (2, 400))
     truth = pl.DataFrame({"a": a, "b": b, "same": np.where(a * b > 0, "yes", "no")})
-    filled = MissForest(15).fit_transform(blank(truth, "same", np.arange(400) < 60))
+    filled = MissForest(15).fit_transform(blank(truth, np.arange(400) < 60, "same"))
     assert (filled["same"] != truth["same"]).sum() <= 6
 
 
 def test_predict_takes_any_estimator_but_cannot_save_it():
     truth, hidden = plants(0), np.arange(200) % 10 == 5
     imputer = Predict(LinearRegression(), columns="light", predictors="leaves")
-    filled = imputer.fit_transform(blank(truth, "light", hidden))
+    filled = imputer.fit_transform(blank(truth, hidden, "light"))
     line = np.polyfit(truth["leaves"].filter(~hidden), truth["light"].filter(~hidden), 1)
     known = truth["light"].filter(~hidden)
     expected = np.polyval(line, truth["leaves"].filter(hidden)).round(2).clip(known.min(), known.max())
     np.testing.assert_allclose(filled["light"].filter(hidden), expected)
     with pytest.raises(InputError, match="LinearRegression cannot be saved"):
         pack(imputer, [])
-    voted = Predict(KNeighborsClassifier(1), columns="place").fit_transform(blank(truth, "place", hidden))
+    voted = Predict(KNeighborsClassifier(1), columns="place").fit_transform(blank(truth, hidden, "place"))
     assert (voted["place"] != truth["place"]).sum() <= 1
 
 
 def test_predict_never_reads_the_target():
-    frame = blank(plants(0), "light", np.arange(200) < 20)
+    frame = blank(plants(0), np.arange(200) < 20, "light")
     imputer = Predict("linear", columns="light").fit(frame, frame["leaves"])
     assert imputer.needs() == ["light", "place"]
     assert imputer.transform(frame.drop("leaves"))["light"][:20].n_unique() == 2

@@ -3,10 +3,7 @@ import polars as pl
 import pytest
 
 from tabwash.impute import Statistic
-
-
-def fill(imputer, values, **more):
-    return imputer.fit_transform(pl.DataFrame({"x": values, **more}))["x"].to_list()
+from tests.impute.tables import fill
 
 
 @pytest.mark.parametrize(("strategy", "expected"), [("mean", 4.5), ("median", 2.5), ("mode", 1)])

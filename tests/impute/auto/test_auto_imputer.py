@@ -9,10 +9,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from tabwash.impute import AutoImputer
-
-
-def blank(frame, **masks):
-    return frame.with_columns(pl.when(~pl.Series(mask)).then(name).alias(name) for name, mask in masks.items())
+from tests.impute.tables import blank
 
 
 def every(step, rows=300, start=0):

@@ -8,6 +8,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from tabwash.impute import AutoImputer
+from tests.impute.tables import blank
 
 ROWS = 720
 HOUR = np.arange(ROWS)
@@ -17,10 +18,6 @@ def log(**columns):
     start = datetime.datetime(2024, 3, 1)
     times = pl.datetime_range(start, start + datetime.timedelta(hours=ROWS - 1), "1h", eager=True)
     return pl.DataFrame({"time": times, **columns})
-
-
-def blank(frame, mask, *names):
-    return frame.with_columns(pl.when(~pl.Series(mask)).then(name).alias(name) for name in names)
 
 
 def walk(seed, rows=ROWS):

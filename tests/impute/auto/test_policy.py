@@ -10,7 +10,8 @@ from polars.testing import assert_frame_equal
 from tabwash.core.marks import MarkedFrame, Marks
 from tabwash.core.quantity import Quantity
 from tabwash.impute import AutoImputer
-from tests.impute.auto.test_auto_imputer import blank, every, people
+from tests.impute.auto.test_auto_imputer import every, people
+from tests.impute.tables import blank
 
 BOTH = pytest.mark.parametrize("fill", ["safe", "estimate"])
 ROW = np.arange(300)

@@ -8,8 +8,9 @@ from polars.testing import assert_frame_equal
 from tabwash.core.marks import Marks
 from tabwash.core.quantity import Quantity
 from tabwash.impute import AutoImputer
-from tests.impute.auto.test_auto_imputer_series import HOUR, ROWS, blank, log, walk
+from tests.impute.auto.test_auto_imputer_series import HOUR, ROWS, log, walk
 from tests.impute.auto.test_policy import run
+from tests.impute.tables import blank
 
 
 def quarters(**columns):

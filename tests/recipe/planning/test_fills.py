@@ -10,9 +10,10 @@ import pytest
 
 import tabwash
 from tabwash.recipe.planning.fills import IMPUTER, with_fill
-from tests.impute.auto.test_auto_imputer import blank, every, people
+from tests.impute.auto.test_auto_imputer import every, people
 from tests.impute.auto.test_policy import sales
 from tests.impute.auto.test_policy_series import quarters
+from tests.impute.tables import blank
 
 STORED = Path(__file__).parents[2] / "stored/format-1"
 STEP = np.arange(720)

@@ -5,6 +5,7 @@ import polars as pl
 
 from tabwash.core.quantity import Quantity
 from tabwash.core.records import Record, insist
+from tabwash.core.sampling import stride
 from tabwash.detect.cells.robust_scaler import usual_value
 from tabwash.detect.cells.temporal import cycles
 from tabwash.numerics import angles, robust
@@ -56,11 +57,11 @@ class SeriesStats(Record):
 
 def fit_series_stats(track: Track, dated: bool, quantity: Quantity) -> SeriesStats | None:
     """None where neighbours in time say nothing about a reading."""
-    at = np.arange(0, len(track.values), 1 + len(track.values) // SAMPLE | 1)
+    at = np.arange(0, len(track.values), stride(len(track.values), SAMPLE) | 1)
     values, steps = track.values[at], track.steps()[at]
     if (~np.isnan(steps)).sum() < 6 or values.min() == values.max():
         return None
-    turn, thin = quantity.turn, 4 * len(values) // SAMPLE | 1
+    turn, thin = quantity.turn, stride(4 * len(values), SAMPLE, odd=True)
     period = cycles.roughest_season(track) if dated and not turn else 0.0
     if not (period or turn or _is_serial(values[::thin], (values - steps)[::thin])):
         return None
