@@ -93,6 +93,20 @@ def weather(seed, rows=168):
     return table
 
 
+def long_weather(seed):
+    return weather(seed).unpivot(index=["time", "site", "mast"], variable_name="parameter")
+
+
+def invoices(seed, rows=200):
+    """A product that the few discounted rows break, and a heavy-tailed amount."""
+    rng = np.random.default_rng(seed)
+    price, units = rng.uniform(5, 80, rows).round(2), rng.integers(1, 20, rows)
+    discount = np.where(np.arange(rows) % 40 == 7, 0.1, 0)
+    columns = {"price": price, "units": units, "discount": discount, "total": (price * units * (1 - discount)).round(2)}
+    table = pl.DataFrame(columns | {"amount_paid": rng.lognormal(4, 1.3, rows).round(2)})
+    return planted(table, total=dict.fromkeys([20, 21, *([47] if seed else [])]))
+
+
 def station(seed, rows=150):
     """Chinese headers and labels. Tomorrow's dates could be read month first, so the recipe must know the order."""
     rng = np.random.default_rng(seed)

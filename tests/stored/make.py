@@ -116,6 +116,8 @@ FIXTURES = {
     "text": partial(fitted, inputs.listings, steps=TEXT_STEPS, features=True, target="applicants"),
     "flags": partial(fitted, inputs.weather, by=["site", "mast"], outliers="replace", flags=True, resample="6h"),
     "drift": partial(fitted, inputs.probes, suffix=".parquet", by="tank", steps=[DRIFT_STEP]),
+    "long": partial(fitted, inputs.long_weather, by=["site", "mast", "parameter"]),
+    "discounts": partial(fitted, inputs.invoices),
 }
 
 

@@ -42,7 +42,15 @@ def schema():
 
 if __name__ == "__main__":
     frozen = json.loads(SNAPSHOT.read_text(encoding="utf-8")) if SNAPSHOT.exists() else {}
-    parts = {part: sorted((entries | frozen.get(part, {})).items()) for part, entries in schema().items()}
+    parts = {
+        part: [
+            (name, list(dict.fromkeys([*frozen.get(part, {}).get(name, ()), *entries.get(name, ())])))
+            for name in sorted({*entries, *frozen.get(part, ())})
+        ]
+        for part, entries in schema().items()
+    }
+    # A learned value has no default that an older file could fall back on.
+    parts["learned"] = sorted((dict(parts["learned"]) | frozen.get("learned", {})).items())
     blocks = (
         f'"{part}": {{\n' + ",\n".join(f'  "{name}": {json.dumps(names)}' for name, names in entries) + "\n}"
         for part, entries in parts.items()

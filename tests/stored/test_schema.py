@@ -1,4 +1,7 @@
-"""A change to what is stored needs a new format, a migration and new fixtures. A new method or record does not."""
+"""A change to what is stored needs a new format, a migration and new fixtures.
+
+A new method or record does not, nor a new parameter or field whose default does what the older files did.
+"""
 
 import json
 
