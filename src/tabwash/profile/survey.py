@@ -16,6 +16,7 @@ from tabwash.profile.declarations import LEDGER, LOG
 from tabwash.profile.doubts import Doubt, find_doubts
 from tabwash.profile.groups import find_groups
 from tabwash.profile.kinds import is_prose, kind_of
+from tabwash.profile.long_layout import long_layout
 from tabwash.profile.quantities import quantity_of
 from tabwash.profile.sentinels import Tally, find_sentinels
 from tabwash.profile.signals import HOLD, Order
@@ -91,7 +92,10 @@ def survey(
     dates = [] if stamps is None else calendar_columns(table, measured, stamps)
     readings = [name for name in measured if name not in dates]
     is_log = is_timed and (said == LOG if said else ledgers.is_log(typed, order, readings))
-    declared = dict.fromkeys(dates, "code") | dict(declared)
+    # A long table's values measure another thing for each label, so what they look like together means nothing.
+    layout = long_layout(replace(typed, kinds=dict.fromkeys(readings, "number"))) if is_log else None
+    mixed = layout.values if layout else []
+    declared = dict.fromkeys(dates, "code") | dict.fromkeys(mixed, "measurement") | dict(declared)
     tallies = {name: Tally.of(table[name]) for name in measured}
     sentinels = find_sentinels(table, tallies, order if is_log else None)
     tallies |= {name: tallies[name].without(codes) for name, codes in sentinels.items()}
@@ -119,7 +123,11 @@ def survey(
         # The branches of a ledger are categories, not series.
         by=by if by is not None else present_by if is_log else [],
         sentinels=sentinels,
-        doubts=[doubt for doubt in doubts if doubt.value or not _rests_at_zero(measures[doubt.column])],
+        doubts=[
+            doubt
+            for doubt in doubts
+            if doubt.value or not (doubt.column in mixed or _rests_at_zero(measures[doubt.column]))
+        ],
         newest_first=changes is not None and bool((changes < 0).sum() > 2 * (changes > 0).sum()),
         quantities=measures,
         is_log=is_log,

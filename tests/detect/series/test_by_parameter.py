@@ -57,3 +57,8 @@ def test_the_weather_beside_one_series_does_not_split_it():
     assert not any(
         "separate series" in said for said in tabwash.clean(log(aqi=water(4), sky=sky), steps=[]).summary["assumptions"]
     )
+
+
+def test_a_direction_among_the_parameters_does_not_make_all_values_directions():
+    result = tabwash.clean(as_long(station(0).select("time", "site", "rh", "wind_dir")), steps=[])
+    assert result.outcome.reading.profile.quantities["value"].sort == "measurement"
