@@ -40,10 +40,26 @@ def test_a_near_spelling_is_replaced_by_the_common_label(common, variant):
     "pair",
     ["A1,A2", "GLQ,ALQ", "Type A,Type B", "Grade II,Grade III", "RRAn,RRNn", "GasA,GasW", "Twnhs,TwnhsE", "No,Not",
      "Sensor 11,Sensor 12", "湖南,湖北", "北京市东城区,北京市西城区", "Male,Female", "1-2,12", "A+,A-", "Fair,Fairly",
-     "1(2),12"],
+     "1(2),12", "山西省,陕西省", "苏州市,宿州市", "财务部,法务部"],
 )  # fmt: skip
 def test_distinct_codes_and_words_are_left_alone(pair):
     frame = column(*pair.split(","))
+    assert Spelling().fit(frame).detect(frame).is_empty()
+
+
+@pytest.mark.parametrize(
+    "pair", ["乌鲁木齐,乌鲁木其", "客户服务部,客户服物部", "长沙,常沙", "市场部,市場部", "A座,A坐"]
+)
+def test_a_homophone_is_proposed_and_not_written_unasked(pair):
+    common, typed = pair.split(",")
+    frame = column(common, typed)
+    (found,) = Spelling().fit(frame).run(frame).findings
+    assert (found.value, found.expected, found.actionable) == (typed, common, False)
+
+
+def test_names_that_sound_alike_are_different_people():
+    names = [family + given for family in "张王李刘陈" for given in ("芳", "静", "磊", "敏", "军", "洋")]
+    frame = pl.DataFrame({"name": ["张伟"] * 8 + ["张玮"] + names})
     assert Spelling().fit(frame).detect(frame).is_empty()
 
 

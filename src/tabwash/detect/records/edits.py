@@ -72,6 +72,19 @@ def is_slip_in_word(label: str, common: str, few_labels: bool) -> bool:
     return len(word) >= (3 if is_stutter else 6 - 2 * few_labels if len(typed) == len(word) else 5 - few_labels)
 
 
+def is_homophone(label: str, common: str) -> bool:
+    """One Chinese character is another of the same sound and tone, as a pinyin keyboard offers it.
+
+    Without the tone, 山西 would be a typo of 陕西.
+    """
+    changed = [pair for pair in zip(label, common, strict=False) if pair[0] != pair[1]]
+    if len(label) != len(common) or len(changed) != 1 or not all(map(_is_wide, changed[0])):
+        return False
+    from pypinyin import Style, lazy_pinyin
+
+    return lazy_pinyin(label, Style.TONE3) == lazy_pinyin(common, Style.TONE3)
+
+
 def is_no_word(label: str, common: str, shortest: int) -> bool:
     """Whether the label is unlikely to be a word in its own right, as ISLAND is beside INLAND, and Mal beside Mali."""
     is_stutter = sorted(label) == sorted(common) or _undoubled(label) == _undoubled(common)

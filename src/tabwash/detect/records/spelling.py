@@ -26,9 +26,10 @@ _FLAWS = {"label": pl.String, "meant": pl.String, "why": pl.String, "sure": pl.B
 class Spelling(LabelCheck):
     """Report labels that are another label, written differently, and propose that one.
 
-    They may differ in case, spacing or width, by a typo, or as M and 男性 do from 男. Padding, trailing signs and
-    leftover escapes are reported in ids and free text too. Codes that differ in a digit or a letter are left alone.
-    The labels of a column with few are kept for the next file; other columns are judged within the file at hand.
+    They may differ in case, spacing or width, by a typo or a homophone, or as M and 男性 do from 男. Padding,
+    trailing signs and leftover escapes are reported in ids and free text too. Codes that differ in a digit or a letter
+    are left alone. The labels of a column with few are kept for the next file; other columns are judged within the
+    file at hand.
 
     >>> cities = pl.DataFrame({"city": ["Beijing"] * 30 + ["Shanghai"] * 20 + ["Biejing"]})
     >>> Spelling().fit(cities).detect(cities)["reason"].to_list()
@@ -158,6 +159,8 @@ def _worded(why: str, common: str) -> str:
             return msg("another way to write {common}", common=common)
         case "suffix":
             return msg("which may be {common} with a word added", common=common)
+        case "homophone":
+            return msg("which sounds the same as {common}", common=common)
         case "typo":
             return msg("a likely typo of {common}", common=common)
     return msg("which is {common} {difference}", common=common, difference=_littered_with(why))

@@ -9,7 +9,7 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
-from tabwash.detect.records.edits import Edit, is_no_word, is_slip_in_word, is_wordy, sort_of_edit
+from tabwash.detect.records.edits import Edit, is_homophone, is_no_word, is_slip_in_word, is_wordy, sort_of_edit
 
 # A label needs this many rows, and this many times the rows of another, to be what that one was meant as.
 FEWEST_COMMON = 3
@@ -53,8 +53,8 @@ def find_typos(counts: dict[str, int]) -> dict[str, Meant]:
     lengths = [len(label) for label in labels[: (times >= typical).sum()]]
     # Among codes of one length, such as VA and CA, a changed letter is another code.
     among_codes = np.bincount(lengths)[:5].max() >= max(4, 0.7 * len(lengths))
-    near = defaultdict(list)
-    for label, common, distance in _near_pairs(labels, times, FEWEST_COMMON):
+    near, pairs = defaultdict(list), list(_near_pairs(labels, times, FEWEST_COMMON))
+    for label, common, distance in pairs:
         if edit := sort_of_edit(label, common, distance, among_codes):
             near[label].append(_Neighbour(distance, common, edit))
     strays = sum(count < FEWEST_COMMON or label in near for label, count in counts.items())
@@ -68,7 +68,11 @@ def find_typos(counts: dict[str, int]) -> dict[str, Meant]:
         is_lone = counts[label] <= max(1, 0.1 * typical) and counts[label] - 1 <= TYPO_SHARE * counts[common]
         return bool(is_lone and min(typical, counts[common]) >= 2 * FEWEST_COMMON)
 
-    typos = {}
+    typos = {
+        label: Meant(common, "homophone", False)
+        for label, common, _ in reversed(pairs)
+        if stands_out(label, common) and is_homophone(label, common)
+    }
     for label, ((distance, common, edit), *others) in near.items():
         is_alone = not others or others[0].distance > distance
         attracts_typos = is_sloppy or (
