@@ -60,6 +60,13 @@ def results(ledger_folder, tmp_path):
     return shutil.copytree(ledger_folder, tmp_path, dirs_exist_ok=True) / "out"
 
 
+@pytest.fixture(params=["in memory", "on disk"])
+def either_place(request, monkeypatch):
+    """Where several files are stacked, whatever their size."""
+    in_memory = request.param == "in memory"
+    monkeypatch.setattr("tabwash.partitioned.parts.Parts.fit_in_memory", lambda self: in_memory and bool(self.paths))
+
+
 @pytest.fixture
 def command(capsys, monkeypatch, tmp_path):
     """Runs the command in this process, in an empty folder: (exit status, what it printed)."""

@@ -9,10 +9,7 @@ from sklearn.base import clone
 
 import tabwash
 from tabwash import InputError
-
-
-def flagged(result):
-    return result.findings.filter(pl.col("level") != "unusual")
+from tests.tables import flagged
 
 
 @pytest.fixture
@@ -26,18 +23,18 @@ def file(tmp_path):
 
 def test_nothing_is_found_in_an_even_spread():
     result = tabwash.clean(pl.DataFrame({"x": range(100)}))
-    assert (flagged(result).height, result.changes.height) == (0, 0)
+    assert (flagged(result.findings).height, result.changes.height) == (0, 0)
 
 
 def test_a_far_value_is_flagged_and_a_gap_is_reported_apart(file):
     result = tabwash.clean(file("kg\n20\n21\n19\n20\n22\n21\n20\n95\nNA\n"))
-    assert flagged(result).select("row", "line", "value").rows() == [(7, 9, "95")]
+    assert flagged(result.findings).select("row", "line", "value").rows() == [(7, 9, "95")]
     assert result.table["kg"].to_list()[7:] == [95, None]
     assert [(left["column"], left["cells"]) for left in result.summary["gaps_left"]] == [("kg", 1)]
 
 
 def test_a_value_is_judged_by_its_row_and_is_one_finding(people):
-    found = flagged(tabwash.clean(people))
+    found = flagged(tabwash.clean(people).findings)
     assert found.select("row", "column", "value").rows() == [(200, "weight", "53")]
     assert abs(float(found["expected"][0]) - 77) <= 1
     assert "182" in found["reason"][0]

@@ -5,7 +5,6 @@ import datetime
 import io
 import shutil
 import tomllib
-from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -19,6 +18,8 @@ import tabwash
 from tabwash import InputError
 from tabwash.core.errors import KeptFileWarning
 from tests.api.ledger import OPTIONS, ledger
+from tests.stored.reloading import FORMAT_1
+from tests.tables import moments
 
 CITY, AMOUNT, STRAY, COPIES = (3, 50, 90), (20, 70), (10, 11), (120, 121)
 
@@ -299,7 +300,7 @@ def test_a_verdict_on_a_long_run_reaches_all_its_rows_and_no_other_series(tmp_pa
     minutes = np.arange(400).repeat(2)
     level = (10 + np.sin(minutes / 9) + np.tile([0, 5], 400)).round(2)
     level[200:500:2] = 45
-    table = pl.DataFrame({"time": minutes.astype("datetime64[m]").astype("datetime64[ms]"), "site": ["a", "b"] * 400})
+    table = pl.DataFrame({"time": moments(minutes, "m"), "site": ["a", "b"] * 400})
     options = {"by": "site", "range": {"level": (0, 30)}, "steps": [], "fill": "none"}
     out = tabwash.clean(table.with_columns(level=level), **options).save(tmp_path / "out")
     type_in(out, {200: {"action": "blank"}}, [{"row": 601, "last_row": 605, "column": "level", "action": "blank"}])
@@ -322,7 +323,7 @@ def test_a_replayed_folder_is_reviewed_without_learning_anew(results, tmp_path):
 
 @pytest.mark.filterwarnings("ignore:.*earlier-changes")
 def test_a_folder_of_format_1_takes_a_typed_value_and_no_other(tmp_path):
-    out = shutil.copytree(Path(__file__).parents[1] / "stored/format-1/reviewed", tmp_path / "out")
+    out = shutil.copytree(FORMAT_1 / "reviewed", tmp_path / "out")
     type_in(out, {130: {"expected": "70"}})
     log = tabwash.review(out).changes.filter(pl.col("step").is_in(["review", "outliers"]))
     assert log.select("row", "new").rows() == [(10, None), (60, None), (130, "70")]

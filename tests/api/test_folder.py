@@ -14,6 +14,7 @@ import tabwash
 from tabwash import InputError
 from tabwash.api import transaction
 from tabwash.core.errors import KeptFileWarning
+from tests.stored.reloading import FORMAT_1
 from tests.workbooks import save_workbook
 
 FILES = {"changes.csv", "clean.csv", "findings.csv", "fitted.zip", "recipe.toml", "report.html", "summary.json"}
@@ -159,7 +160,7 @@ def test_a_summary_cannot_point_out_of_its_folder(result, tmp_path):
 
 
 def test_of_a_format_1_folder_only_what_is_proven_unchanged_is_deleted(result, tmp_path):
-    out = shutil.copytree(Path(__file__).parents[1] / "stored/format-1/reviewed", tmp_path / "out")
+    out = shutil.copytree(FORMAT_1 / "reviewed", tmp_path / "out")
     before = contents(out)
     with pytest.warns(KeptFileWarning):
         result.save(out, force=True)

@@ -14,13 +14,7 @@ import tabwash
 from tabwash import InputError
 from tabwash.api.source import Source
 from tabwash.io import ReadOptions
-from tabwash.partitioned import parts
 from tests.workbooks import save_workbook
-
-
-@pytest.fixture(params=["in memory", "on disk"])
-def either(request, monkeypatch):
-    monkeypatch.setattr(parts.Parts, "fit_in_memory", lambda self: request.param == "in memory" and bool(self.paths))
 
 
 def folder_of(place, files):
@@ -34,7 +28,7 @@ def stacked(place, files, **options):
     return tabwash.clean(folder_of(place, files), **{"steps": [], **options})
 
 
-def test_every_format_is_stacked_by_column_name(tmp_path, either):
+def test_every_format_is_stacked_by_column_name(tmp_path, either_place):
     save_workbook(
         tmp_path / "3.xlsx",
         Sales=[["day", "kg"], [date(2024, 3, 15), 5.5], [date(2024, 3, 16), "heavy"], [date(2024, 3, 17), 6]],
@@ -84,7 +78,7 @@ def test_a_guess_in_one_part_does_not_settle_what_another_must_ask(tmp_path):
         stacked(tmp_path, {"a.csv": "name;x\na;12\nb;12\nc;12\nd;1.234\n", "b.csv": "name;x\ne;1.234\nf;2.345\n"})
 
 
-def test_no_file_is_passed_over_in_silence(tmp_path, either):
+def test_no_file_is_passed_over_in_silence(tmp_path, either_place):
     files = {
         "a.csv": "kg\n1.5\n2.5\n",
         "b.csv": "kg\n",
@@ -102,19 +96,19 @@ def test_no_file_is_passed_over_in_silence(tmp_path, either):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_a_part_that_proves_the_decimal_mark_settles_it_for_the_others(tmp_path, either, order):
+def test_a_part_that_proves_the_decimal_mark_settles_it_for_the_others(tmp_path, either_place, order):
     contents = ["Kunde;Betrag\nK1;1.100,10\nK2;2.250,75\n", "Kunde;Betrag\nK3;1.234\nK4;2.500\nK5;3.125\n"]
     table = stacked(tmp_path, dict(zip(["a.csv", "b.csv"], contents[::order], strict=True))).table
     assert table.sort("Kunde")["Betrag"].to_list() == [1100.1, 2250.75, 1234, 2500, 3125]
 
 
-def test_dates_follow_the_evidence_and_not_the_majority(tmp_path, either):
+def test_dates_follow_the_evidence_and_not_the_majority(tmp_path, either_place):
     open_to_both = "day,n\n" + "".join(f"{month:02}/0{day}/2024,1\n" for month in (1, 2, 3) for day in (1, 2))
     days = stacked(tmp_path, {"a.csv": open_to_both, "b.csv": "day,n\n25/02/2024,1\n26/02/2024,2\n"}).table["day"]
     assert days.dt.month().to_list() == [1, 2, 1, 2, 1, 2, 2, 2]
 
 
-def test_winter_and_summer_keep_their_own_clock(tmp_path, either):
+def test_winter_and_summer_keep_their_own_clock(tmp_path, either_place):
     files = {
         f"{month}.csv": "time,n\n" + "".join(f"2024-0{month}-10T0{hour}:00:00+0{offset}:00,1\n" for hour in range(3))
         for month, offset in ((1, 1), (7, 2))
@@ -131,7 +125,7 @@ def test_winter_and_summer_keep_their_own_clock(tmp_path, either):
     ],
     ids=["labels", "dotted codes", "zeros"],
 )
-def test_codes_in_one_part_are_not_lost_to_the_numbers_of_another(tmp_path, either, first, second):
+def test_codes_in_one_part_are_not_lost_to_the_numbers_of_another(tmp_path, either_place, first, second):
     files = {
         name: "x,n\n" + "".join(f"{cell},1\n" for cell in cells.split())
         for name, cells in (("a.csv", first), ("b.csv", second))
@@ -139,18 +133,18 @@ def test_codes_in_one_part_are_not_lost_to_the_numbers_of_another(tmp_path, eith
     assert stacked(tmp_path, files).table["x"].to_list() == [*first.split(), *second.split()]
 
 
-def test_a_short_part_of_remarks_does_not_turn_a_number_column_into_text(tmp_path, either):
+def test_a_short_part_of_remarks_does_not_turn_a_number_column_into_text(tmp_path, either_place):
     files = {"a.csv": "kg,n\n" + "".join(f"{row}.5,1\n" for row in range(60)), "b.csv": "kg,n\nbroken,1\n"}
     result = stacked(tmp_path, files)
     assert (result.table["kg"].dtype, result.findings["file"].to_list()) == (pl.Float64, ["b.csv"])
 
 
-def test_a_column_that_is_blank_in_one_part_takes_the_type_of_the_others(tmp_path, either):
+def test_a_column_that_is_blank_in_one_part_takes_the_type_of_the_others(tmp_path, either_place):
     files = {"a.csv": "n,day,note\n1,,\n2,,\n", "b.csv": "n,day,note\n3,2024-03-01,late\n4,2024-03-02,lost\n"}
     assert stacked(tmp_path, files).table.rows()[1:3] == [(2, None, None), (3, date(2024, 3, 1), "late")]
 
 
-def test_another_unit_is_an_error_that_names_both_files(tmp_path, either):
+def test_another_unit_is_an_error_that_names_both_files(tmp_path, either_place):
     files = {
         "jan.csv": "n,weight\n1,70 kg\n2,81 kg\n3,64 kg\n4,77 kg\n",
         "feb.csv": "n,weight\n5,154 lb\n6,170 lb\n7,149 lb\n",
@@ -163,14 +157,14 @@ def test_another_unit_is_an_error_that_names_both_files(tmp_path, either):
     assert result.table["weight"].drop_nulls().to_list() == [70, 81, 64, 77]
 
 
-def test_other_columns_or_types_are_refused_with_both_names(tmp_path, either):
+def test_other_columns_or_types_are_refused_with_both_names(tmp_path, either_place):
     with pytest.raises(InputError, match=r"only b\.csv has lb; only a\.csv has kg"):
         stacked(tmp_path, {"a.csv": "n,kg\n1,2\n", "b.csv": "n,lb\n1,2\n"})
     with pytest.raises(InputError, match=r"with an offset in \w\.csv|without an offset in \w\.csv"):
         stacked(tmp_path, {"a.csv": "t,n\n2024-01-01T08:00:00,1\n", "b.csv": "t,n\n2024-01-02T08:00:00+01:00,1\n"})
 
 
-def test_hive_folders_give_columns(tmp_path, either):
+def test_hive_folders_give_columns(tmp_path, either_place):
     files = {
         f"year={year}/city={city}/part-0.csv": "kg\n1.5\n2.5\n"
         for year, city in ((2023, "New%20York"), (2024, "__HIVE_DEFAULT_PARTITION__"))
@@ -183,7 +177,7 @@ def test_hive_folders_give_columns(tmp_path, either):
     assert tabwash.clean(tmp_path / "*/*/*.csv", steps=[]).table.equals(result.table)
 
 
-def test_the_index_that_pandas_wrote_is_no_feature(tmp_path, either, people):
+def test_the_index_that_pandas_wrote_is_no_feature(tmp_path, either_place, people):
     frame = people.drop("id").to_pandas().sample(frac=1, random_state=0)
     frame[:100].to_parquet(tmp_path / "0.parquet")
     frame[100:].to_parquet(tmp_path / "1.parquet")
@@ -193,7 +187,7 @@ def test_the_index_that_pandas_wrote_is_no_feature(tmp_path, either, people):
     ]
 
 
-def test_parts_are_written_back_as_they_were_spelled(tmp_path, either):
+def test_parts_are_written_back_as_they_were_spelled(tmp_path, either_place):
     files = {"a.csv": "sum,note\n250.00,=1+1\n7.10,b\n", "b.csv": "sum,note\n3.50,c\n4,d\n"}
     out = stacked(tmp_path / "in", files, verbatim=True).save(tmp_path / "out")
     assert [path.read_text(encoding="utf-8-sig") for path in sorted(out.glob("clean/*"))] == list(files.values())

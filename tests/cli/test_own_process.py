@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -10,6 +9,7 @@ from polars.testing import assert_frame_equal
 
 import tabwash
 from tests.stored import inputs
+from tests.stored.reloading import FORMAT_1
 
 HEAVY = "numba", "pandas", "scipy", "sklearn"
 
@@ -34,7 +34,7 @@ def test_an_everyday_run_imports_nothing_heavy(table, tmp_path):
 
 def test_every_method_gives_what_it_gives_in_the_library(tmp_path):
     pytest.importorskip("torch")
-    stored = Path(__file__).parents[1] / "stored" / "format-1" / "methods"
+    stored = FORMAT_1 / "methods"
     imports_of("clean", stored / "input.parquet", "--recipe", stored / "recipe.toml", "--out", tmp_path)
     expected = tabwash.clean(stored / "input.parquet", recipe=stored / "recipe.toml").table
     assert_frame_equal(pl.read_parquet(tmp_path / "clean.parquet"), expected, abs_tol=1e-4)

@@ -9,6 +9,7 @@ import pytest
 
 import tabwash
 from tabwash.recipe.storage.codec import pack
+from tests.tables import moments
 
 WIDTH, FAMILIES = 6, 50
 ROWS = WIDTH * FAMILIES
@@ -106,7 +107,7 @@ def test_a_method_that_stores_rows_or_rare_labels_says_so(method):
 def test_the_default_fitted_file_holds_no_row_and_no_person(tmp_path, fill, in_time):
     table = telltale_table()
     if in_time:
-        table = table.with_columns(time=np.datetime64("2024-01-01", "us") + np.arange(ROWS) * np.timedelta64(1, "h"))
+        table = table.with_columns(time=moments(np.arange(ROWS)))
     result = tabwash.clean(table, fill=fill, by="")
     result.save(tmp_path)
     with zipfile.ZipFile(tmp_path / "fitted.zip") as archive:

@@ -1,7 +1,5 @@
 """What every method promises about tables."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -14,8 +12,8 @@ from tabwash.core.findings import findings_frame, problems_of, worst_first
 from tabwash.io import ReadOptions
 from tabwash.recipe.build import specify
 from tabwash.recipe.spec import Plan
-from tabwash.recipe.storage.codec import Decoder, pack
 from tabwash.recipe.storage.plan_file import from_toml, to_toml
+from tests.stored.reloading import reloaded
 
 ROWS = 60
 
@@ -69,9 +67,7 @@ def test_fitted_step_keeps_its_promises(method):
     step = method().fit(frame, y)
     whole = step.run(new)
 
-    arrays = []
-    packed = json.dumps(pack(step, arrays), allow_nan=False)
-    loaded = Decoder([array.copy() for array in arrays]).unpack(json.loads(packed))
+    loaded = reloaded(step)
     assert_same_effect(loaded.run(new), whole)
     assert_same_effect(loaded.run(frame), step.run(frame))
     assert isinstance(loaded.learned(), pl.DataFrame)

@@ -10,8 +10,9 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from tabwash.core.errors import InputError
 from tabwash.impute import Iterative, MissForest, Predict
-from tabwash.recipe.storage.codec import Decoder, pack
-from tests.impute.tables import blank
+from tabwash.recipe.storage.codec import pack
+from tests.stored.reloading import reloaded
+from tests.tables import blank
 
 IMPUTERS = [Iterative(), MissForest(10), MissForest(10, splits="best"), *map(Predict, ["linear", "tree", "forest"])]
 
@@ -25,8 +26,8 @@ def plants(seed):
 
 @pytest.mark.parametrize("imputer", IMPUTERS, ids=str)
 def test_a_saved_imputer_fills_numbers_and_labels_in_new_data(imputer):
-    row, truth, arrays = np.arange(200), plants(1), []
-    loaded = Decoder(arrays).unpack(pack(imputer.fit(blank(plants(0), row % 9 == 0, "light")), arrays))
+    row, truth = np.arange(200), plants(1)
+    loaded = reloaded(imputer.fit(blank(plants(0), row % 9 == 0, "light")))
     filled = loaded.transform(blank(truth, leaves=row < 50, place=row >= 150))
     assert filled.schema == truth.schema
     assert sum(filled.null_count().row(0)) == 0

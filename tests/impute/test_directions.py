@@ -6,8 +6,8 @@ import pytest
 
 from tabwash.core.errors import MissingExtraError
 from tabwash.impute.backtest import contenders
-from tests.impute.auto.test_auto_imputer_series import HOUR, log
-from tests.impute.tables import blank
+from tests.impute.tables import HOUR, log
+from tests.tables import blank
 
 IMPUTERS = {label: one for label, one in contenders(series=True).items() if "two_stage" not in label}
 

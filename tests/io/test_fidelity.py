@@ -6,7 +6,7 @@ from collections import defaultdict
 from decimal import Decimal
 
 import polars as pl
-from hypothesis import HealthCheck, given, reject, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 import tabwash
@@ -84,11 +84,10 @@ def assert_accounted_for(source, written, name, changes):
     assert all(len(meanings) == 1 for new, meanings in sources_of.items() if new)
 
 
-QUICK = settings(deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 ASKS = "--decimal|--dates|in one order"
 
 
-@settings(QUICK, max_examples=60)
+@settings(max_examples=60)
 @given(columns(), st.sampled_from(["x", "date", "code", "amount"]), st.sampled_from(",;\t"))
 def test_each_cell_is_as_it_was_or_the_log_says_why(tmp_path, source, name, separator):
     try:
@@ -104,7 +103,7 @@ def test_each_cell_is_as_it_was_or_the_log_says_why(tmp_path, source, name, sepa
     assert read(tmp_path / "in.csv", found.settled)[0].table.equals(found.table)
 
 
-@settings(QUICK, max_examples=4)
+@settings(max_examples=4)
 @given(st.lists(columns(), min_size=5, max_size=5))
 def test_the_same_of_a_whole_default_run(tmp_path, sources):
     table = dict(zip("abcde", sources, strict=True))

@@ -14,8 +14,8 @@ from click.testing import CliRunner
 
 from tabwash.cli.commands import app
 from tabwash.core.findings import SCHEMA
-from tabwash.partitioned.parts import Parts
-from tests.workbench.test_server import Visitor
+from tests.tables import moments
+from tests.workbench.visitor import Visitor
 
 OUT = Path("结果")
 ZH = ("--lang", "zh", "--out", str(OUT), "--force")
@@ -99,7 +99,7 @@ def log():
         humidity = (100 - 2 * air + rng.normal(0, 1, len(hours))).round(1)
         air[50], air[70:72], air[100:130] = 60, np.nan, air[100:130] * 1.8 + 32
         humidity[20:22], humidity[180:215], humidity[80:95] = -999, humidity[180], np.nan
-        times = np.datetime64("2024-05-01T00:00", "ms") + hours * np.timedelta64(1, "h")
+        times = moments(hours, start="2024-05-01")
         stations.append(pl.DataFrame({"时间": times, "站点": name, "气温": air, "相对湿度": humidity}).fill_nan(None))
     return pl.concat(stations)
 
@@ -127,9 +127,7 @@ def test_features():
     assert "回归" in run("clean", "工资.csv", "--features", "--target", "实发", *ZH)
 
 
-@pytest.mark.parametrize("in_memory", [True, False])
-def test_a_log_in_two_files_with_flags_on_a_grid(in_memory, monkeypatch):
-    monkeypatch.setattr(Parts, "fit_in_memory", lambda self: in_memory)
+def test_a_log_in_two_files_with_flags_on_a_grid(either_place):
     log().head(300).write_csv("甲.csv")
     log().tail(-300).write_csv("乙.csv")
     assert "°F" in run("clean", "甲.csv", "乙.csv", "--flags", "--resample", "D", *ZH)

@@ -10,6 +10,7 @@ import tabwash
 from tabwash.core.counters import accumulated, increments
 from tabwash.core.quantity import Quantity
 from tabwash.profile import declarations, survey
+from tests.tables import moments
 
 RNG = np.random.default_rng(0)
 STEPS = np.arange(24 * 70)
@@ -33,7 +34,7 @@ NAMES = {
 
 
 def log(**columns):
-    return pl.DataFrame({"time": (STEPS + 473_352).astype("M8[h]").astype("M8[ms]"), **columns})
+    return pl.DataFrame({"time": moments(STEPS, start="2024-01-01"), **columns})
 
 
 def measured(name, values, **options):
@@ -150,7 +151,7 @@ def test_a_log_or_a_ledger(columns, is_log):
 
 
 def test_a_ledger_has_no_series_unless_it_is_declared_a_log():
-    days = np.sort(RNG.integers(19_000, 19_400, 600)).astype("M8[D]")
+    days = np.sort(np.random.default_rng(1).integers(19_000, 19_400, 600)).astype("M8[D]")
     table = pl.DataFrame({"date": days, "location": [f"City {n % 60}" for n in USE[:600]], "laid_off": USE[600:1200]})
     assert (survey(table).is_log, survey(table).by) == (False, [])
     assert survey(table, quantities={"date": "log"}).by == ["location"]
@@ -168,8 +169,9 @@ def test_a_short_file_of_a_counter_is_not_taken_for_amounts():
 
 
 def test_a_running_balance_does_not_make_a_statement_a_log():
-    days = np.sort(RNG.integers(0, 200, 400)).astype("M8[D]")
-    assert not survey(pl.DataFrame({"date": days, "Saldo": 5000 + RNG.normal(0, 200, 400).cumsum()})).is_log
+    rng = np.random.default_rng(1)
+    days = np.sort(rng.integers(0, 200, 400)).astype("M8[D]")
+    assert not survey(pl.DataFrame({"date": days, "Saldo": 5000 + rng.normal(0, 200, 400).cumsum()})).is_log
 
 
 @pytest.mark.parametrize(
@@ -180,7 +182,7 @@ def test_a_top_price_is_no_code(name, top, level):
 
 
 def test_parts_of_the_date_are_codes_and_make_no_log():
-    times = pl.Series(np.sort(RNG.integers(0, 20 * 86_400_000, 500)).astype("M8[ms]"))
+    times = pl.Series(np.sort(np.random.default_rng(1).integers(0, 20 * 86_400_000, 500)).astype("M8[ms]"))
     parts = {"d": times.dt.day(), "h": times.dt.hour(), "month": 1}
     profile = survey(pl.DataFrame({"time": times, "minutes": USE[:500], "gain": 1}).with_columns(**parts))
     assert not profile.is_log

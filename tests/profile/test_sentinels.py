@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import tabwash
 from tabwash.impute import Markers
 from tabwash.profile import survey
+from tests.tables import moments
 
 USUAL = [float(value) for value in range(20, 40)]
 
@@ -97,7 +98,7 @@ def test_a_code_that_may_be_a_real_value_is_kept_and_doubted(name, values, code)
 def test_one_code_in_a_smooth_log_is_no_reading():
     hours = np.arange(200)
     values = np.where(hours == 70, -9999, 5 * np.sin(hours / 4))
-    assert survey(pl.DataFrame({"time": hours.astype("datetime64[h]").astype("M8[ms]"), "x": values})).sentinels
+    assert survey(pl.DataFrame({"time": moments(hours), "x": values})).sentinels
 
 
 def test_a_column_of_nothing_but_its_neighbours_code_is_missing():

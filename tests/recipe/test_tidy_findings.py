@@ -6,6 +6,7 @@ from tabwash.core import catalogue
 from tabwash.core.findings import Finding
 from tabwash.recipe.review.decisions import decided
 from tabwash.recipe.tidy_findings import listed, merged
+from tests.tables import moments
 
 NAMES = ["stuck", "auto_events", "auto_rows", "auto_cells", "lof", "knn"]
 STEPS = {f"detect.{name}": catalogue.method_class(f"detect.{name}")() for name in NAMES}
@@ -62,9 +63,7 @@ def test_errors_come_first_then_what_is_sure_and_a_noisy_column_hides_nothing():
 
 
 def test_a_copied_row_is_not_also_a_repeated_time():
-    table = pl.DataFrame(
-        {"time": np.datetime64("2024-05-01", "ms") + np.arange(60) * np.timedelta64(1, "h"), "air": np.arange(60) / 7}
-    )
+    table = pl.DataFrame({"time": moments(np.arange(60)), "air": np.arange(60) / 7})
     table = pl.concat([table[:11], table[10:41], table[40:].with_columns(pl.col("air") + 1)])
     findings = tabwash.clean(table, steps=["detect.duplicates", "detect.timestamps"], fill="none").findings
     assert sorted(findings.select("kind", "last_row").rows()) == [("duplicate", 11), ("repeated", 42)]

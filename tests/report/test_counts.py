@@ -9,6 +9,7 @@ import pytest
 
 import tabwash
 from tabwash.report import render
+from tests.tables import moments
 
 STEPS = ["detect.hampel", "impute.interpolate"]
 
@@ -21,7 +22,7 @@ def log(tmp_path_factory):
     air = (20 + 5 * np.sin(hours / 24 * 2 * np.pi) + rng.normal(0, 0.1, 240)).round(1)
     table = pl.DataFrame(
         {
-            "time": np.datetime64("2024-05-01T00:00", "ms") + hours * np.timedelta64(1, "h"),
+            "time": moments(hours, start="2024-05-01"),
             "station": ["north"] * 120 + ["south"] * 120,
             "air": pl.Series(air).cast(str).scatter([5, 6, 30, 40, 50, 170], [None, None, "-999", "off", "80", "-30"]),
             "soil": pl.Series((air / 2 + rng.normal(0, 0.1, 240)).round(1)).scatter(range(100, 120), None),
@@ -34,7 +35,7 @@ def log(tmp_path_factory):
 
 def test_a_change_on_a_new_grid_is_not_taken_for_one_of_the_input():
     hours = np.r_[0:10, 50:60]
-    table = pl.DataFrame({"time": hours.astype("datetime64[h]").astype("datetime64[ms]"), "kg": np.r_[20.5:39, 99]})
+    table = pl.DataFrame({"time": moments(hours), "kg": np.r_[20.5:39, 99]})
     result = tabwash.clean(table, steps=["rows.regrid", "detect.range limits=[0,50]"], outliers="clip")
     assert result.changes.filter(action="clipped")["row"].to_list() == [59]
     assert words(render(result.outcome, result.summary, result.findings), "cells") == "1 cell"

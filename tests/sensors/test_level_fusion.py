@@ -8,6 +8,7 @@ import tabwash
 from benchmarks.fusion import FAILURES, SENSORS, simulate
 from tabwash.core.errors import InputError
 from tabwash.sensors import Calibrate, KalmanFusion, WaveletFusion
+from tests.tables import moments
 
 
 def error(values, truth):
@@ -194,6 +195,6 @@ def test_there_is_no_value_where_no_sensor_has_one(fusion):
 
 def test_a_variance_that_has_settled_is_no_frozen_sensor():
     table = pl.DataFrame(walk_and_readings([0.3, 0.3, 0.3])[1], schema=list("abc"))
-    table = table.with_columns(time=pl.Series(np.arange(600).astype("M8[h]").astype("M8[ms]")))
+    table = table.with_columns(time=moments(np.arange(600)))
     result = tabwash.clean(table, steps="sensors.kalman_fusion", flags=True, outliers="blank")
     assert not result.table["fused_variance"].has_nulls() and "fused_variance" not in result.findings["column"]

@@ -3,18 +3,13 @@
 import numpy as np
 import polars as pl
 
+from tests.tables import blank, planted
+
 DEPOTS = {"A1": "Aberdeen", "B2": "Bristol", "C3": "Cardiff", "D4": "Dundee", "E5": "Exeter"}
 
 
 def with_gaps(table, rng, share, names):
-    return table.with_columns(pl.when(pl.Series(rng.random(table.height) >= share)).then(name) for name in names)
-
-
-def planted(table, **cells):
-    """Each keyword is a column, with new values by row."""
-    return table.with_columns(
-        table[name].clone().scatter(list(values), list(values.values())) for name, values in cells.items()
-    )
+    return blank(table, **{name: rng.random(table.height) < share for name in names})
 
 
 def stamps(rows, minutes=60, day=0):

@@ -57,7 +57,7 @@ def numeral(number):
     return re.sub("零+", "零", re.sub("零+(万|$)", r"\1", said))
 
 
-@settings(deadline=None, derandomize=True, max_examples=15)
+@settings(max_examples=15)
 @given(st.lists(st.text("00123456789", min_size=1, max_size=8).map(int).filter(bool), min_size=20, max_size=40))
 def test_chinese_numerals_are_the_numbers_that_they_spell(numbers):
     table = pl.DataFrame({"c": [f"{numeral(number)}元" for number in numbers]})

@@ -1,5 +1,5 @@
 import polars as pl
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import tabwash
@@ -23,7 +23,6 @@ def test_a_recipe_trims_ids_too_and_can_be_undone():
     assert tabwash.undo(result.table, result.changes).equals(table)
 
 
-@settings(max_examples=25, derandomize=True, deadline=None)
 @given(st.lists(st.text(" \t\u3000\u200baＡ１北\n", max_size=6), min_size=1, max_size=8))
 def test_trimming_twice_changes_nothing_more(labels):
     once = trimmed("x", *labels)

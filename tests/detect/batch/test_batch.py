@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import tabwash
 from tabwash.base.whole_table import stacked
 from tabwash.detect import Batch
+from tests.tables import flagged, moments
 
 
 def orders(first_day, rows=600, seed=0, growth=1.0):
@@ -89,11 +90,10 @@ def test_min_rows_demands_a_size():
 def stations(first_day, days):
     hours = np.arange(24 * first_day, 24 * (first_day + days))
     rng = np.random.default_rng(first_day)
-    time = np.datetime64("2024-06-01", "us") + hours.astype("timedelta64[h]")
     return pl.concat(
         pl.DataFrame(
             {
-                "time": time,
+                "time": moments(hours),
                 "site": site,
                 "temp": (12 + 3 * np.sin(hours / 3.82) + rng.normal(0, 0.1, len(hours))).round(2),
             }
@@ -129,9 +129,9 @@ def test_a_broken_column_is_neither_listed_by_cell_nor_filled_nor_acted_on():
         amount=pl.when(A_THIRD).then(AMOUNT * 1000).otherwise(AMOUNT), kg=pl.when(FIRST_HALF).then("kg")
     )
     result = recipe.apply(table)
-    flagged = result.findings.filter(pl.col("level") != "unusual")
-    assert sorted(flagged.filter(kind="batch")["column"]) == ["amount", "kg"]
-    assert flagged.height < 6
+    found = flagged(result.findings)
+    assert sorted(found.filter(kind="batch")["column"]) == ["amount", "kg"]
+    assert found.height < 6
     assert result.table["amount", "kg"].equals(table["amount", "kg"])
 
 

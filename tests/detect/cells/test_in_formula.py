@@ -46,8 +46,9 @@ def test_shares_of_another_column_hide_no_sum_and_add_no_formula():
 
 
 def test_close_relations_and_coarse_columns_are_no_formulas():
-    assert formulas(pl.DataFrame({"a": A, "b": B, "near": (A + B + RNG.normal(0, 1, 300)).round(1)})) == []
-    assert formulas(pl.DataFrame(RNG.integers(0, 2, (300, 6)))) == []
+    rng = np.random.default_rng(1)
+    assert formulas(pl.DataFrame({"a": A, "b": B, "near": (A + B + rng.normal(0, 1, 300)).round(1)})) == []
+    assert formulas(pl.DataFrame(rng.integers(0, 2, (300, 6)))) == []
 
 
 def test_the_wrong_member_is_blamed_once_and_restored_exactly():
@@ -58,7 +59,7 @@ def test_the_wrong_member_is_blamed_once_and_restored_exactly():
     wrong[4, "amount"] += 31.7
     wrong[5, "total"] += 9
     wrong[6, "count"] += 3
-    findings = AutoCells().fit(wrong).run(wrong).findings
+    findings = AutoCells().fit_run(wrong).findings
     blamed = sorted((found.rows[0], found.column) for found in findings)
     assert blamed == [(3, "price"), (4, "amount"), (5, "total"), (6, "count")]
     assert act(wrong, findings, "replace").frame.equals(right)
@@ -94,14 +95,14 @@ def test_balanced_and_unpaid_orders_are_no_findings_but_an_unbalanced_one_is():
     assert formulas(frame) == ["total = paid + refund"]
     assert AutoCells().fit(frame).detect(frame).is_empty()
     wrong = frame.extend(pl.DataFrame({"total": [96.0], "paid": [69.0], "refund": [0.0]}))
-    findings = AutoCells().fit(wrong).run(wrong).findings
+    findings = AutoCells().fit_run(wrong).findings
     total, paid, refund = act(wrong, findings, "replace").frame.row(2000)
     assert [found.rows.tolist() for found in findings] == [[2000]] and total == paid + refund
 
 
 def test_replace_never_unbalances_a_row():
     frame = pl.DataFrame({"a": np.append(A[:-1], 900_000), "b": B}).with_columns(total=pl.col("a") + pl.col("b"))
-    findings = AutoCells().fit(frame).run(frame).findings
+    findings = AutoCells().fit_run(frame).findings
     assert [(found.rows[0], found.column) for found in findings] == [(299, "a")]
     assert to_act_on(findings) == []
 
@@ -110,6 +111,7 @@ def test_breaches_of_one_formula_are_one_problem_beside_rows_that_obey():
     total = (A + B).round(1)
     total[[10, 20, 30]] += [0.7, 1.1, 0.9]
     frame = pl.DataFrame({"a": A, "b": B, "total": total})
-    (problem,) = problems_of(AutoCells().fit(frame).run(frame).findings)
+    (problem,) = problems_of(AutoCells().fit_run(frame).findings)
     assert problem.headline == "total breaks total = a + b, which the other rows obey"
-    assert {row for found in problem.findings for row in found.evidence}.isdisjoint([10, 20, 30])
+    evidence = {row for found in problem.findings for row in found.evidence}
+    assert evidence and evidence.isdisjoint([10, 20, 30])

@@ -9,6 +9,7 @@ from tabwash.base.actions import act
 from tabwash.core.findings import problems_of
 from tabwash.core.marks import MarkedFrame, Marks
 from tabwash.detect import AutoCells, AutoRows
+from tests.tables import flagged
 
 
 def found(frame):
@@ -41,7 +42,7 @@ def test_a_slipped_decimal_point_is_named_and_put_back():
     values = related(np.random.default_rng(0), 200, 3).round(1)
     values[7] = [51.0, 523.0, 52.0]
     frame = pl.DataFrame(values, schema=["a", "b", "c"])
-    (finding,) = AutoCells().fit(frame).run(frame).findings
+    (finding,) = AutoCells().fit_run(frame).findings
     assert finding.reason.endswith("52.3 would fit, so the decimal point may have slipped")
     assert act(frame, [finding], "replace").frame["b"][7] == 52.3
 
@@ -139,7 +140,7 @@ def sales(rows=1500):
 def test_a_price_is_judged_within_its_product():
     frame = sales()
     frame[5, "price"] *= 1.4
-    (finding,) = AutoCells().fit(frame).run(frame).findings
+    (finding,) = AutoCells().fit_run(frame).findings
     product = frame["product_id"][5]
     assert finding.rows.tolist() == [5] and finding.reason.endswith(f"at product_id {product}")
     assert frame["product_id"][finding.evidence].to_list() == [product] * 3
@@ -147,7 +148,7 @@ def test_a_price_is_judged_within_its_product():
 
 def test_a_dear_product_is_no_finding_today_nor_alone_in_tomorrows_file():
     result = tabwash.clean(sales().with_columns(day=np.datetime64("2024-01-01") + np.arange(1500) // 20))
-    assert result.findings.filter(pl.col("level") != "unusual").is_empty()
+    assert flagged(result.findings).is_empty()
     assert AutoCells().fit(sales()).detect(sales().tail(1)).is_empty()
 
 
@@ -161,7 +162,7 @@ def test_slips_and_a_repeated_value_are_one_problem_each():
     values = related(np.random.default_rng(0), 600, 3).round(1)
     values[[5, 50, 99], 0] *= 100
     values[[7, 70, 170, 270], 1] = 555
-    problems = problems_of(AutoCells().fit(values).run(values).findings)
+    problems = problems_of(AutoCells().fit_run(values).findings)
     assert {problem.headline: len(problem.findings) for problem in problems} == {
         "x0 seems 100 times too large: a decimal point or a unit": 3,
         "x1 is 555 where that does not fit": 4,

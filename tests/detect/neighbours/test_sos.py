@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import polars as pl
 import pytest
@@ -12,7 +10,7 @@ from tabwash import InputError
 from tabwash.detect import SOS
 from tabwash.detect.neighbours import sos_affinity
 from tabwash.numerics.neighbours import search
-from tabwash.recipe.storage.codec import Decoder, pack
+from tests.stored.reloading import reloaded
 
 
 def slow_sos(rows, new, perplexity, power):
@@ -54,10 +52,9 @@ def test_points_and_matrices_equal_the_slow_twin(monkeypatch, squared):
     rows[1] = rows[2] = rows[0]
     expected, both = slow_sos(rows, new, 4.5, 1 + squared), np.vstack([rows, new])
     for fitted, scored, metric in [(rows, both, "euclidean"), (cdist(rows, rows), cdist(both, rows), "precomputed")]:
-        sos, arrays = SOS(squared=squared, metric=metric, scale=False).fit(fitted), []
+        sos = SOS(squared=squared, metric=metric, scale=False).fit(fitted)
         np.testing.assert_allclose(sos.outlier_score(fitted), expected[:50], atol=1e-7)
-        loaded = Decoder(arrays).unpack(json.loads(json.dumps(pack(sos, arrays))))
-        np.testing.assert_allclose(loaded.outlier_score(scored), expected, atol=1e-7)
+        np.testing.assert_allclose(reloaded(sos).outlier_score(scored), expected, atol=1e-7)
 
 
 def test_a_finding_from_a_matrix_names_the_nearest_row():

@@ -1,6 +1,4 @@
-import os
 import re
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -38,7 +36,7 @@ def test_what_was_learned_judges_a_small_file_tomorrow(staff, spoilt, tmp_path):
 
 def test_replace_writes_only_what_is_sure(spoilt):
     changes = tabwash.clean(spoilt[0], outliers="replace", fill="none").changes
-    written = changes.filter(pl.col("column") != "工资", action=pl.col("action").replace("read", None))
+    written = changes.filter(pl.col("column") != "工资", pl.col("action") != "read")
     assert sorted(written.select("row", "new").rows()) == [(15, "男"), (16, "男"), (22, "员工22"), (23, None)]
 
 
@@ -72,7 +70,7 @@ def test_batches_and_shares_give_the_findings_of_the_whole(check, spoilt):
 
 def test_the_placeholders_of_a_column_are_one_problem_and_many_cells_one_finding():
     table = pl.DataFrame({"item": ["Tea", "ERROR", "Cake", "None", "NA"] * 1200 + ["暂无", " n/a"]})
-    (problem,) = problems_of(detect.Placeholder().fit(table).run(table).findings)
+    (problem,) = problems_of(detect.Placeholder().fit_run(table).findings)
     assert sorted((found.value, len(found.rows)) for found in problem.findings) == [
         (" n/a", 1),
         ("ERROR", 1200),
@@ -81,12 +79,9 @@ def test_the_placeholders_of_a_column_are_one_problem_and_many_cells_one_finding
 
 
 @pytest.mark.parametrize("name", ["files/telco_churn.csv", "files/ames_train.csv", "tables/diamonds.csv"])
-def test_sound_tables_get_no_flood(name):
-    path = Path(os.environ.get("TABWASH_DATA", "no-data"), name)
-    if not path.exists():
-        pytest.skip("needs TABWASH_DATA")
-    table = pl.read_csv(path, infer_schema_length=None)
-    assert sum(len(check().fit(table).run(table).findings) for check in CHECKS) <= 10
+def test_sound_tables_get_no_flood(data_dir, name):
+    table = pl.read_csv(data_dir / name, infer_schema_length=None)
+    assert sum(len(check().fit_run(table).findings) for check in CHECKS) <= 10
 
 
 def test_error_is_a_label_beside_other_outcomes():

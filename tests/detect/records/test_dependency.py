@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.detect import Dependency
+from tests.tables import planted
 
 ZIPS = np.arange(1200) % 40
 PLACES = pl.DataFrame(
@@ -13,39 +14,35 @@ PLACES = pl.DataFrame(
 )
 
 
-def changed(table, name, rows, value):
-    return table.with_columns(table[name].clone().scatter(rows, value))
-
-
 def found_in(table):
     return sorted(Dependency().fit(table).detect(table).select("row", "column", "expected").rows())
 
 
 def test_the_reason_counts_the_votes_and_the_evidence_agrees():
-    table = changed(PLACES, "city", 0, "AAAAvile")
-    (found,) = Dependency().fit(table).run(table).findings
+    table = planted(PLACES, city={0: "AAAAvile"})
+    (found,) = Dependency().fit_run(table).findings
     assert found.reason == "city is 'AAAAvile', but 29 of 30 rows with zip 'Z0' say 'AAAAville'"
     assert (found.evidence.tolist(), found.actionable) == ([40, 80, 120], True)
 
 
 def test_a_key_that_contradicts_the_whole_row_takes_the_blame():
-    assert found_in(changed(PLACES, "zip", 0, "Z39")) == [(0, "zip", None)]
+    assert found_in(planted(PLACES, zip={0: "Z39"})) == [(0, "zip", None)]
 
 
 def test_a_large_minority_or_a_successor_is_no_error():
-    assert found_in(changed(PLACES.drop("area"), "city", list(range(0, 1200, 120)), "Elsewhere")) == []
-    assert found_in(changed(PLACES.drop("area"), "city", [1120, 1160], "Renamed")) == []
+    assert found_in(planted(PLACES.drop("area"), city=dict.fromkeys(range(0, 1200, 120), "Elsewhere"))) == []
+    assert found_in(planted(PLACES.drop("area"), city=dict.fromkeys([1120, 1160], "Renamed"))) == []
 
 
 def test_a_key_that_goes_with_everything_is_a_dummy():
     rows = list(range(0, 1200, 11))
-    assert found_in(changed(PLACES, "zip", rows, "Z000")) == [(row, "zip", None) for row in rows]
+    assert found_in(planted(PLACES, zip=dict.fromkeys(rows, "Z000"))) == [(row, "zip", None) for row in rows]
 
 
 def test_an_amount_that_goes_with_one_label():
     refunds = pl.DataFrame({"status": ["returned", "sent", "sent"] * 100, "refund": [5, 0, 0, 7, 0, 0] * 50})
     refunds = refunds.with_columns(pl.col("refund") * pl.int_range(1, 301))
-    assert found_in(changed(refunds, "status", 30, "sent")) == [(30, "status", "returned")]
+    assert found_in(planted(refunds, status={30: "sent"})) == [(30, "status", "returned")]
 
 
 def test_sources_that_disagree_are_outvoted_but_a_customer_s_orders_are_not():
@@ -66,4 +63,4 @@ def test_sources_that_disagree_are_outvoted_but_a_customer_s_orders_are_not():
 
 def test_one_wrong_cell_does_not_hide_the_dependency_of_a_small_table():
     table = pl.DataFrame({"code": ["D1", "D2", "D3", "D4"] * 7, "unit": ["Sales", "Finance", "Legal", "Stores"] * 7})
-    assert found_in(changed(table, "unit", 9, "Legal")) == [(9, "unit", "Finance")]
+    assert found_in(planted(table, unit={9: "Legal"})) == [(9, "unit", "Finance")]

@@ -24,7 +24,7 @@ def test_a_repeat_can_be_dropped_but_is_not_lost_to_replace():
 
 def test_a_record_entered_twice_is_one_finding(staff):
     again = pl.concat([staff, staff[5].with_columns(工号=pl.lit("0241")), staff[6]])
-    (found,) = Key().fit(again).run(again).findings
+    (found,) = Key().fit_run(again).findings
     assert (found.rows.tolist(), found.kind, found.evidence.tolist()) == ([240], "duplicate", [5])
 
 

@@ -103,11 +103,11 @@ PIECES = "total status start paid note opens 1 'a' 2024-01-01 = < + - / ( ) [ ] 
 PIECES += "and not if then in is present matches between length year"
 
 
-@settings(max_examples=300, derandomize=True, deadline=None)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from(PIECES.split()), min_size=1, max_size=7))
 def test_any_text_is_a_rule_or_gets_a_message(pieces):
     try:
-        findings = Rule(" ".join(pieces), columns=[]).fit(ORDERS).run(ORDERS).findings
+        findings = Rule(" ".join(pieces), columns=[]).fit_run(ORDERS).findings
     except tabwash.InputError as error:
         assert "The rule" in str(error)
     else:

@@ -31,7 +31,7 @@ def column(common, *rare):
 )
 def test_a_near_spelling_is_replaced_by_the_common_label(common, variant):
     frame = column(common, variant)
-    (found,) = Spelling().fit(frame).run(frame).findings
+    (found,) = Spelling().fit_run(frame).findings
     assert (found.rows.tolist(), found.kind, found.expected) == ([70], "spelling", common)
     assert act(frame, [found], "replace").frame.equals(column(common, common))
 
@@ -53,7 +53,7 @@ def test_distinct_codes_and_words_are_left_alone(pair):
 def test_a_homophone_is_proposed_and_not_written_unasked(pair):
     common, typed = pair.split(",")
     frame = column(common, typed)
-    (found,) = Spelling().fit(frame).run(frame).findings
+    (found,) = Spelling().fit_run(frame).findings
     assert (found.value, found.expected, found.actionable) == (typed, common, False)
 
 
@@ -79,7 +79,7 @@ def test_a_new_variant_is_found_on_replay():
 
 def test_a_real_word_beside_a_common_one_is_not_replaced_unasked():
     frame = column("INLAND", "ISLAND", "INLADN", "INLAND AREA")
-    findings = Spelling().fit(frame).run(frame).findings
+    findings = Spelling().fit_run(frame).findings
     assert {found.value: found.actionable for found in findings} == {
         "ISLAND": False,
         "INLADN": True,
@@ -122,7 +122,7 @@ def test_names_that_are_close_by_chance_are_no_typos(rows):
 
 def test_a_typo_in_a_short_list_is_proposed():
     frame = pl.DataFrame({"city": ["Birmingham", "Chicago", "Cambridge", "Denver", "Portland"] * 4 + ["Birmingam"]})
-    (found,) = Spelling().fit(frame).run(frame).findings
+    (found,) = Spelling().fit_run(frame).findings
     assert (found.expected, found.actionable) == ("Birmingham", False)
 
 
@@ -130,5 +130,5 @@ def test_a_typo_in_a_short_list_is_proposed():
 def test_a_label_without_the_ending_that_the_others_share(labels):
     *common, short = labels.split(",")
     frame = pl.DataFrame({"label": common * 20 + [short]})
-    (found,) = Spelling().fit(frame).run(frame).findings
+    (found,) = Spelling().fit_run(frame).findings
     assert (found.value, found.expected, found.actionable) == (short, common[0], False)

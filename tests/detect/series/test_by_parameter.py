@@ -6,6 +6,7 @@ import pytest
 
 import tabwash
 from tests.detect.series.faults.logs import DAY, log, water
+from tests.tables import flagged
 
 
 def station(seed, first_day=0):
@@ -23,7 +24,7 @@ def as_long(wide, key="parameter"):
 
 
 def reasons(result):
-    return sorted(result.findings.filter(pl.col("level") != "unusual")["reason"])
+    return sorted(flagged(result.findings)["reason"])
 
 
 @pytest.mark.parametrize("key", ["parameter", "sensor"])
@@ -43,7 +44,7 @@ def test_findings_replacements_and_fills_are_those_of_the_wide_table(key, tmp_pa
 def test_parameters_on_clocks_of_their_own_and_a_range_by_label(key):
     late = pl.duration(seconds=pl.col(key).rle_id())
     long = as_long(station(0), key).with_columns(pl.col("time") + late, height=pl.lit(2.5))
-    found = tabwash.clean(long, range={"rain": (0, 5)}).findings.filter(pl.col("level") != "unusual")
+    found = flagged(tabwash.clean(long, range={"rain": (0, 5)}).findings)
     assert sorted(found["row", "last_row", "kind"].rows()) == [
         (300, 300, "spike"),
         (500, 539, "fault"),

@@ -5,6 +5,7 @@ import pytest
 import tabwash
 from tabwash import InputError
 from tabwash.detect import Range
+from tests.tables import moments
 
 TABLE = pl.DataFrame({"age": [0, 35, 120, 121, -1, None], "kg": [3, 70, 60, 900, 80, 75]})
 
@@ -40,7 +41,7 @@ def test_the_breaches_of_one_limit_are_one_problem_and_a_recurring_value_is_anot
 
 
 def test_two_stations_out_of_range_at_one_time_are_two_findings_with_their_own_medians():
-    hours = np.datetime64("2024-06-01", "us") + np.arange(48).repeat(2).astype("timedelta64[h]")
+    hours = moments(np.arange(48).repeat(2))
     level = np.tile([10.0, 50.0], 48) + np.sin(np.arange(96) / 9).round(1) / 10
     level[[40, 41]] = 500
     log = pl.DataFrame({"time": hours, "station": ["A", "B"] * 48, "level": level})

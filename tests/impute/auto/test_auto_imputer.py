@@ -1,5 +1,7 @@
 """The default imputer on tables."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -9,26 +11,10 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from tabwash.impute import AutoImputer
-from tests.impute.tables import blank
+from tests.impute.tables import every, imputed, people
+from tests.tables import blank
 
-
-def every(step, rows=300, start=0):
-    return np.arange(rows) % step == start
-
-
-def people(rows=300, seed=0):
-    rng = np.random.default_rng(seed)
-    height = rng.normal(170, 10, rows).round()
-    weight = (height - 105 + rng.normal(0, 3, rows)).round(1)
-    size = np.where(height + rng.normal(0, 2, rows) > 170, "L", "S")
-    return pl.DataFrame({"height": height.astype(int), "weight": weight, "size": size, "luck": rng.random(rows)})
-
-
-def estimated(frame):
-    """The table after fill="estimate", and the cells left for each column and reason."""
-    effect = AutoImputer("estimate").fit(frame).run(frame)
-    assert sum(left.cells for left in effect.gaps_left) == sum(effect.frame.null_count().row(0))
-    return effect.frame, effect.gaps_left
+estimated = partial(imputed, fill="estimate")
 
 
 def test_estimate_fills_what_it_can_predict_and_says_why_not_the_rest():

@@ -1,27 +1,13 @@
 """The default imputer with a time column."""
 
-import datetime
-
 import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
 from tabwash.impute import AutoImputer
-from tests.impute.tables import blank
-
-ROWS = 720
-HOUR = np.arange(ROWS)
-
-
-def log(**columns):
-    start = datetime.datetime(2024, 3, 1)
-    times = pl.datetime_range(start, start + datetime.timedelta(hours=ROWS - 1), "1h", eager=True)
-    return pl.DataFrame({"time": times, **columns})
-
-
-def walk(seed, rows=ROWS):
-    return np.random.default_rng(seed).normal(size=rows).cumsum()
+from tests.impute.tables import HOUR, ROWS, log, walk
+from tests.tables import blank
 
 
 def errors(truth, frame, filled, name):

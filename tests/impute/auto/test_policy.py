@@ -7,28 +7,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
-from tabwash.core.marks import MarkedFrame, Marks
+from tabwash.core.marks import Marks
 from tabwash.core.quantity import Quantity
 from tabwash.impute import AutoImputer
-from tests.impute.auto.test_auto_imputer import every, people
-from tests.impute.tables import blank
+from tests.impute.tables import every, imputed, people, sales
+from tests.tables import blank
 
 BOTH = pytest.mark.parametrize("fill", ["safe", "estimate"])
 ROW = np.arange(300)
 
 
-def run(frame, fill="safe", fitted_on=None, marks=None, **params):
+def run(*arguments, **params):
     """The filled table, and the reasons for what was left."""
-    marked = MarkedFrame(frame, marks or Marks())
-    effect = AutoImputer(fill, **params).fit(marked if fitted_on is None else fitted_on).run(marked)
-    assert sum(left.cells for left in effect.gaps_left) == sum(effect.frame.null_count().row(0))
-    return effect.frame, " | ".join(left.reason for left in effect.gaps_left)
-
-
-def sales(seed=0):
-    rng = np.random.default_rng(seed)
-    quantity, price = rng.integers(1, 9, 300), rng.integers(2, 30, 300) / 2
-    return pl.DataFrame({"quantity": quantity, "price": price, "total": quantity * price})
+    filled, gaps_left = imputed(*arguments, **params)
+    return filled, " | ".join(left.reason for left in gaps_left)
 
 
 def places(cities, seed=0):
@@ -252,12 +244,11 @@ def test_whatever_safe_writes_into_a_table_is_what_was_hidden(hidden):
 def test_of_several_formulas_the_exact_one_fills_and_the_others_stand_in():
     net = np.random.default_rng(0).lognormal(5, 1.2, 300).round(2)
     truth = pl.DataFrame({"net": net, "tax": (0.19 * net).round(2), "gross": (net + (0.19 * net).round(2)).round(2)})
-    table = truth.with_columns(pl.when(pl.Series(ROW % 5 > 0)).then("net"))
-    table = table.with_columns(pl.when(pl.Series(ROW % 10 != 1)).then(pl.col("tax", "gross")))
+    table = blank(truth, every(10, start=1), "tax", "gross", net=every(5))
     assert_frame_equal(run(table)[0], truth, rel_tol=0, abs_tol=1e-9)
 
 
 def test_all_looks_a_label_up_by_an_id_as_safe_does():
     truth = pl.DataFrame({"postcode": [f"P{row % 30}" for row in ROW], "town": [f"town {row % 15}" for row in ROW]})
-    table = truth.with_columns(pl.when(pl.Series(ROW % 7 > 0)).then("town"))
+    table = blank(truth, town=every(7))
     assert_frame_equal(run(table, "all", columns="town", keys="postcode")[0], truth)

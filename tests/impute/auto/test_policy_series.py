@@ -8,14 +8,8 @@ from polars.testing import assert_frame_equal
 from tabwash.core.marks import Marks
 from tabwash.core.quantity import Quantity
 from tabwash.impute import AutoImputer
-from tests.impute.auto.test_auto_imputer_series import HOUR, ROWS, log, walk
-from tests.impute.auto.test_policy import run
-from tests.impute.tables import blank
-
-
-def quarters(**columns):
-    """Readings every 15 minutes."""
-    return log(**columns).with_columns(pl.col("time").first() + (pl.col("time") - pl.col("time").first()) / 4)
+from tests.impute.tables import HOUR, ROWS, imputed, log, quarters, walk
+from tests.tables import blank
 
 
 def gaps(*lengths):
@@ -26,7 +20,7 @@ def gaps(*lengths):
 
 
 def left(frame, fill="safe", marks=None, **params):
-    return run(frame, fill, marks=marks, time="time", **params)[0]["x"].is_null().to_numpy()
+    return imputed(frame, fill, marks=marks, time="time", **params)[0]["x"].is_null().to_numpy()
 
 
 @pytest.mark.parametrize(
@@ -56,14 +50,14 @@ def test_a_longest_gap_that_cannot_be_meant_is_refused(max_gap, complaint):
 
 def test_a_column_that_was_complete_gets_the_straight_line_tomorrow():
     tomorrow = blank(log(x=walk(1)), gaps(1, 3), "x")
-    filled, _ = run(tomorrow, fitted_on=log(x=3 * walk(0) + walk(1)), time="time")
+    filled, _ = imputed(tomorrow, fitted_on=log(x=3 * walk(0) + walk(1)), time="time")
     assert_frame_equal(filled, tomorrow.with_columns(pl.col("x").interpolate()))
 
 
 def test_safe_does_better_than_the_line_where_another_sensor_shows_the_way():
     truth = log(x=walk(0), twin=walk(0) + 0.1 * walk(1))
     frame = blank(truth, HOUR % 20 == 5, "x")
-    ours, line = run(frame, time="time")[0]["x"], frame["x"].interpolate()
+    ours, line = imputed(frame, time="time")[0]["x"], frame["x"].interpolate()
     assert (ours - truth["x"]).abs().sum() < 0.3 * (line - truth["x"]).abs().sum()
 
 
@@ -81,7 +75,7 @@ def test_a_reading_that_is_written_only_when_there_is_one_has_no_gaps():
 
 def test_a_direction_keeps_its_grid():
     truth = log(Windrichtung=(30 * walk(0)).round(-1) % 360)
-    filled, _ = run(blank(truth, HOUR % 20 == 5, "Windrichtung"), time="time")
+    filled, _ = imputed(blank(truth, HOUR % 20 == 5, "Windrichtung"), time="time")
     assert (filled["Windrichtung"].fill_null(1) % 10 == 0).all()
 
 
@@ -101,7 +95,7 @@ def test_a_gap_between_flagged_readings_is_left_or_filled_from_the_sound_ones():
     x[[98, 99, 102, 103]] = 0
     frame, marks = blank(log(x=x), np.isin(HOUR, [100, 101]), "x"), Marks(bad={"x": np.array([98, 99, 102, 103])})
     assert left(frame, "safe", marks, max_gap=20).sum() == left(frame, "estimate", marks).sum() == 2
-    filled, _ = run(frame, "all", marks=marks, time="time")
+    filled, _ = imputed(frame, "all", marks=marks, time="time")
     assert filled["x"][100:102].to_list() == pytest.approx(11 + np.sin(HOUR[100:102] / 9), abs=0.2)
 
 
@@ -112,7 +106,7 @@ def test_safe_bridges_no_amount_and_no_state(sort):
 
 def test_a_state_takes_no_value_between_its_readings():
     frame = blank(log(x=np.array([16, 21, 18, 24])[HOUR // 30 % 4]), np.isin(HOUR % 120, range(27, 34)), "x")
-    filled, _ = run(frame, "all", marks=Marks({"x": Quantity("state")}), time="time")
+    filled, _ = imputed(frame, "all", marks=Marks({"x": Quantity("state")}), time="time")
     assert set(filled["x"].filter(frame["x"].is_null())) == {16, 21}
 
 
@@ -121,7 +115,7 @@ def test_a_counter_never_falls(fill):
     rng = np.random.default_rng(0)
     meter = (rng.exponential(1, ROWS) * (rng.random(ROWS) < 0.2)).round(3).cumsum().round(3)
     frame = blank(log(x=meter), (HOUR % 60 > 47) | (HOUR < 3), "x")
-    filled, _ = run(frame, fill, marks=Marks({"x": Quantity("counter")}), time="time")
+    filled, _ = imputed(frame, fill, marks=Marks({"x": Quantity("counter")}), time="time")
     assert filled["x"].count() > frame["x"].count()
     assert filled["x"].drop_nulls().is_sorted()
 
@@ -129,7 +123,7 @@ def test_a_counter_never_falls(fill):
 def test_a_daily_counter_falls_only_at_midnight():
     frame = blank(log(x=(HOUR % 24 + 1.0) * (1 + HOUR // 24 % 3)), (HOUR >= 84) & (HOUR <= 96), "x")
     marks = Marks({"x": Quantity("counter", resets="daily")})
-    filled, _ = run(frame, "all", marks=marks, time="time")
+    filled, _ = imputed(frame, "all", marks=marks, time="time")
     assert ((filled["x"].diff() < 0).arg_true() % 24 == 0).all()
     assert left(frame, marks=marks, max_gap=20).sum() == 13
 
@@ -151,7 +145,7 @@ def test_night_stays_zero(rows):
 
 def test_a_solar_meter_stands_still_at_night():
     frame = blank(log(x=sunshine().cumsum().round(1)), (HOUR >= 110) & (HOUR < 140), "x")
-    filled, _ = run(frame, "all", marks=Marks({"x": Quantity("counter", nightly_zero=True)}), time="time")
+    filled, _ = imputed(frame, "all", marks=Marks({"x": Quantity("counter", nightly_zero=True)}), time="time")
     rises = filled["x"].diff().fill_null(0)
     assert rises.min() == rises.filter(sunshine() == 0).max() == 0
 
@@ -164,5 +158,5 @@ def test_safe_makes_up_no_closing_price():
 def test_in_a_long_table_safe_bridges_only_the_labels_of_plain_measurements():
     wide = log(temp=walk(0), rain=np.abs(walk(1)), wind_dir=walk(2) % 360)
     long = blank(wide, gaps(1, 2), "temp", "rain", "wind_dir").unpivot(index="time", variable_name="parameter")
-    filled = run(long, time="time", by="parameter")[0]
+    filled = imputed(long, time="time", by="parameter")[0]
     assert filled.filter(pl.col("value").is_null())["parameter"].to_list() == 3 * ["rain"] + 3 * ["wind_dir"]

@@ -1,4 +1,3 @@
-import json
 import sys
 
 import numpy as np
@@ -8,7 +7,8 @@ import pytest
 from tabwash.core.errors import InputError, MissingExtraError
 from tabwash.core.progress import listening
 from tabwash.impute import GAN, RNN
-from tabwash.recipe.storage.codec import Decoder, pack
+from tests.stored.reloading import reloaded
+from tests.tables import blank
 
 torch = pytest.importorskip("torch")
 
@@ -30,7 +30,7 @@ TRUTH = pl.DataFrame(
     }
 )
 HIDDEN = (TIME % 50 >= 20) & (TIME % 50 < 30)
-GAPPY = TRUTH.with_columns(u=pl.when(pl.Series(~HIDDEN)).then("u"))
+GAPPY = blank(TRUTH, u=HIDDEN)
 
 
 @pytest.fixture(scope="module", params=MAKERS)
@@ -61,10 +61,8 @@ def test_new_gaps_short_series_and_drifted_levels(fitted):
 
 
 def test_a_saved_network_fills_without_torch(fitted, monkeypatch):
-    arrays = []
-    packed = json.dumps(pack(fitted, arrays))
     monkeypatch.setitem(sys.modules, "torch", None)
-    loaded = Decoder(arrays).unpack(json.loads(packed))
+    loaded = reloaded(fitted)
     assert loaded.transform(GAPPY).equals(fitted.transform(GAPPY))
     with pytest.raises(InputError, match="weights do not suit"):
         loaded.set_params(units=5).transform(GAPPY)

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -10,13 +9,11 @@ import pytest
 
 import tabwash
 from tabwash.recipe.planning.fills import IMPUTER, with_fill
-from tests.impute.auto.test_auto_imputer import every, people
-from tests.impute.auto.test_policy import sales
-from tests.impute.auto.test_policy_series import quarters
-from tests.impute.tables import blank
+from tests.impute.tables import ROWS, every, people, quarters, sales
+from tests.stored.reloading import FORMAT_1
+from tests.tables import blank
 
-STORED = Path(__file__).parents[2] / "stored/format-1"
-STEP = np.arange(720)
+STEP = np.arange(ROWS)
 
 
 def filled(result, column=None):
@@ -82,13 +79,13 @@ def test_a_ledger_has_no_short_gaps():
 
 
 def test_format_1_replays_under_todays_safe_unless_it_builds_features():
-    folder = STORED / "table"
+    folder = FORMAT_1 / "table"
     recipe = tabwash.load(folder)
     safe, old = recipe.apply(folder / "tomorrow.csv"), recipe.apply(folder / "tomorrow.csv", fill="estimate")
     assert set(filled(old)["column"]) - set(filled(safe)["column"]) == {"size", "weight"}
     assert filled(safe).height and filled(safe)["reason"].str.contains("^exactly|^the one value").all()
-    assert tabwash.load(STORED / "features").steps[IMPUTER].fill == "estimate"
-    refitted = tabwash.clean(STORED / "features/input.parquet", recipe=STORED / "features/recipe.toml")
+    assert tabwash.load(FORMAT_1 / "features").steps[IMPUTER].fill == "estimate"
+    refitted = tabwash.clean(FORMAT_1 / "features/input.parquet", recipe=FORMAT_1 / "features/recipe.toml")
     assert refitted.recipe.steps[IMPUTER].fill == "estimate"
 
 

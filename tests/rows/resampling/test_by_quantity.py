@@ -6,9 +6,10 @@ import pytest
 
 import tabwash
 from tabwash.rows import Resample
+from tests.tables import moments
 
 STEPS = np.arange(24 * 6)
-TIMES = (STEPS + 473_352).astype("M8[h]").astype("M8[ms]")
+TIMES = moments(STEPS, start="2024-01-01")
 USE = np.random.default_rng(0).integers(50, 150, len(STEPS))
 TODAY = USE.reshape(-1, 24).cumsum(axis=1).ravel()
 
@@ -23,14 +24,14 @@ def test_in_a_long_table_each_label_says_what_its_values_are(tmp_path):
             "energy today": TODAY,
         }
     )
-    result = tabwash.clean(wide.unpivot(index="time", variable_name="parameter"), resample="D", flags=True)
+    long = wide.unpivot(index="time", variable_name="parameter")
+    result = tabwash.clean(long, resample="D", flags=True)
     result.save(tmp_path / "out")
     days = result.table.pivot("parameter", index="time", values="value")
     assert days["temp"].to_numpy() == pytest.approx(wide["temp"].to_numpy().reshape(-1, 24).mean(axis=1))
     assert days["rain_mm"].to_list() == wide["rain_mm"].to_numpy().reshape(-1, 24).sum(axis=1).tolist()
     assert days["wind_dir"].to_numpy() == pytest.approx(10)
     assert days["energy today"].to_list() == TODAY[23::24].tolist()
-    long = wide.unpivot(index="time", variable_name="parameter")
     assert tabwash.load(tmp_path / "out").apply(long).table["value"].equals(result.table["value"])
     assert tabwash.clean(long, recipe=tmp_path / "out/recipe.toml").table["value"].equals(result.table["value"])
 

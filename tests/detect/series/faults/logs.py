@@ -3,12 +3,14 @@
 import numpy as np
 import polars as pl
 
+from tests.tables import flagged, moments
+
 DAY = 96
 
 
 def log(first_day=0, **columns):
     steps = first_day * DAY + np.arange(len(next(iter(columns.values()))))
-    times = np.datetime64("2024-06-01", "us") + steps * np.timedelta64(15, "m")
+    times = moments(15 * steps, "m")
     return pl.DataFrame({"time": times, **columns}, nan_to_null=True)
 
 
@@ -27,4 +29,4 @@ def sunshine(days=30, seed=0):
 
 def places(findings):
     """Of a frame of findings, those that are more than unusual."""
-    return sorted(findings.filter(pl.col("level") != "unusual")["row", "last_row", "column", "kind"].rows())
+    return sorted(flagged(findings)["row", "last_row", "column", "kind"].rows())

@@ -12,7 +12,7 @@ RNG, STEPS = np.random.default_rng(0), np.arange(30 * DAY)
 
 def test_an_action_reaches_all_of_a_fault_and_none_of_the_weather():
     values = water() + 25 * np.exp(-(((STEPS - 2200) / 40) ** 2))
-    values[1000:1150] = RNG.normal(45, 0.5, 150)
+    values[1000:1150] = np.random.default_rng(1).normal(45, 0.5, 150)
     result = tabwash.clean(log(temp=values.round(2)), outliers="blank")
     assert result.table["temp"].is_null().arg_true().to_list() == list(range(1000, 1150))
     assert places(result.findings) == [(1000, 1149, "temp", "fault")]
@@ -48,9 +48,10 @@ def test_freezes_in_a_series_that_rests_at_night(length):
 
 
 def test_a_ledger_has_no_spikes_events_or_absent_stamps():
-    days = np.datetime64("2024-01-01") + np.sort(RNG.choice(np.r_[:100, 130:300], 900))
+    rng = np.random.default_rng(1)
+    days = np.datetime64("2024-01-01") + np.sort(rng.choice(np.r_[:100, 130:300], 900))
     ledger = pl.DataFrame(
-        {"date": days, "customer": RNG.choice(list("ABCDEFG"), 900), "amount": RNG.lognormal(4, 1, 900).round(2)}
+        {"date": days, "customer": rng.choice(list("ABCDEFG"), 900), "amount": rng.lognormal(4, 1, 900).round(2)}
     )
     assert set(tabwash.clean(ledger).findings["kind"]) <= {"value", "row"}
 
@@ -84,8 +85,9 @@ def test_a_stretch_of_a_code_is_one_finding_that_says_how_to_declare_it():
 
 
 def test_a_meter_that_stops_counting_and_a_small_offset_in_noise():
-    gains = RNG.uniform(0.2, 0.5, len(STEPS)) * (STEPS // 400 != 3)
-    frame = log(energy_kWh=(1000 + gains.cumsum()).round(2), flow=(water(swing=1) + RNG.normal(0, 0.3, len(STEPS))))
+    rng = np.random.default_rng(1)
+    gains = rng.uniform(0.2, 0.5, len(STEPS)) * (STEPS // 400 != 3)
+    frame = log(energy_kWh=(1000 + gains.cumsum()).round(2), flow=(water(swing=1) + rng.normal(0, 0.3, len(STEPS))))
     found = tabwash.clean(frame.with_columns(pl.col("flow") + 2 * (STEPS >= 2000))).findings
     assert places(found.filter(pl.col("kind") != "spike")) == [
         (1200, 1599, "energy_kWh", "stuck"),

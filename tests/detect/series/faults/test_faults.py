@@ -6,12 +6,13 @@ from hypothesis import strategies as st
 
 from tabwash.detect import Faults
 from tests.detect.series.faults.logs import DAY, log, places, sunshine, water
+from tests.tables import moments
 
 STEPS = np.arange(30 * DAY)
 
 
 def findings(frame, **options):
-    return Faults(time="time", **options).fit(frame).run(frame).findings
+    return Faults(time="time", **options).fit_run(frame).findings
 
 
 def spans(frame, **options):
@@ -196,15 +197,13 @@ def test_any_jumble_of_series_is_judged_without_an_error(seed):
 def test_a_pump_that_stops_every_few_hours_is_no_fault_however_short_the_log(days):
     steps = np.arange(days * 1440)
     flow = (steps // 170 % 3 > 0) * np.random.default_rng(0).normal(120, 2, len(steps)).round(1)
-    times = np.datetime64("2024-06-01", "us") + steps * np.timedelta64(1, "m")
-    assert spans(pl.DataFrame({"time": times, "flow": flow})) == []
+    assert spans(pl.DataFrame({"time": moments(steps, "m"), "flow": flow})) == []
 
 
 def test_a_stage_of_a_programme_is_no_fault():
     steps = np.arange(5600)
     bar = np.where(steps // 260 % 5 == 3, 4, 1) + np.random.default_rng(0).normal(0, 0.02, len(steps))
-    times = np.datetime64("2024-06-01", "us") + steps * np.timedelta64(5, "s")
-    assert spans(pl.DataFrame({"time": times, "bar": bar.round(2)})) == []
+    assert spans(pl.DataFrame({"time": moments(5 * steps, "s"), "bar": bar.round(2)})) == []
 
 
 def test_a_unit_that_changes_at_noon_spares_the_morning():

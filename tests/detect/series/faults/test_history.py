@@ -27,6 +27,11 @@ def recipe():
     return tabwash.clean(log(**{name: values[: 60 * DAY] for name, values in COLUMNS.items()})).recipe
 
 
+@pytest.fixture(scope="module")
+def step():
+    return Faults(time="time").fit(log(temp=COLUMNS["temp"][: 60 * DAY]))
+
+
 def blamed(recipe, frame):
     return {column for *_, column, _ in places(recipe.apply(frame).findings.fill_null(-1))}
 
@@ -72,16 +77,14 @@ def test_a_series_that_rests_at_night_in_another_unit_or_dark(recipe, change):
     assert blamed(recipe, day(power=change)) == {"power"}
 
 
-def test_a_day_in_fahrenheit_is_converted_and_a_flood_that_sets_in_by_degrees_is_not():
-    step = Faults(time="time").fit(log(temp=COLUMNS["temp"][: 60 * DAY]))
+def test_a_day_in_fahrenheit_is_converted_and_a_flood_that_sets_in_by_degrees_is_not(step):
     (found,) = step.run(day(temp=lambda x: 1.8 * x + 32)).findings
     np.testing.assert_allclose(found.replacements, day()["temp"], atol=1e-3)
     assert not step.run(day(temp=lambda x: x + 110 * (1 - np.exp(-((np.arange(DAY) / 25) ** 3))))).findings
 
 
 @pytest.mark.parametrize("number", [60, 70])
-def test_a_day_with_an_offset_of_the_size_of_fahrenheit_is_not_converted(number):
-    step = Faults(time="time").fit(log(temp=COLUMNS["temp"][: 60 * DAY]))
+def test_a_day_with_an_offset_of_the_size_of_fahrenheit_is_not_converted(step, number):
     (found,) = step.run(day(number, temp=lambda x: x + 0.8 * x[0] + 32)).findings
     assert (found.kind, len(found.rows), found.replacements) == ("fault", DAY, None)
 
