@@ -48,3 +48,21 @@ def test_a_copy_of_a_column_of_mostly_zeros_is_no_balance():
     sizes = np.where(np.arange(400) % 5, 0, np.random.default_rng(0).uniform(50, 70, 400).round(1))
     sizes[200] = 6000
     assert {row for row, _ in suspects(pl.DataFrame({"a": sizes, "b": sizes}))} == {200}
+
+
+@pytest.mark.parametrize("spread", [0.4, 0.8])
+def test_a_hundred_times_the_like_of_it_is_suspect_among_expenses(spread):
+    rng = np.random.default_rng(0)
+    sorts = rng.integers(0, 4, 400)
+    usual = np.array([5, 25, 160, 420])[sorts]
+    amounts, row = (usual * rng.lognormal(0, spread, 400)).round(2), int(np.argmax(sorts == 1))
+    amounts[row] = 2580
+    expenses = pl.DataFrame({"sort": np.array(["coffee", "taxi", "hotel", "flight"])[sorts], "amount": amounts})
+    assert suspects(expenses) == [(row, "amount")]
+
+
+def test_a_hundred_times_the_usual_price_is_suspect_despite_a_few_refunds():
+    prices = np.random.default_rng(0).lognormal(3.7, 0.8, 400).round(2)
+    prices[::100] *= -1
+    prices[7] = 4250
+    assert (7, "price") in suspects(pl.DataFrame({"price": prices}))

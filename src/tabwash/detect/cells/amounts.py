@@ -11,6 +11,10 @@ from tabwash.numerics import robust
 HEAVY, HEAVY_AMOUNT = 2.5, 1.5
 # A Pareto tail through those two points leaves 6 in a million past this power of their ratio, which is capped.
 TAIL_POWER, MOST_MEDIANS = 7, 1_000
+# Money goes both ways, as on a statement, if the lesser of its sums in and out is this share of the greater.
+BOTH_WAYS = 0.25
+# Where it goes one way, no tail excuses so many times the expected amount: that is how a lost decimal point looks.
+SLIPPED = 50
 # The share of a column that has one sign, and of its amounts by which a balance moves.
 MOSTLY = 0.8
 # A balance is sought in the first rows of a table of few columns.
@@ -28,6 +32,16 @@ def largest_amount(values: np.ndarray, is_amount: bool) -> float:
     if high < middle * (HEAVY_AMOUNT if is_amount else HEAVY if is_size else np.inf):
         return 0.0
     return float(middle * min(high / middle, MOST_MEDIANS ** (1 / TAIL_POWER)) ** TAIL_POWER)
+
+
+def goes_one_way(values: np.ndarray) -> bool:
+    """As prices and expenses do, but for refunds. A statement has a salary and the rent among its small payments."""
+    values = robust.known(values[values != 0])
+    if not len(values):
+        return True
+    values = values[np.abs(values) < MOST_MEDIANS * np.median(np.abs(values))]
+    lesser, greater = sorted((values[values > 0].sum(), -values[values < 0].sum()))
+    return bool(lesser < BOTH_WAYS * greater)
 
 
 def by_balances(table: Table) -> dict[str, np.ndarray]:

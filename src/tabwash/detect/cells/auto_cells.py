@@ -28,9 +28,9 @@ class AutoCells(CellDetector, FollowsDrift):
     decimal point mends the value, and falls on a long tail, in a large table, and where several cells of the row are
     odd. A key needs three rows in the file at hand; with fewer, any value in the fitted keys' range passes. No zero is
     flagged where 3% of the column is zero, and no standard size for being rare. Codes and counters are not judged.
-    An amount, or a size with a heavy tail, that its row says little of may be up to 1,000 times its column's median.
-    A running balance vouches for the amounts that move it. Apart from keys, balances and `drift`, a row is judged the
-    same alone or in any batch.
+    An amount, or a size with a heavy tail, that its row says little of may be up to 50 times the expected one; on a
+    statement of money in and out, up to 1,000 times the median. A running balance vouches for the amounts that move
+    it. Apart from keys, balances and `drift`, a row is judged the same alone or in any batch.
 
     Formula: sums, differences and products with whole powers up to 3 that 92% of the rows obey are found among up to 80
     columns. A row that misses by more than rounding gets one finding, on the cell whose repair leaves the most ordinary

@@ -16,7 +16,7 @@ from tabwash.core.table import Table
 from tabwash.detect.bases.cell_detector import Cells
 from tabwash.detect.bases.directions import Direction, fit_directions, unrolled, with_values
 from tabwash.detect.bases.peers import Peers, fit_peers, key_columns
-from tabwash.detect.cells.amounts import by_balances, largest_amount
+from tabwash.detect.cells.amounts import SLIPPED, by_balances, goes_one_way, largest_amount
 from tabwash.detect.cells.cellwise_model import CellwiseModel, Doubts, Hints, fit_cellwise_model
 from tabwash.detect.cells.decimal_shift import slip_to
 from tabwash.detect.cells.in_formula import Breach, FormulaCheck, fit_formula_check
@@ -52,6 +52,8 @@ class RowCheck(Record):
     sizes: dict[str, list[float]]
     # For the columns with a heavy tail, the greatest size that is natural.
     largest: dict[str, float] = field(default_factory=dict)
+    # Those of them that are no statement of money in and out.
+    one_way: list[str] = field(default_factory=list)
 
     def judge(self, table: Table, threshold: float, limit: float, n_jobs: int | None) -> Iterator[Cells]:
         """`limit` is the usual threshold, by which the breach of a formula is scored."""
@@ -163,7 +165,8 @@ class RowCheck(Record):
         reach = np.maximum(np.abs(doubts.low), np.abs(doubts.high))
         is_loose = (doubts.witnesses < 0).all(axis=1) | (reach > LOOSE * np.abs(doubts.expected))
         in_tail = (np.abs(values) < self.largest.get(name, 0)) & (doubts.extremity > 2)
-        natural = is_loose & in_tail & np.isnan(doubts.mended)
+        is_slip = (np.abs(values) > SLIPPED * np.abs(doubts.expected)) & (name in self.one_way)
+        natural = is_loose & in_tail & ~is_slip & np.isnan(doubts.mended)
         if name in shown:
             # Where a balance speaks it decides. If it disagrees by other than a slip, a row may be missing.
             told, slipped = ~np.isnan(shown[name][rows]), slip_to(values, shown[name][rows])
@@ -236,7 +239,9 @@ def fit_row_check(table: Table, judged: list[str], rng: np.random.Generator) -> 
         name: largest_amount(column, table.quantity(name).sort == "amount")
         for name, column in zip(names, values.T, strict=True)
     }
-    return RowCheck(judged, formulas, blocks, lone_models, sources, peers, directions, _sizes(names, values), largest)
+    one_way = [name for name, column in zip(names, values.T, strict=True) if largest[name] and goes_one_way(column)]
+    sizes = _sizes(names, values)
+    return RowCheck(judged, formulas, blocks, lone_models, sources, peers, directions, sizes, largest, one_way)
 
 
 def _sizes(names: list[str], values: np.ndarray) -> dict[str, list[float]]:
