@@ -1,5 +1,6 @@
 """In its own process the command does without scikit-learn's base classes, and must give what the library gives."""
 
+import os
 import subprocess
 import sys
 
@@ -38,3 +39,10 @@ def test_every_method_gives_what_it_gives_in_the_library(tmp_path):
     imports_of("clean", stored / "input.parquet", "--recipe", stored / "recipe.toml", "--out", tmp_path)
     expected = tabwash.clean(stored / "input.parquet", recipe=stored / "recipe.toml").table
     assert_frame_equal(pl.read_parquet(tmp_path / "clean.parquet"), expected, abs_tol=1e-4)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+@pytest.mark.parametrize(("line", "status"), [("--version >&-", 0), ("inspect nothing.csv >&-", 2)])
+def test_the_status_needs_no_standard_output(line, status):
+    done = subprocess.run(f'"{sys.executable}" -m tabwash {line}', shell=True, capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (status, False)

@@ -8,7 +8,7 @@ import warnings
 
 import click
 
-from tabwash.cli.terminal import fail
+from tabwash.cli.terminal import fail, flush
 from tabwash.core import process
 from tabwash.core.errors import InputError, KeptFileWarning
 
@@ -32,8 +32,7 @@ def run() -> None:
 def _leave(status: list[int]) -> None:
     """Taking the modules and tables apart one by one would add a twentieth to a small run."""
     if status:
-        sys.stdout.flush()
-        sys.stderr.flush()
+        flush()
         os._exit(status[0])
 
 

@@ -41,7 +41,9 @@ _BY_HEADING = {
         ),
     ],
     "Cleaning": [
-        choice("--fill", get_args(Fill), "Which gaps to fill. By default safe: those that the data determines."),
+        choice(
+            "--fill", get_args(Fill), "Which gaps to fill. By default as fitted, or safe: what the data determines."
+        ),
         _value("--max-gap", "STEPS|TIME", "The longest gap that safe fills in a series: 6 steps, or 4h."),
         choice("--outliers", get_args(Action), "What to do about flagged values. By default, only flag."),
         _values("--missing", "COL=VALUE", "A value that means missing. Repeatable."),

@@ -7,7 +7,7 @@ import sys
 import threading
 import unicodedata
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from typing import Any, NoReturn
 
@@ -33,8 +33,15 @@ def say(line: str = "") -> None:
     print(printable(line))
 
 
+def flush() -> None:
+    """A scheduler may give the command no streams, and a reader such as `head` may have left."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(BrokenPipeError):
+            stream.flush()
+
+
 def fail(message: str, status: int) -> NoReturn:
-    sys.stdout.flush()
+    flush()
     print(f"tabwash: {printable(message)}", file=sys.stderr)
     sys.exit(status)
 
