@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from tabwash.base.per_parameter import PerParameter
+from tabwash.core import catalogue
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
 from tabwash.core.messages import msg
@@ -22,9 +24,9 @@ def appended(frame: pl.DataFrame, origin: np.ndarray | None, passes: Sequence[St
     reasons: dict[str | None, str] = {}
     for done in scoring:
         assert done.origin is not None and done.scores is not None and origin is not None
-        places, stem = np.searchsorted(done.origin, origin), done.label.partition(".")[2].replace(" #", "_")
+        places, stem = np.searchsorted(done.origin, origin), _stem(done)
         for fact, values in {"score": done.scores, **done.row_labels}.items():
-            name = f"{stem or done.label}_{fact}"
+            name = f"{stem}_{fact}"
             while name in frame:
                 name += "_"
             column = pl.Series(name, values).gather(places)
@@ -35,3 +37,10 @@ def appended(frame: pl.DataFrame, origin: np.ndarray | None, passes: Sequence[St
                 else msg("where {step} puts the row", step=done.label)
             )
     return Effect(frame, reasons=reasons, notes=[] if scoring else [msg("No step of this recipe scores rows.")])
+
+
+def _stem(done: StepRun) -> str:
+    """A long table's scores have the names that they have in a wide one."""
+    label = catalogue.name_of(type(done.step._unfitted())) if isinstance(done.step, PerParameter) else None
+    label = label or done.label
+    return label.partition(".")[2].replace(" #", "_") or label

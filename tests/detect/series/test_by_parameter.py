@@ -63,3 +63,17 @@ def test_the_weather_beside_one_series_does_not_split_it():
 def test_a_direction_among_the_parameters_does_not_make_all_values_directions():
     result = tabwash.clean(as_long(station(0).select("time", "site", "rh", "wind_dir")), steps=[])
     assert result.outcome.reading.profile.quantities["value"].sort == "measurement"
+
+
+def test_scores_have_the_names_of_the_wide_table_and_verdicts_compare_no_values_across_parameters(tmp_path):
+    as_long(station(0)).write_csv(tmp_path / "long.csv")
+    result = tabwash.clean(tmp_path / "long.csv", scores=True)
+    out = result.save(tmp_path / "out")
+    assert {"faults_score", "stuck_score", "auto_cells_score"} <= set(
+        pl.read_csv(out / "clean.csv", infer_schema=False).columns
+    )
+    found = pl.read_csv(out / "findings.csv", infer_schema=False)
+    verdicts = pl.col("kind").replace_strict({"spike": "outlier", "row": "normal"}, default=None)
+    found.with_columns(verdict=verdicts).write_csv(out / "findings.csv")
+    reviewed = tabwash.review(out).findings
+    assert reviewed["verdict"].count() and set(reviewed["reason"]) <= set(found["reason"])

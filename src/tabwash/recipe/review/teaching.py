@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.base import Finder, Step
+from tabwash.base.per_parameter import PerParameter
 from tabwash.core import clock, text
 from tabwash.core.findings import Finding, Kind
 from tabwash.core.messages import msg
@@ -155,6 +156,10 @@ def with_learner(specs: list[StepSpec]) -> list[StepSpec]:
             if name in (*Step.__dataclass_fields__, "log", "drift", "jointly")
         }
         return [*specs[:at], StepSpec(LEARNER, shared), *specs[at + 1 :]]
-    looks = [step.declares_gaps or isinstance(step, Finder) for step in map(build, specs)]
+    steps = list(map(build, specs))
+    if any(isinstance(step, PerParameter) for step in steps):
+        # A long table's values are in several units, so no row is like another by its value.
+        return specs
+    looks = [step.declares_gaps or isinstance(step, Finder) for step in steps]
     at = [*looks, False].index(False)
     return [*specs[:at], StepSpec(LEARNER), *specs[at:]]
