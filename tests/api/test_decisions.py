@@ -12,7 +12,10 @@ import polars as pl
 import pytest
 from openpyxl.chart import BarChart
 from openpyxl.comments import Comment
-from openpyxl.styles import Font, PatternFill
+from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
+from openpyxl.workbook.defined_name import DefinedName
+from openpyxl.worksheet.datavalidation import DataValidation
+from openpyxl.worksheet.table import Table
 
 import tabwash
 from tabwash import InputError
@@ -281,6 +284,18 @@ OWN_WORK = {
     "a note": lambda book: setattr(book.worksheets[0]["B9"], "comment", Comment("paid twice?", "")),
     "a sheet": lambda book: book.create_sheet("mine").cell(1, 1, 5),
     "a chart": lambda book: book.worksheets[0].add_chart(BarChart()),
+    "a number format": lambda book: setattr(book.worksheets[0]["D9"], "number_format", "#,##0.00"),
+    "a border": lambda book: setattr(book.worksheets[0]["B9"], "border", Border(top=Side("thin"))),
+    "a size": lambda book: setattr(book.worksheets[0]["B9"], "font", Font(name="Calibri", size=14)),
+    "an alignment": lambda book: setattr(book.worksheets[0]["B9"], "alignment", Alignment(wrap_text=True)),
+    "a link": lambda book: setattr(book.worksheets[0]["C9"], "hyperlink", "invoices/9.pdf"),
+    "a list": lambda book: book.worksheets[0].add_data_validation(DataValidation("list", '"a,b"', sqref="F2:F9")),
+    "a name": lambda book: book.defined_names.add(DefinedName("mine", attr_text="summary!$B$2")),
+    "a table": lambda book: book.worksheets[0].add_table(Table(displayName="orders", ref="A1:D9")),
+    "a print area": lambda book: setattr(book.worksheets[0], "print_area", "A1:D9"),
+    "a hidden column": lambda book: setattr(book.worksheets[0].column_dimensions["A"], "hidden", True),
+    "a remark below the findings": lambda book: book["findings"].cell(30, 1, "checked on Monday"),
+    "a remark over a reason": lambda book: book["findings"].cell(2, 10, "ask Sales"),
 }
 
 
@@ -294,6 +309,21 @@ def test_a_workbook_with_more_than_decisions_in_it_is_kept(ledger_folder, tmp_pa
     with pytest.warns(KeptFileWarning):
         tabwash.review(out)
     assert (out / "earlier-clean-1.xlsx").read_bytes() == saved
+
+
+@pytest.mark.parametrize("action", ["blank", "clip", "drop"])
+def test_an_action_on_outliers_loses_no_misspelt_label(action):
+    result = tabwash.clean(ledger(), **OPTIONS, outliers=action)
+    assert (result.table["city"] == "paris").sum() == len(CITY)
+
+
+def test_a_reading_out_of_range_is_replaced_from_its_own_time_and_series():
+    hours = np.arange(96).repeat(2)
+    level = (hours / 2 + np.tile([0, 50], 96)).round(1)
+    level[[20, 171]] = 770
+    log = pl.DataFrame({"time": hours.astype("datetime64[h]").astype("datetime64[ms]"), "site": ["a", "b"] * 96})
+    options = {"by": "site", "range": {"level": (0, 100)}, "steps": [], "outliers": "replace"}
+    assert tabwash.clean(log.with_columns(level=level), **options).table["level"][[20, 171]].to_list() == [4.5, 92]
 
 
 def test_a_verdict_on_a_long_run_reaches_all_its_rows_and_no_other_series(tmp_path):

@@ -1,5 +1,6 @@
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -8,9 +9,10 @@ import polars as pl
 from tabwash.core import text
 from tabwash.core.errors import InputError
 from tabwash.core.findings import Cause
+from tabwash.core.max_gap import SHORT_STEPS
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
-from tabwash.detect.bases.cell_detector import Hit
+from tabwash.detect.bases.cell_detector import Cells, Hit
 from tabwash.detect.univariate.limits import LimitDetector, Limits
 from tabwash.numerics import robust
 
@@ -20,7 +22,8 @@ Bounds = tuple[float | None, float | None]
 class Range(LimitDetector):
     """Flag values outside an allowed range. The limits themselves are allowed.
 
-    The score is the distance past the limit, in robust standard deviations.
+    The score is the distance past the limit, in robust standard deviations. The expected value is the median; with
+    a time, a reading within the limits that is at most 3 steps away.
 
     Parameters:
         limits: Low and high by column name, or one pair for all columns. None, -inf or inf leaves a side open.
@@ -59,6 +62,19 @@ class Range(LimitDetector):
 
     def _threshold(self) -> float:
         return 0.0
+
+    def _judge_column(self, table: Table, name: str) -> Cells:
+        cells = super()._judge_column(table, name)
+        if not table.time or cells.expected is None or not (cells.score > 0).any():
+            return cells
+        # The nearest reading, since a mean of two may be no direction between them, and no state.
+        timeline, expected = table.timeline, cells.expected.copy()
+        scores = cells.score[timeline.rows]
+        spans = timeline.spans(np.flatnonzero(scores == 0), np.flatnonzero(scores > 0))
+        is_near = np.minimum(spans.since, spans.until) <= SHORT_STEPS * timeline.step
+        nearest = np.where(spans.since <= spans.until, spans.left, spans.right)
+        expected[timeline.rows[spans.cells[is_near]]] = table.values(name)[timeline.rows[nearest[is_near]]]
+        return replace(cells, expected=expected)
 
     def _why(self, hit: Hit, limits: Limits) -> str:
         return _beyond(float(hit.value) < limits.floor, limits.floor, limits.ceiling)

@@ -165,7 +165,7 @@ class Settling:
             return None
         if action not in _ORDER or (found.column in time and not rule.kind) or "drop" not in choices(found):
             return None
-        if found.kind == "spelling" and action in ("blank", "drop") and not (rule.kind or found.verdict):
+        if found.kind == "spelling" and action != "replace" and not (rule.kind or found.verdict):
             # A stray space is no outlier, and no reason to lose the label or its row.
             return None
         if found.verdict:
