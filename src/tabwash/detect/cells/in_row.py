@@ -240,8 +240,8 @@ def fit_row_check(table: Table, judged: list[str], rng: np.random.Generator) -> 
         for name, column in zip(names, values.T, strict=True)
     }
     one_way = [name for name, column in zip(names, values.T, strict=True) if largest[name] and goes_one_way(column)]
-    sizes = _sizes(names, values)
-    return RowCheck(judged, formulas, blocks, lone_models, sources, peers, directions, sizes, largest, one_way)
+    standard = _sizes(names, values)
+    return RowCheck(judged, formulas, blocks, lone_models, sources, peers, directions, standard, largest, one_way)
 
 
 def _sizes(names: list[str], values: np.ndarray) -> dict[str, list[float]]:
