@@ -49,8 +49,6 @@ if __name__ == "__main__":
         ]
         for part, entries in schema().items()
     }
-    # A learned value has no default that an older file could fall back on.
-    parts["learned"] = sorted((dict(parts["learned"]) | frozen.get("learned", {})).items())
     blocks = (
         f'"{part}": {{\n' + ",\n".join(f'  "{name}": {json.dumps(names)}' for name, names in entries) + "\n}"
         for part, entries in parts.items()

@@ -1,6 +1,6 @@
 """A change to what is stored needs a new format, a migration and new fixtures.
 
-A new method or record does not, nor a new parameter or field whose default does what the older files did.
+A new method or record does not, nor a new name without which the older files do what they did.
 """
 
 import json
@@ -18,7 +18,9 @@ def frozen_and_current():
 @pytest.mark.parametrize("part", ["fields", "learned"])
 def test_records_and_learned_values_keep_their_names(frozen_and_current, part):
     frozen, current = (one[part] for one in frozen_and_current)
-    assert {name: current.get(name) for name in frozen} == frozen
+    # A record's fields keep their order too.
+    ordered = list if part == "fields" else sorted
+    assert {name: current.get(name) for name in frozen} == {name: ordered(names) for name, names in frozen.items()}
 
 
 def test_no_parameter_is_lost(frozen_and_current):

@@ -1,10 +1,12 @@
 """KMeans and SmallClusters."""
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn import cluster, datasets, metrics
 
+import tabwash
 from tabwash import detect
 from tabwash.detect.multivariate.trimmed_k_means import silhouette
 
@@ -63,3 +65,12 @@ def test_a_small_distant_cluster_is_flagged_whole(clusterer):
 def test_small_clusters_on_the_fringe_are_not_distant():
     X = np.random.default_rng(0).normal(size=(400, 2))
     assert detect.SmallClusters(k=20).fit(X).is_outlier(X).mean() <= 0.01
+
+
+@pytest.mark.parametrize("clusterer", ["kmeans", "single"])
+def test_scores_give_each_row_of_small_clusters_its_cluster(clusterer):
+    X, groups = datasets.make_blobs([120, 120, 5], centers=[[0, 0], [30, 30], [0, 90]], random_state=0)
+    frame = pl.DataFrame(X, ["a", "b"])
+    result = tabwash.clean(frame, steps=[f"detect.small_clusters k=3 clusterer={clusterer}"], scores=True)
+    for table in (result.table, result.recipe.apply(frame + 0.01).table):
+        assert metrics.adjusted_rand_score(groups, table["small_clusters_cluster"]) == 1

@@ -47,6 +47,7 @@ class SmallClusters(RowDetector):
     def _fit_table(self, table: Table) -> None:
         points = self._sample_points(table, FIT_ROWS)
         names, labels, sizes = np.unique(self._cluster(points), return_inverse=True, return_counts=True)
+        self.clustered_, self.labels_ = points, names[labels]
         large = (sizes > max(1, self.max_share * len(points))) & (names != -1)
         if sizes[large].sum() < len(points) / 2:
             # Among many clusters all are small: the largest that hold most rows stand for the usual.
@@ -87,6 +88,13 @@ class SmallClusters(RowDetector):
 
     def _score(self, points: np.ndarray) -> np.ndarray:
         return Search(self.usual_, n_jobs=self.n_jobs).nearest(points, min(NEIGHBOUR, len(self.usual_)))[0][:, -1]
+
+    def _row_labels(self, table: Table, scores: np.ndarray) -> dict[str, Any]:
+        """The cluster of the nearest row that was clustered. An older fitted file does not hold those rows."""
+        if not (hasattr(self, "labels_") and table.height):
+            return {}
+        nearest = Search(self.clustered_, n_jobs=self.n_jobs).nearest(self._embed(table), 1)[1][:, 0]
+        return {"cluster": self.labels_[nearest]}
 
     def _threshold(self, scores: np.ndarray) -> float:
         return self.limit_
