@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 import tabwash
 from tabwash.impute import Markers
 from tabwash.profile import survey
+from tabwash.profile.sentinels import Tally
 from tests.tables import moments
 
 USUAL = [float(value) for value in range(20, 40)]
@@ -118,3 +121,12 @@ def test_a_common_zero_close_below_the_rest_is_only_unusual_unless_the_file_uses
     table = pl.DataFrame({"rate": [0] * 30 + [*range(10, 110)], "a": [*range(100, 227), 0, 0, 0]})
     assert [doubt.level for doubt in survey(table).doubts] == ["unusual", "suspect"]
     assert {doubt.level for doubt in survey(table.with_columns(b="a")).doubts} == {"suspect"}
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 6])
+def test_a_tally_counts_both_ends_of_a_long_column_exactly(decimals):
+    values = np.random.default_rng(0).normal(0, 10, 60_000).round(decimals)
+    values[[7, 11, 13, 17]] = -999, -999, np.inf, np.nan
+    counted = sorted(Counter(value for value in values.tolist() if value == value).items())
+    tally = Tally.of(pl.Series(values))
+    assert list(zip(tally.values, tally.counts, strict=True)) == counted[:30] + counted[-30:]

@@ -25,6 +25,13 @@ def holds_numbers(dtype: pl.DataType) -> bool:
     return dtype.is_numeric() or dtype == pl.Boolean
 
 
+def as_floats(column: pl.Series, strict: bool = True) -> np.ndarray:
+    """With NaN for gaps. It may be read-only."""
+    floats = column.cast(pl.Float64, strict=strict)
+    # Filling first is three times as fast on a long column, but its fixed cost would slow a short one.
+    return (floats.fill_null(np.nan) if len(floats) > 50_000 and floats.has_nulls() else floats).to_numpy()
+
+
 def is_opaque(dtype: pl.DataType) -> bool:
     """Whether the cells are lists, bytes or objects, which are neither compared nor written as labels."""
     return dtype.is_nested() or dtype in (pl.Object, pl.Binary)

@@ -9,6 +9,7 @@ import polars as pl
 
 from tabwash.core import clock
 from tabwash.core.errors import InputError
+from tabwash.core.frames import as_floats
 from tabwash.core.marks import Marks
 from tabwash.core.quantity import PLAIN, Quantity
 from tabwash.core.timeline import Timeline
@@ -53,7 +54,7 @@ class Table:
     def values(self, name: str) -> np.ndarray:
         """One column as floats, with NaN for gaps. It may be read-only."""
         try:
-            values = self.frame.get_column(name).cast(pl.Float64).to_numpy()
+            values = as_floats(self.frame.get_column(name))
         except pl.exceptions.InvalidOperationError:
             raise InputError(f"Column {name!r} must hold numbers, but it holds text.") from None
         if np.isinf(values).any():

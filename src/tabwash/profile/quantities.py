@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from tabwash.core.frames import as_floats
 from tabwash.core.quantity import Quantity, Sort, Statistic
 from tabwash.core.table import Table
 from tabwash.numerics import robust
@@ -35,7 +36,7 @@ def quantity_of(
     label, said = Label.of(column.name, unit), declarations.parse(declared) if declared else {}
     if "resolution" in said and (said["sort"] != "counter" or "resets" in said):
         return Quantity(**said, unit=label.unit)
-    values = column.cast(pl.Float64, strict=False).to_numpy()
+    values = as_floats(column, strict=False)
     signal = Signal(np.where(np.isinf(values), np.nan, values), order)
     resolution = float(f"{robust.resolution(robust.bounded(signal.probe)):.6g}") if len(signal.probe) else 0.0
     found = {"resolution": resolution, "unit": label.unit}

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from tabwash.core.frames import as_floats
+from tabwash.core.sampling import thinned
+from tabwash.numerics import robust
 from tabwash.profile import names
 from tabwash.profile.signals import Order
 
@@ -50,8 +53,12 @@ class Tally:
 
     @classmethod
     def of(cls, column: pl.Series) -> "Tally":
-        numbers = column.cast(pl.Float64).to_numpy()
-        values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+        numbers = as_floats(column)
+        # A sample's distinct values bound the ends, which spares sorting all that lies between.
+        some = np.unique(robust.known(thinned(numbers, robust.PROBE)))
+        if len(some) > 2 * _ENDS:
+            numbers = numbers[(numbers <= some[_ENDS - 1]) | (numbers >= some[-_ENDS])]
+        values, counts = np.unique(robust.known(numbers), return_counts=True)
         if len(values) <= 2 * _ENDS:
             return cls(values, counts)
         inner = slice(_ENDS, -_ENDS)

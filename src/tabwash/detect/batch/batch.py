@@ -60,9 +60,10 @@ class Batch(WholeTableFinder):
         self.stats_ = {}
         for name, kind in (_compared(table) | keys).items():
             named = storable_labels(sample, name) if kind == "category" or name in table.by else ()
-            longest = int(table.frame[name].drop_nulls().rle().struct.field("len").to_numpy().max(initial=0))
             column = sample.frame[name]
-            self.stats_[name] = ColumnStats.of(column, known_values(column, kind), named, longest)
+            self.stats_[name] = ColumnStats.of(
+                column, known_values(column, kind), named, _longest_run(table.frame[name])
+            )
         self.days_held_ = coverage.days_held(sample, list(_compared(table)))
         copies = _copies(self._hashes(table))
         self.distinct_ = table.height - int((copies - 1).sum())
@@ -195,6 +196,12 @@ def _spread(rows: np.ndarray) -> np.ndarray:
     if len(rows) <= SAMPLE_ROWS:
         return np.arange(len(rows))
     return np.sort(np.argpartition(rows.astype(np.uint64) * _GOLDEN_RATIO, SAMPLE_ROWS)[:SAMPLE_ROWS])
+
+
+def _longest_run(column: pl.Series) -> int:
+    known = column.drop_nulls()
+    starts = known.ne_missing(known.shift()).arg_true().to_numpy().astype(np.intp)
+    return int(np.diff(starts, append=len(known)).max(initial=0))
 
 
 def _copies(hashes: pl.DataFrame) -> np.ndarray:
