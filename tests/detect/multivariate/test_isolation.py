@@ -45,6 +45,27 @@ def test_a_row_scores_the_same_in_any_batch():
     np.testing.assert_array_equal(forest.score(rows)[::50], forest.score(rows[::50]))
 
 
+@pytest.mark.parametrize(
+    ("width", "size", "depth", "n_trees"),
+    [
+        pytest.param(1, 256, 200, 5, id="255 cuts in one column fill a byte"),
+        pytest.param(1, 257, 200, 5, id="256 cuts pass it"),
+        pytest.param(3, 256, None, 100, id="many trees share ranks"),
+        pytest.param(2, 256, None, 400, id="too many cuts for bytes"),
+        pytest.param(1, 40_000, 200, 2, id="two bytes wrap around"),
+        pytest.param(1, 66_000, 200, 1, id="two bytes are too few"),
+    ],
+)
+def test_the_kernel_equals_the_plain_walk_at_every_size_of_number(monkeypatch, width, size, depth, n_trees):
+    monkeypatch.setattr(isolation, "KERNEL_FROM", 0)
+    monkeypatch.setattr(isolation, "SWEPT_NODES", 10**9)
+    rows = np.random.default_rng(7).normal(size=(max(size, 1100), width))
+    forest = IsolationTrees.fit(rows, np.random.default_rng(8), n_trees=n_trees, sample_size=size, max_depth=depth)
+    on_cuts = np.repeat(forest.cut[~np.isnan(forest.cut)][-300:, None], width, axis=1)
+    queries = np.vstack([rows[:1100], on_cuts, np.full((2, width), 1e300) * [[1], [-1]]])
+    np.testing.assert_array_equal(forest.score(queries), forest.score(queries, may_compile=False))
+
+
 def test_trees_keep_to_their_depth_and_columns():
     rows = np.random.default_rng(4).normal(size=(300, 10))
     forest = IsolationTrees.fit(rows, np.random.default_rng(5), n_trees=5, sample_size=64, column_share=0.2)

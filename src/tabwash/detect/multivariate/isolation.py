@@ -12,7 +12,8 @@ import numpy as np
 from tabwash.core.errors import InputError
 from tabwash.core.records import Record, insist
 from tabwash.detect.multivariate.isolation_growth import expected_path, grow
-from tabwash.detect.multivariate.isolation_sweep import BLOCK, Ranked, sweep
+from tabwash.detect.multivariate.isolation_ranks import Ranked, rank_forest
+from tabwash.detect.multivariate.isolation_sweep import BLOCK, sweep
 from tabwash.numerics.compiled import aligned
 
 # Rows times trees from which loading the kernel (about a second) repays itself.
@@ -117,21 +118,12 @@ class IsolationTrees(Record):
         return total
 
     def _paths_compiled(self, values: np.ndarray) -> np.ndarray:
-        total, forest, roots, path = np.zeros(len(values)), self._ranked, self.roots.copy(), self.path.copy()
+        total, forest, shape = np.zeros(len(values)), self._ranked, (self.n_columns, BLOCK)
         columns = np.require(values.T, np.float64, ["C", "W"])
-        ranks, at = aligned((self.n_columns, BLOCK), forest.rank.dtype), aligned((BLOCK,), forest.rank.dtype)
-        sweep(columns, forest, roots, path, ranks, at, np.zeros(BLOCK, dtype=np.uint32), total)
+        ranks, at = aligned(shape, forest.rank.dtype), aligned((BLOCK,), forest.rank.dtype)
+        sweep(columns, forest, aligned(shape, np.uint32), ranks, at, total)
         return total
 
     @cached_property
     def _ranked(self) -> Ranked:
-        split = np.flatnonzero(~np.isnan(self.cut))
-        column, root = self.column[split], np.repeat(self.roots, self._sizes)[split]
-        order, counts = np.lexsort((self.cut[split], column)), np.bincount(column, minlength=self.n_columns)
-        rank = np.argsort(order) - (np.cumsum(counts) - counts)[column]
-        starts = np.concatenate([[0], np.cumsum(2 ** np.frexp(counts)[1].astype(np.int64) - 1)])
-        cuts = np.full(starts[-1], np.nan)
-        cuts[starts[column] + rank] = self.cut[split]
-        small = np.int16 if max(counts.max(), self._sizes.max()) < 2**15 else np.int32
-        narrow = (field.astype(small) for field in (rank, split - root, self.child[split] - root))
-        return Ranked(cuts, starts, np.searchsorted(split, [*self.roots, len(self.cut)]), column, *narrow)
+        return rank_forest(self)
