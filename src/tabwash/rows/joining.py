@@ -14,7 +14,7 @@ from tabwash.core.errors import InputError
 from tabwash.core.marks import Cells
 from tabwash.core.messages import msg
 from tabwash.core.table import Table
-from tabwash.rows.resampling import repeats
+from tabwash.numerics import repeats
 
 _MICROSECONDS = 1e6
 # A logger is slower than the table if its step is this many rows.

@@ -147,3 +147,28 @@ def test_a_daily_counter_has_no_event_when_the_clocks_change(start, zone):
     counter = noisy(10 * local.dt.hour().to_numpy().astype(float))
     log = pl.DataFrame({"time": local if zone else local.dt.replace_time_zone(None), "kWh": counter})
     assert AutoEvents(time="time").fit(log).detect(log).is_empty()
+
+
+def with_overlap(log, start, length):
+    return pl.concat([log[: start + length], log[start:]])
+
+
+@pytest.fixture
+def metered():
+    hours = np.datetime64("2026-05-01", "us") + STEPS * np.timedelta64(1, "h")
+    power = noisy(3 * DAILY, seed=3) + 20
+    return pl.DataFrame({"time": hours, "power": power, "energy kWh": (9000 + power.cumsum()).round(2)})
+
+
+@pytest.mark.parametrize("length", [5, 12, 60])
+def test_an_overlapping_download_is_no_event(metered, length):
+    log = with_overlap(metered, 1300, length)
+    assert AutoEvents(time="time").fit(log).detect(log).is_empty()
+
+
+def test_an_event_takes_in_the_copies_of_its_readings(metered):
+    raised = metered.select("time", pl.col("power") + 40 * pl.int_range(pl.len()).is_between(700, 729))
+    # As many readings are absent as are repeated, so that the series is as long as its grid.
+    log = with_overlap(pl.concat([raised[:1000], raised[1005:]]), 710, 5)
+    (found,) = AutoEvents(time="time").fit(log).run(log).findings
+    assert sorted(found.rows) == list(range(700, 735))

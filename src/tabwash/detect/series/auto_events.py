@@ -17,7 +17,7 @@ from tabwash.detect.series.changepoint import level_steps
 from tabwash.detect.series.event_findings import Event, describe, merged
 from tabwash.detect.series.event_segmentation import LEAST_SHIFT, Departure, departures, remarkable
 from tabwash.detect.series.faults.baseline import RESTING, Windows, has_days
-from tabwash.numerics import angles, robust, schedule
+from tabwash.numerics import angles, repeats, robust, schedule
 from tabwash.numerics.track import track_of
 
 # Standard deviations of a series' window distances at which a score comes close to the threshold.
@@ -77,7 +77,9 @@ class AutoEvents(TimeStep, Detector):
 
     def _search(self, table: Table) -> tuple[np.ndarray, list[Finding]]:
         long = runs.long_series(table, 2 * LEAST_SHIFT)
-        grids = [(series, schedule.grid_positions(series.seconds, discords.WINDOWS[0])) for series in long]
+        is_copy = np.zeros(table.height, dtype=bool)
+        is_copy[table.timeline.rows] = repeats.copies(table, table.columns)
+        grids = [(series, _grid(series, is_copy[series.rows])) for series in long]
 
         def scan(start: int, stop: int) -> tuple[np.ndarray, list[Event]]:
             return self._scan(table, table.columns[start:stop], grids)
@@ -129,12 +131,18 @@ def _searched(table: Table, name: str) -> np.ndarray:
     return np.full(len(values), np.nan) if quantity.is_discrete or is_bursty else values
 
 
+def _grid(series: Series, is_copy: np.ndarray) -> np.ndarray:
+    """Each row's place on an even grid. A copy shares its reading's, or it would put the seasons out of step."""
+    return schedule.grid_positions(series.seconds[~is_copy], discords.WINDOWS[0])[np.cumsum(~is_copy) - 1]
+
+
 def _on_grid(values: np.ndarray, grid: np.ndarray) -> np.ndarray:
-    """The readings at their places on an even grid, with NaN between."""
-    if grid[-1] + 1 == len(values):
+    """The first reading at each place of an even grid, with NaN between."""
+    is_first = np.diff(grid, prepend=-1) > 0
+    if grid[-1] + 1 == len(values) and is_first.all():
         return values
     spaced = np.full(grid[-1] + 1, np.nan)
-    spaced[grid] = values
+    spaced[grid[is_first]] = values[is_first]
     return spaced
 
 

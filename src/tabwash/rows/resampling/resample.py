@@ -16,9 +16,9 @@ from tabwash.core.parameters import Count, Positive, Share
 from tabwash.core.quantity import Quantity
 from tabwash.core.rules import parse_rule
 from tabwash.core.table import Table
-from tabwash.numerics import angles
+from tabwash.numerics import angles, repeats
 from tabwash.profile import kind_of, quantities_of
-from tabwash.rows.resampling import periods, repeats
+from tabwash.rows.resampling import periods
 from tabwash.rows.resampling.aggregates import REASONS, Choice, choose_aggregates, sentences_on
 from tabwash.rows.resampling.axis import axis_of, free_name, with_clocks
 from tabwash.rows.resampling.calendar import Holiday, working_days
