@@ -86,3 +86,9 @@ def test_what_is_suggested_runs_is_logged_and_can_be_undone(tmp_path):
     tomorrow = result.recipe.apply(LISTINGS.head(1).with_columns(薪资=pl.lit("面议")))
     assert tomorrow.table["薪资_low"].to_list() == [None]
     assert any("Nothing could be taken out of 1 cell of 薪资" in note for note in tomorrow.summary["assumptions"])
+
+
+def test_a_number_too_long_for_a_float_stays_text():
+    numbers = ["110101199003071231", "110101199003071232"]
+    table = pl.DataFrame({"note": [f"#{number}" for number in numbers]})
+    assert Extract(columns=["note"], pattern=r"#(?<id>\d+)").fit_transform(table)["note_id"].to_list() == numbers

@@ -88,7 +88,7 @@ def _groups(labels: pl.Series, pattern: str) -> list[Part]:
     parts = []
     for group, name in enumerate(fields, start=1) if fields else [(0, "match")]:
         found = labels.str.extract(pattern, group).drop_nulls()
-        # 007 is a code.
-        is_number = not (as_numbers(tidied(found)).has_nulls() or found.str.contains("^0[0-9]").any())
+        # 007 is a code, and a float would round one of 16 digits.
+        is_number = not (as_numbers(tidied(found)).has_nulls() or found.str.contains("^0[0-9]|^[0-9]{16,}$").any())
         parts.append(Part(name, pattern, group, is_number))
     return parts

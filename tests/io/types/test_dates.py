@@ -227,3 +227,10 @@ def test_one_offset_does_not_give_the_column_a_zone(column):
 def test_a_half_of_the_day_may_follow_a_24_hour_clock(column):
     values = column(["3/13/24 1:30 PM", "3/13/24 13:30 PM", "3/13/24 0:30 AM"])[0]
     assert values == [datetime(2024, 3, 13, hour, 30) for hour in (13, 13, 0)]
+
+
+def test_a_year_that_nanoseconds_cannot_hold_is_stray_and_not_another_year(column):
+    cells = [f"2024-03-{day:02} 08:00:00.123456789" for day in range(1, 29)]
+    values, _, found = column([*cells, "9999-12-31 23:59:59", "1500-01-01 00:00:00"])
+    assert values[-2:] == [None, None]
+    assert found.emptied.filter("stray")["row"].to_list() == [28, 29]

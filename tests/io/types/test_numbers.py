@@ -174,3 +174,15 @@ def test_a_frames_types_stay_and_its_text_is_typed():
     assert found.table["single"].to_list() == [1.5, None, None]
     assert found.emptied.rows() == [(1, "text", "NA", False), (2, "single", "inf", True)]
     assert read(frame, ReadOptions(kinds={"label": "number"}))[0].table["label"].to_list() == [1, 2, 1]
+
+
+def test_any_number_of_cells_in_another_metric_unit_is_converted(column):
+    grams = range(1001, 2201)
+    values, *_ = column([*(f"{1 + row % 90 / 10:.1f} kg" for row in range(20_000)), *(f"{one} g" for one in grams)])
+    assert values[20_000:] == [one / 1000 for one in grams]
+
+
+@pytest.mark.parametrize(("unit", "other", "expected"), [("MB", "Mb", None), ("GB", "Gb", None), ("lb", "LB", 120)])
+def test_bits_are_not_taken_for_bytes(column, unit, other, expected):
+    values, *_ = column([*(f"{100 + row} {unit}" for row in range(60)), f"120 {other}"])
+    assert values[-2:] == [159, expected]

@@ -86,6 +86,10 @@ def _strptime(text: pl.Series, layout: str, unit: Unit) -> pl.Series:
     elif not re.search(_DAY, layout):
         text, layout = text + "|01", layout + "|%d"
     values = text.str.to_datetime(layout, time_unit=unit, strict=False, cache=False).dt.replace_time_zone(None)
+    if unit == "ns":
+        # Nanoseconds reach from 1678 to 2261, and Polars wraps other years around.
+        years = text.str.to_datetime(layout, time_unit="us", strict=False, cache=False).dt.year()
+        values = values.set(~years.is_between(1678, 2261).fill_null(True), None)
     if "%y" in layout:
         return pivoted(values, CENTURY_PIVOT)
     # %Y would take the 24 of 1/3/24 as the year 24.

@@ -46,28 +46,37 @@ def number_findings(cells: pl.Series, values: pl.Series, decimal: str, unit: str
 
 def sure_numbers(distinct: pl.Series, values: pl.Series, decimal: str, unit: str) -> pl.Series:
     """For each unread cell, its plain number if only one is meant: 500 g among kilograms, $1.2K among thousands."""
-    sure = distinct.clear(len(distinct))
-    rows = (values.is_null() & distinct.str.contains(r"\d ?\p{L}+\s*$")).arg_true()[:_MOST_SPELLINGS]
+    rows = (values.is_null() & distinct.str.contains(r"\d ?\p{L}+\s*$")).arg_true()
+    meant = []
     for row, cell in zip(rows, distinct.gather(rows), strict=True):
         found = _SUFFIXED.fullmatch(cell.strip())
         if not found or found[1] not in ("", unit):
             continue
         power = _metric_power(found[3], unit)
-        if power is None and found[3] in _SHORT_SCALES and (found[1] or not unit):
-            power = _SHORT_SCALES[found[3]]
-        elif power is None:
-            continue
-        number = numbers.shifted(numbers.to_plain(pl.Series([found[2]]), decimal), power)[0]
-        # A letter alone may be another unit, or part of a code: the number must fit.
-        if number is not None and ((unit and not found[1]) or _is_within(number, values)):
-            sure[row] = repr(number).removesuffix(".0")
-    return sure
+        if power is None and (found[1] or not unit):
+            power = _SHORT_SCALES.get(found[3])
+        if power is not None:
+            meant.append((row, found[2], power, bool(unit and not found[1])))
+    sure = distinct.clear(len(distinct))
+    if not meant:
+        return sure
+    places, digits, powers, are_metric = zip(*meant, strict=True)
+    read = numbers.shifted(numbers.to_plain(pl.Series(digits), decimal), pl.Series(powers))
+    ends = pl.Series([values.min(), values.max()], dtype=pl.Float64)
+    # A letter alone may be another unit, or part of a code: the number must fit.
+    plain = [
+        repr(number).removesuffix(".0") if number is not None and (is_metric or _is_within(number, ends)) else None
+        for number, is_metric in zip(read, are_metric, strict=True)
+    ]
+    return sure.scatter(places, pl.Series(plain, dtype=pl.String))
 
 
 def _metric_power(own: str, unit: str) -> int | None:
     """The power of ten from one metric unit to another of the same quantity; 0 for KG or kgs among kg."""
     if unit_key(own.lower()) == unit_key(unit.lower()):
-        return None if {own[0], unit[0]} == {"m", "M"} else 0
+        # Case tells milli from mega, and bits from bytes.
+        are_bits = own[0] in "kKmMgGtT" and {own[-1], unit[-1]} == {"b", "B"}
+        return None if {own[0], unit[0]} == {"m", "M"} or are_bits else 0
     first, second = _METRIC.fullmatch(own), _METRIC.fullmatch(unit)
     return _PREFIXES[first[1]] - _PREFIXES[second[1]] if first and second and first[2] == second[2] else None
 
