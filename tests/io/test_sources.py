@@ -208,3 +208,9 @@ def test_a_parquet_files_categories_keep_their_order(tmp_path, group_size):
     write_table(read(tmp_path / "in.parquet")[0].table, tmp_path / "out.parquet", format="parquet")
     written = pl.read_parquet(tmp_path / "out.parquet")["size"]
     assert (written.dtype, written.to_list()) == (pl.Enum(["S", "M", "L", "XL"]), ["L", "S", None, "M"])
+
+
+@pytest.mark.parametrize("record", [r'{"a": "hi \ud83d"}', r'{"a\ud83d": "hi"}'])
+def test_half_a_character_in_json_is_refused_by_its_line(reading, record):
+    with pytest.raises(InputError, match="Line 2 has half of a character"):
+        reading(f'{{"a": "hello"}}\n{record}\n', name="data.jsonl")

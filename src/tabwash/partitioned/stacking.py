@@ -1,6 +1,5 @@
 """Several parts' readings as one, below each other, and some of its rows as a reading of their own."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -16,6 +15,7 @@ from tabwash.core.findings import Finding
 from tabwash.core.frames import holds_numbers
 from tabwash.core.messages import msg
 from tabwash.io import Appearance, Conversion, Reading, ReadOptions, pinning, role_sentences, shared_zone
+from tabwash.io.text.json_lines import IS_JSON
 from tabwash.numerics.asof import places_in
 from tabwash.partitioned.agreeing import SPELLINGS, Part, read_alike, read_part
 from tabwash.partitioned.parts import Parts
@@ -194,7 +194,7 @@ def stack(parts: Parts, read: Mapping[int, Part], alone: Mapping[int, Part], opt
 def _with_truths_alike(readings: list[Reading]) -> list[pl.DataFrame]:
     """True and false have no spelling of their own in a workbook, Parquet or JSON, so they take the text files'."""
     tables = [reading.table for reading in readings]
-    is_text = [reading.format == "csv" and not re.search(r"(?i)\.(nd)?jsonl?\b", reading.name) for reading in readings]
+    is_text = [reading.format == "csv" and IS_JSON not in reading.assumptions for reading in readings]
     if all(is_text) or not any(is_text):
         return tables
     for column in tables[is_text.index(True)].select(pl.col(pl.String)):

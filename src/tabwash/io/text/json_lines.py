@@ -16,6 +16,7 @@ from tabwash.io.grid import Grid
 
 _BETWEEN = r"(?:[\s,]|(?://|```)[^\r\n]*[\r\n]|```$)*"
 START = re.compile(rf'{_BETWEEN}(\[\s*)?\{{\s*"[^"\n]*"\s*:'.encode())
+IS_JSON = msg("The file is JSON, with an object for each row.")
 _BATCH = 50_000  # records held as Python objects at a time
 
 
@@ -33,14 +34,19 @@ def read_json_lines(data: bytes) -> Grid:
         lines += [line for line, _ in batch]
         names |= dict.fromkeys(name for _, record in batch for name in record)
         limits.check_size(len(names), len(lines))
-        frames.append(pl.DataFrame([pl.Series(name, [one.get(name) for _, one in batch], pl.String) for name in names]))
+        try:
+            columns = [pl.Series(name, [one.get(name) for _, one in batch], pl.String) for name in names]
+        except UnicodeEncodeError as error:
+            line = next(line for line, one in batch if error.object in (*one, *one.values()))
+            raise InputError(f"Line {line:,} has half of a character, as when an emoji is cut. Correct it.") from None
+        frames.append(pl.DataFrame(columns))
     cells = pl.concat(frames, how="diagonal", rechunk=True)
     # A key that is null in some records and an object in others is no column of its own.
     outer = {name[: dot.start()] for name in names for dot in re.finditer(r"\.", name)}
     cells = pl.DataFrame([column for column in cells if column.name not in outer or column.count()])
     if len(lines) == 1 and (wrapped := [column.name for column in cells if column.str.starts_with("[{").any()]):
         raise InputError(f"The file is one JSON object, with records under {wrapped[0]!r}. Save those, one a line.")
-    said: list[str] = [msg("The file is JSON, with an object for each row.")]
+    said: list[str] = [IS_JSON]
     return Grid(cells, np.array(lines), np.full(len(lines), cells.width), ",", assumptions=said, is_named=True)
 
 
