@@ -262,3 +262,16 @@ def test_true_and_false_of_a_typed_file_take_the_spelling_of_the_text_files(tmp_
     pl.DataFrame({"n": [3, 4], "paid": [False, True]}).write_parquet(tmp_path / "2.parquet")
     (tmp_path / "3.jsonl").write_text('{"n": 5, "paid": true}\n')
     assert tabwash.clean(tmp_path).table["paid"].to_list() == ["TRUE", "FALSE", "FALSE", "TRUE", "TRUE"]
+
+
+def test_the_report_and_the_workbook_give_a_joined_cell_its_own_files_line(tmp_path):
+    out = tabwash.clean(loggers(tmp_path, 25), join=True, steps=[]).save(tmp_path / "out", format="xlsx")
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert "b.csv, line 3" in page and "line 4" not in page
+    changes = pl.read_excel(out / "clean.xlsx", sheet_name="changes").filter(old="kaputt")
+    assert changes.select("file", "line").rows() == [("b.csv", 3)]
+
+
+def test_json_is_known_by_its_content_when_truths_are_spelled_alike(tmp_path):
+    files = {"a.json.csv": "n,paid\n1,TRUE\n2,FALSE\n", "b.txt": '{"n": 5, "paid": true}\n'}
+    assert tabwash.clean(folder_of(tmp_path, files)).table["paid"].to_list() == ["TRUE", "FALSE", "TRUE"]

@@ -37,6 +37,11 @@ class Join(Stack):
             line=pl.Series(lines).replace(0, None), file=pl.Series(list(files), dtype=pl.String)
         )
 
+    def line_of(self, row: int, column: str | None) -> dict[str, Any]:
+        schema = pl.Schema({"row": pl.Int64, "line": pl.Int64, "column": pl.String})
+        entry = pl.DataFrame([(row, int(self.lines[row]), column)], schema, orient="row")
+        return self.with_files(entry, entry["row"]).row(0, named=True)
+
 
 def read_joined(parts: Parts, options: ReadOptions, sheet: str | None) -> Join:
     """`options.joined` holds the names of an earlier join, if there was one. Files are matched by position."""

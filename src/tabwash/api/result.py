@@ -139,8 +139,9 @@ class Result(Saveable):
         if not (parts and parts.stay_apart and isinstance(outcome.reading, Stack) and outcome.reading.first_rows):
             path, more = scratch / f"clean.{format}", {}
             if format == "xlsx":
-                sheets = workbook.further_sheets(outcome, self.summary, self.noted_findings)
-                more = {"marks": workbook.cell_marks(outcome), "more_sheets": sheets}
+                changes = self._changes_table()
+                sheets = workbook.further_sheets(outcome, self.summary, self.noted_findings, changes)
+                more = {"marks": workbook.cell_marks(outcome, changes), "more_sheets": sheets}
             write_table(table, path, format=format, appearance=looks, verbatim=verbatim, **more)  # type: ignore[arg-type]
             return path
         firsts = list(outcome.reading.first_rows.values())

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -56,6 +57,10 @@ class Reading:
     guessed_marks: list[str] = field(default_factory=list)
     # For `write_table`.
     appearance: Appearance = field(default_factory=Appearance)
+
+    def line_of(self, row: int, column: str | None) -> dict[str, Any]:
+        """Where a cell is in the input, as the findings give it."""
+        return {"row": row, "line": int(self.lines[row])}
 
     def open_kinds(self, pinned: ReadOptions) -> dict[str, str]:
         """Of the columns that a cell or two give a kind today, and that may hold anything tomorrow."""

@@ -26,7 +26,8 @@ RUN_ROWS = 3
 
 class Line(NamedTuple):
     row: int
-    line: int
+    # None where the column's file, of several joined, has no such row.
+    line: int | None
     cells: list[str | None]
     # The finding's position among those shown; None for a row that is evidence.
     finding: int | None
@@ -78,7 +79,7 @@ class Scene:
         first = found.key[0]
         if first is None or not self.is_in_view(found):
             return [] if first is None else [msg("row {row} of the new grid", row=first)]
-        parts = [place({"row": first, "line": int(self.reading.lines[first])}, self.summary)]
+        parts = [place(self.reading.line_of(first, found.column), self.summary)]
         if self.by and (number := self.series_of(found)) >= 0:
             parts.append(self.series[number].key)
         # Beside its neighbour, so that midnight in a log of hours keeps its clock.
@@ -114,7 +115,7 @@ class Scene:
         lines = [
             Line(
                 row,
-                row if focus.on_grid else int(self.reading.lines[row]),
+                row if focus.on_grid else self.reading.line_of(row, focus.column)["line"],
                 [strays.get((row, name), cell) for name, cell in zip(part.columns, cells, strict=True)],
                 at,
                 skipped,

@@ -19,7 +19,7 @@ _CHOICES = {"verdict": ["outlier", "normal"], "action": [*ACTIONS, *(f"{one} all
 _MARKS = pl.Schema({"row": pl.Int64, "column": pl.String, "mark": pl.String, "note": pl.String})
 
 
-def cell_marks(outcome: RunResult) -> pl.DataFrame | None:
+def cell_marks(outcome: RunResult, changes: pl.DataFrame) -> pl.DataFrame | None:
     """The cells to colour, by their row in the output. Of a run, the first cell has the note."""
     if outcome.origin is None:
         return None
@@ -30,7 +30,7 @@ def cell_marks(outcome: RunResult) -> pl.DataFrame | None:
             doubts += [
                 (row, found.column, "suspect", None if at else note) for at, row in enumerate(found.rows.tolist())
             ]
-    changes = outcome.changes_table().filter(pl.col("action") != "dropped", pl.col("row").is_not_null())
+    changes = changes.filter(pl.col("action") != "dropped", pl.col("row").is_not_null())
     was = pl.format("{} → {}: {}", *(pl.col(name).fill_null("") for name in ("old", "new", "reason")))
     changed = changes.select("row", "column", mark=pl.lit("changed"), note=was.str.strip_chars())
     marks = pl.concat([pl.DataFrame(doubts, schema=_MARKS, orient="row"), changed])
@@ -41,9 +41,10 @@ def cell_marks(outcome: RunResult) -> pl.DataFrame | None:
     return placed.select(pl.col("place").cast(pl.Int64).alias("row"), "column", "mark", "note")
 
 
-def further_sheets(outcome: RunResult, summary: dict[str, Any], findings: pl.DataFrame) -> list[Sheet]:
+def further_sheets(
+    outcome: RunResult, summary: dict[str, Any], findings: pl.DataFrame, changes: pl.DataFrame
+) -> list[Sheet]:
     """Their names stay English in any language, as the files' do."""
-    changes = outcome.changes_table()
     return [
         Sheet("summary", _bounded(_summary(outcome, summary, findings, max(findings.height, changes.height)))),
         Sheet("findings", _bounded(findings), choices=_CHOICES),
