@@ -11,6 +11,7 @@ import tabwash
 from tabwash.core.exhibits import HistogramExhibit, LinesExhibit, ScatterExhibit
 from tabwash.report import render
 from tabwash.report.axes import Axis
+from tabwash.report.columns import _counts
 from tabwash.report.figures import figure
 
 
@@ -96,3 +97,18 @@ def test_a_table_of_which_only_a_sample_is_at_hand_lists_its_findings_and_says_s
     whole, sample = (tabwash.clean(table, steps=[], range={"weight": (0, 200)}) for table in (people, people[:50]))
     html = render(sample.outcome, whole.summary, whole.findings)
     assert all(part in html for part in ("weight is 530", "line 201", "of the sample"))
+
+
+def test_a_long_histogram_keeps_both_of_two_alternating_series():
+    assert _counts(np.tile([10.0, 90.0], 175_000), np.array([0, 50, 100])).tolist() == pytest.approx(
+        [175_000] * 2, abs=5
+    )
+
+
+def test_a_sample_too_draws_the_series_with_most_findings():
+    hour, site = np.divmod(np.arange(30 * 200), 30)
+    values = np.random.default_rng(0).normal(20, 1, len(hour)).round(2) + 50 * ((hour == 100) & (site == 29))
+    times = np.datetime64("2024-01-01", "us") + hour * np.timedelta64(1, "h")
+    result = tabwash.clean(pl.DataFrame({"time": times, "site": [f"s{one:02}" for one in site], "level": values}))
+    summary = result.summary | {"input": result.summary["input"] | {"rows": 10 * len(hour)}}
+    assert re.search(r'aria-label="level[^"]*s29"', render(result.outcome, summary, result.findings))

@@ -123,7 +123,7 @@ def _distribution(story: ColumnStory, title: str, odd: np.ndarray) -> Figure:
 
 def _counts(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """Of a long column, those of an even sample, since no bar shows more. What lies beyond counts at the ends."""
-    every = stride(len(values), MOST_BINNED)
+    every = stride(len(values), MOST_BINNED, odd=True)
     return every * np.histogram(np.clip(values[::every], edges[0], edges[-1]), edges)[0]
 
 
@@ -171,7 +171,7 @@ def _time_plots(
     (written, fills), flagged = story.written(), story.flagged()
     stretches = rows_in([found for found in (*story.findings, *of_rows) if is_stretch(found)])
     odd = rows_in([found for found in of_rows if not is_stretch(found)])
-    firsts = np.array([found.rows[0] for found in story.findings if scene.is_in_view(found)], dtype=np.intp)
+    firsts = np.array([found.rows[0] for found in story.findings if len(found.rows)], dtype=np.intp)
     findings = np.bincount(series_of[firsts] + 1, minlength=len(scene.series) + 1)
     figures = []
     for number in np.sort(np.argsort(-findings[1:], kind="stable")[:most]).tolist():
