@@ -46,3 +46,11 @@ def test_every_method_gives_what_it_gives_in_the_library(tmp_path):
 def test_the_status_needs_no_standard_output(line, status):
     done = subprocess.run(f'"{sys.executable}" -m tabwash {line}', shell=True, capture_output=True, text=True)
     assert (done.returncode, "Traceback" in done.stderr) == (status, False)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+@pytest.mark.parametrize("ending", ["2>&-", "--json >&-"])
+def test_a_whole_run_needs_no_streams(ending, tmp_path):
+    inputs.orders(0).write_csv(tmp_path / "in.csv")
+    line = f'"{sys.executable}" -m tabwash clean in.csv {ending}'
+    assert subprocess.run(line, shell=True, cwd=tmp_path, capture_output=True).returncode == 0

@@ -67,3 +67,12 @@ def test_a_batch_that_a_crash_cut_short_loses_no_other(visitor, results):
     visitor.ask("/decide", {"action": "drop"}, problem=1, row=8, cell="id")
     assert dropped(results) == {7, 8}
     assert not journal.exists()
+
+
+def test_a_download_is_as_verbatim_as_the_saved_table(tmp_path):
+    pl.DataFrame({"note": ["=a", "=b", "c"], "n": [1, 2, 3]}).write_csv(tmp_path / "in.csv")
+    out = tabwash.clean(tmp_path / "in.csv").save(tmp_path / "out", verbatim=True)
+    saved = (out / "clean.csv").read_bytes()
+    with closing(Visitor(out)) as visitor:
+        (out / "clean.csv").unlink()
+        assert visitor.ask("/download").data == saved

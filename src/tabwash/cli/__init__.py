@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import warnings
+from pathlib import Path
 
 import click
 
@@ -37,6 +38,8 @@ def _leave(status: list[int]) -> None:
 
 
 def main() -> None:
+    # A scheduler may give the command no streams.
+    sys.stdout, sys.stderr = (stream or Path(os.devnull).open("w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         # A console that cannot show 销量 should not stop the work.
         getattr(stream, "reconfigure", lambda **_: None)(errors="backslashreplace")

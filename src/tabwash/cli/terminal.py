@@ -34,8 +34,8 @@ def say(line: str = "") -> None:
 
 
 def flush() -> None:
-    """A scheduler may give the command no streams, and a reader such as `head` may have left."""
-    for stream in filter(None, (sys.stdout, sys.stderr)):
+    """A reader such as `head` may have left."""
+    for stream in (sys.stdout, sys.stderr):
         with suppress(BrokenPipeError):
             stream.flush()
 

@@ -197,7 +197,8 @@ def _download(desk: Desk) -> Response:
     if not (content := _own_file(desk, str(table))):
         # A table in parts, or one that has been deleted.
         with tempfile.TemporaryDirectory() as scratch:
-            write_table(desk.outcome.table, Path(scratch, "table"), format=table.suffix[1:])
+            verbatim = desk.review.notes["verbatim"]
+            write_table(desk.outcome.table, Path(scratch, "table"), format=table.suffix[1:], verbatim=verbatim)
             content = io.BytesIO(Path(scratch, "table").read_bytes())
     stem = "".join(filter(str.isprintable, Path(desk.outcome.reading.name).stem))
     return send_file(
