@@ -28,3 +28,10 @@ def test_a_minority_in_another_unit_is_no_drift():
 
 def test_by_itself_a_detector_holds_every_row_against_the_fitted_ones():
     assert detect.AutoRows().fit(month(1)).detect(month(6)).height == 300
+
+
+def test_cells_known_to_be_wrong_at_fit_do_not_hide_a_later_move():
+    first = month(1, 2000).with_columns(level=pl.when(pl.int_range(2000) % 64 == 0).then(5000.0).otherwise("level"))
+    recipe = tabwash.clean(first, range={"level": (0, 1000)}).recipe
+    for name in ("detect.auto_cells", "detect.auto_rows"):
+        assert recipe.steps[name].detect(month(6)).filter(level="suspect").is_empty()

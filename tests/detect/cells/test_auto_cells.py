@@ -2,8 +2,11 @@
 
 import json
 
+import numpy as np
+import polars as pl
 import pytest
 
+import tabwash
 from tabwash.detect import AutoCells, AutoRows
 from tabwash.io import read
 
@@ -52,3 +55,17 @@ def test_having_no_porch_is_no_error(data_dir):
     found = AutoCells().fit(table).detect(table)
     assert found.filter(column="3SsnPorch", value="0").is_empty()
     assert found.height > 5
+
+
+@pytest.mark.parametrize("wrong", [40.0, 700.0], ids=["odd for its row", "a slipped point"])
+def test_decimal_columns_get_the_findings_of_floats(wrong):
+    rng = np.random.default_rng(0)
+    height = rng.normal(172, 12, 400)
+    weight = height - 102 + rng.normal(0, 1, 400)
+    height[7], weight[7] = 172, wrong
+    floats = pl.DataFrame({"h": height.round(1), "w": weight.round(1)})
+    one, other = (
+        tabwash.clean(table).findings.filter(kind="value") for table in (floats, floats.cast(pl.Decimal(10, 1)))
+    )
+    assert one["row"].to_list() == [7]
+    assert other.select("row", "column", "expected").equals(one.select("row", "column", "expected"))

@@ -174,7 +174,7 @@ def _cause(cells: Cells, hit: Hit, value: Any, recurs: bool) -> Cause:
     if not recurs and cells.cause and (cause := cells.cause(hit)):
         return cause
     if not recurs and value and hit.mended and not math.isnan(hit.mended):
-        return _slip(hit.column, round(math.log10(abs(value / hit.mended))))
+        return _slip(hit.column, round(math.log10(abs(float(value) / hit.mended))))
     return Cause(hit.value, msg("{column} is {value} where that does not fit", column=hit.column, value=hit.value))
 
 

@@ -67,11 +67,11 @@ class AutoCells(CellDetector, FollowsDrift):
         return "group" if in_groups else "row"
 
     def _fit_cells(self, table: Table) -> float:
-        rng = self._rng()
-        self.in_time_ = fit_time_check(without_bad(table), table.numbers, rng) if table.time else TimeCheck([], {}, {})
+        rng, sound = self._rng(), without_bad(table)
+        self.in_time_ = fit_time_check(sound, table.numbers, rng) if table.time else TimeCheck([], {}, {})
         others = [name for name in table.numbers if name not in self.in_time_.habits]
-        self.in_row_ = fit_row_check(without_bad(table), others, rng)
-        self._fit_ranges(table, self.in_row_.judged)
+        self.in_row_ = fit_row_check(sound, others, rng)
+        self._fit_ranges(sound, self.in_row_.judged)
         return self.k
 
     def _judge(self, table: Table) -> Iterator[Cells]:

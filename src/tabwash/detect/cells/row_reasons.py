@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -83,8 +84,8 @@ class RowReasons:
         return start + np.sort(rows) if len(rows) else None
 
 
-def _unlike(table: Table, name: str, value: object) -> np.ndarray:
+def _unlike(table: Table, name: str, value: Any) -> np.ndarray:
     if table.kinds.get(name) == "number":
-        apart = np.abs(table.values(name) - value)
+        apart = np.abs(table.values(name) - float(value))
         return apart / (np.nansum(apart) / len(apart) or 1.0)
     return np.where(table.frame[name].eq_missing(value).to_numpy(), 0.0, np.inf)

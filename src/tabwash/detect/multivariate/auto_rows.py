@@ -53,8 +53,9 @@ class AutoRows(RowDetector, FollowsDrift):
     def _fit(self, table: Table) -> None:
         self.episodes_ = table.height >= EPISODES_FROM
         self.peers_ = [] if self.log else fit_peers(table, table.numbers, key_columns(table), self._rng())
-        super()._fit(without_bad(table))
-        self._fit_ranges(table, self.embedding_.numbers)
+        sound = without_bad(table)
+        super()._fit(sound)
+        self._fit_ranges(sound, self.embedding_.numbers)
 
     def _fit_table(self, table: Table) -> np.ndarray | None:
         rng, embedding = self._rng(), self.embedding_
