@@ -3,6 +3,7 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
+import tabwash
 from tabwash.core.findings import Finding
 from tabwash.io import read
 from tabwash.recipe import replay_log, run
@@ -35,3 +36,15 @@ def test_stored_decisions_do_what_a_loop_over_them_would(choices):
     outcome = run.fit(Plan(READING.settled, []), READING, decisions)
     assert outcome.table.to_dicts() == [line for row, line in enumerate(cells) if row not in dropped]
     assert replay_log.undo(outcome.table, outcome.changes).equals(TABLE)
+
+
+def test_a_code_with_a_proposal_is_blanked_everywhere_beside_another_decision():
+    rng, zeros = np.random.default_rng(0), [100, 200, 250, 400, 450]
+    x = rng.normal(50, 8, 600).round(1)
+    y, z = (2 * x + rng.normal(0, 1, 600)).round(1), (x + rng.normal(0, 1, 600)).round(1)
+    # Only the first zero is odd for its row.
+    x[[10, *zeros]], x[300], y[zeros], z[zeros] = 0, 95, rng.normal(0, 1, 5).round(1), rng.normal(0, 1, 5).round(1)
+    first = tabwash.clean(pl.DataFrame({"x": x, "y": y, "z": z})).outcome
+    made = [decided(found, "blank") for one in first.problems for found in one.findings if found.column == "x"]
+    settled = run.fit(first.fitted.plan, first.reading, Decisions().then(made)).table
+    assert settled["x"].is_null().arg_true().to_list() == sorted([10, 300, *zeros])

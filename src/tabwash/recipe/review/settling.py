@@ -186,7 +186,8 @@ class Settling:
         if found.kind != "code" or is_proposed or str(found.column) not in self.reading.table:
             return found
         column = self.reading.table[str(found.column)]
-        whole = replace(found, rows=(column == column[int(found.rows[0])]).arg_true().to_numpy().astype(np.intp))
+        rows = (column == column[int(found.rows[0])]).arg_true().to_numpy().astype(np.intp)
+        whole = replace(found, rows=rows, replacements=None, bounds=None)
         return _with_value(whole, found.typed) if found.typed else whole
 
 
