@@ -1,4 +1,4 @@
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 
 import numpy as np
 import pandas as pd
@@ -123,3 +123,22 @@ def test_a_date_alone_blanks_its_day_and_settling_blanks_more():
 def test_a_log_that_cannot_be_used_says_why(visits, message):
     with pytest.raises(tabwash.InputError, match=message):
         Drift(visits, time="time").fit(log(0).with_columns(temp=1.5))
+
+
+@pytest.mark.parametrize(
+    ("visit", "readings"), [(("02:00", "02:30"), 4), (("23:50", "00:10"), 3), (("21:00", "21:10"), 2)]
+)
+def test_visits_follow_a_log_of_clock_times_through_midnight(visit, readings):
+    clocks = [(START + timedelta(hours=20, minutes=10 * row)).time() for row in range(60)]
+    table = pl.DataFrame({"time": clocks, "cond": TRUTH[:60]})
+    assert (
+        Drift([list(map(time.fromisoformat, visit))], time="time").fit_transform(table)["cond"].null_count() == readings
+    )
+
+
+def test_the_time_to_settle_is_in_the_units_of_the_logs_time():
+    table = pl.DataFrame({"time": ROWS[:100], "cond": TRUTH[:100]})
+    for settle in (2, "2"):
+        assert Drift([[50, 52]], settle=settle, time="time").fit_transform(table)["cond"].null_count() == 5
+    with pytest.raises(tabwash.InputError, match="plain numbers"):
+        Drift([[50, 52]], settle="30min", time="time").fit(table)

@@ -84,11 +84,21 @@ class Drift(TimeStep, Transformer):
     settle: str | NonNegative = 0
     effect: Literal["additive", "multiplicative"] | None = None
 
+    def _settling(self, table: Table) -> float:
+        """`settle` in the units of the table's time."""
+        if not isinstance(self.settle, str):
+            return self.settle
+        rule = parse_rule(self.settle)
+        has_unit = table.timeline.wall is not None or any(table.frame[name].dtype.is_temporal() for name in table.time)
+        if rule.seconds and not has_unit:
+            raise InputError(f"Drift: settle={self.settle} is a time, but this file's time is plain numbers.")
+        return rule.seconds or rule.count
+
     def _fit(self, table: Table) -> None:
         if self.log is None:
             raise InputError("Drift needs `log`: a file with the start and end of each visit, as in log=visits.csv.")
         visits = visits_in(self.log, table)
-        settle = parse_rule(self.settle).seconds if isinstance(self.settle, str) else self.settle
+        settle = self._settling(table)
         self.is_dated_ = table.timeline.wall is not None
         self.curves_: dict[str, dict[str, ErrorCurve]] = {series.key: {} for series in table.series}
         columns = {name: table.values(name) for name in table.columns}

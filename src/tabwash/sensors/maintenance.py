@@ -115,9 +115,18 @@ def _spans(frame: pl.DataFrame, table: Table, place: str) -> tuple[np.ndarray, n
             f"{place} has no column of {'dates' if is_dated else 'times'}. Give each visit's start and end."
         )
     starts, ends = (_as_moments(column, table.zone) for column in (times[0], times[:2][-1]))
+    if times[0].dtype == pl.Time and table.stamps is not None and table.frame[table.time[0]].dtype == pl.Time:
+        starts, ends = (_overnight(moments, table.stamps.drop_nulls().to_numpy()) for moments in (starts, ends))
     return starts, np.where(np.isnan(ends), starts, ends) + max(clock.DAY - table.timeline.step, 0) * (
         times[:2][-1].dtype == pl.Date
     )
+
+
+def _overnight(moments: np.ndarray, stamps: np.ndarray) -> np.ndarray:
+    """A log of clock times that runs through midnight counts its morning from the day before, and so must visits."""
+    if stamps.max(initial=0) < clock.DAY:
+        return moments
+    return moments + clock.DAY * (moments < (stamps.min() + stamps.max() - clock.DAY) / 2)
 
 
 def _as_moments(column: pl.Series, zone: str | None) -> np.ndarray:
