@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.base.levels import storable_labels
-from tabwash.core.sampling import stride
+from tabwash.core.sampling import thinned
 from tabwash.core.table import Table
 from tabwash.impute.codings import MOST_INDICATORS, AngleCoding, Coding, LabelCoding, NumberCoding
 from tabwash.numerics import angles, robust
@@ -26,10 +26,9 @@ def fit_coding(table: Table, name: str, *, private: bool = False) -> Coding:
         # An indicator for a label that occurs once would only learn that row by heart.
         repeated = int((counts["count"] > 1).sum())
         return LabelCoding(levels, max(min(repeated, len(levels), MOST_INDICATORS), 1))
-    column = table.frame[name].cast(pl.Float64, strict=False)
+    column = table.frame[name].cast(pl.Float64, strict=False).drop_nulls()
     low, high = robust.bounded(np.array([column.min(), column.max()], dtype=float)).tolist()
-    probe = robust.bounded(column.gather_every(stride(column.count(), PROBE, odd=True)).drop_nulls().to_numpy())
-    probe = probe if len(probe) else np.array([low, high])
+    probe = robust.bounded(thinned(column, PROBE, odd=True).to_numpy())
     places = robust.decimals(probe)
     if turn := table.quantity(name).turn:
         return AngleCoding(

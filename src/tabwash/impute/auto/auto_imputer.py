@@ -78,7 +78,8 @@ class AutoImputer(Imputer):
         keys: Ids and text that may be the keys of code lists. They are never filled. By default all such columns,
             unless `columns` is given.
         within_table: Whether safe and estimate may go by the other rows of the table being filled: for labels that
-            are too rare to store, and to check that a formula still holds. If not, a row is filled as it is alone.
+            are too rare to store, and to check that a formula still holds. If not, a row is filled as it is alone,
+            unless most of its column is blank.
 
     >>> parts = {"net": [3, 8, 1, 9, 4, 7, 2, 6, 5, 12], "tax": [1, 2, 2, 5, 1, 4, 3, 1, 2, 3]}
     >>> table = pl.DataFrame({**parts, "total": [4, 10, 3, 14, None, 11, 5, 7, 7, 15]})
