@@ -110,3 +110,9 @@ def test_word2vec_puts_labels_of_like_company_close_and_repeats(algorithm, sente
     assert min(close[0, 1], close[2, 3]) > 0.8 > 0 > close[0, 2]
     assert step.transform(table).equals(again.transform(table))
     assert step.transform(pl.DataFrame({"item": ["new"], "shop": [None]})).null_count().sum_horizontal()[0] == 0
+
+
+def test_a_rare_label_with_an_indicator_counts_as_held():
+    table = pl.DataFrame({"name": ["shop"] * 40 + ["depot"] * 40 + ["Jane Roe"] * 2})
+    assert encode.Target(min_count=20, indicate=2).fit(table, np.arange(82.0)).holds_labels_
+    assert not encode.Target(min_count=20, indicate=20).fit(table, np.arange(82.0)).holds_labels_

@@ -138,3 +138,12 @@ def test_a_value_outside_the_domain_names_the_column_and_a_remedy(step, value, r
 def test_senseless_parameters_are_refused(step):
     with pytest.raises(InputError):
         step.fit([0.2, 0.5])
+
+
+@pytest.mark.parametrize("kind", [np.asarray, pl.DataFrame])
+def test_unskew_takes_back_its_own_output_with_the_linear_columns(kind):
+    values = np.random.default_rng(0).lognormal(size=(300, 2))
+    step = scale.Unskew(keep_linear=True).fit(kind(values))
+    bent = step.transform(kind(values))
+    assert bent.shape == (300, 4)
+    np.testing.assert_allclose(np.asarray(step.inverse_transform(bent)), values)

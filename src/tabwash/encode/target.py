@@ -3,6 +3,7 @@ from typing import Annotated, Any
 import numpy as np
 import polars as pl
 
+from tabwash.base.levels import may_be_stored
 from tabwash.base.supervised import Supervised, read_target
 from tabwash.core import text
 from tabwash.core.effect import Effect
@@ -79,6 +80,7 @@ class Target(Encoder, Supervised):
             name: table.label_counts(name).filter(pl.col("count") >= self.indicate)["label"][:MOST_INDICATED].to_list()
             for name in (table.columns if self.indicate else ())
         }
+        self.holds_labels_ |= not may_be_stored(table, self.indicated_)
         endings = {
             name: [*self.endings_, *(f"_is_{label}" for label in self._indicated(name))] for name in table.columns
         }

@@ -1,7 +1,10 @@
+from typing import Any
+
 import numpy as np
 import polars as pl
 
 from tabwash.base import InvertibleMap
+from tabwash.base.estimator import check_is_fitted
 from tabwash.core import text
 from tabwash.core.messages import msg
 from tabwash.core.records import Record, insist
@@ -84,6 +87,15 @@ class Unskew(InvertibleMap):
             for name, state in self._linear.items()
         }
         return self._replace(frame, linear)
+
+    def inverse_transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        if not self._linear:
+            return super().inverse_transform(X)
+        names, is_named = self._names_out(self.inputs_), hasattr(self, "feature_names_in_")
+        adapter = self._adapter(X).matched(names, is_named, self._name)
+        frame = adapter.frame.drop([f"{name}_linear" for name in self._linear], strict=False)
+        return adapter.restore(super().inverse_transform(frame))
 
     @property
     def _linear(self) -> dict[str, Unskewing]:
