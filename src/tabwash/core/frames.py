@@ -32,6 +32,10 @@ def as_floats(column: pl.Series, strict: bool = True) -> np.ndarray:
     return (floats.fill_null(np.nan) if len(floats) > 50_000 and floats.has_nulls() else floats).to_numpy()
 
 
+def free_name(wanted: str, frame: pl.DataFrame) -> str:
+    return free_name(f"{wanted}_", frame) if wanted in frame else wanted
+
+
 def is_opaque(dtype: pl.DataType) -> bool:
     """Whether the cells are lists, bytes or objects, which are neither compared nor written as labels."""
     return dtype.is_nested() or dtype in (pl.Object, pl.Binary)

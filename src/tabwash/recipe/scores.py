@@ -9,6 +9,7 @@ from tabwash.base.per_parameter import PerParameter
 from tabwash.core import catalogue
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
+from tabwash.core.frames import free_name
 from tabwash.core.messages import msg
 from tabwash.recipe.outcome import StepRun
 
@@ -26,9 +27,7 @@ def appended(frame: pl.DataFrame, origin: np.ndarray | None, passes: Sequence[St
         assert done.origin is not None and done.scores is not None and origin is not None
         places, stem = np.searchsorted(done.origin, origin), _stem(done)
         for fact, values in {"score": done.scores, **done.row_labels}.items():
-            name = f"{stem}_{fact}"
-            while name in frame:
-                name += "_"
+            name = free_name(f"{stem}_{fact}", frame)
             column = pl.Series(name, values).gather(places)
             frame = frame.with_columns(column.fill_nan(None) if column.dtype.is_float() else column)
             reasons[name] = (

@@ -138,3 +138,33 @@ def test_every_cell_of_a_doubted_code_is_suspect():
     table = pl.DataFrame({"glucose": [*range(80, 160, 2), 0, 0, 0]})
     flags = tabwash.clean(table, steps="detect.duplicates", flags=True).table["glucose_flag"]
     assert flags.to_list() == ["good"] * 40 + ["suspect"] * 3
+
+
+def test_a_daily_counter_in_a_long_table_keeps_what_it_gains_as_it_resets():
+    rng, hours = np.random.default_rng(0), 24 * 28
+    energy = rng.integers(1, 9, hours)
+    times = np.datetime64("2024-01-01", "us") + np.arange(hours) * np.timedelta64(1, "h")
+    # Some days end lower than the next one begins, so that only the clock shows their reset.
+    energy[24 * 9 : 24 * 10] = [1, *[0] * 23]
+    wide = {
+        "time": times,
+        "daily_yield_kWh": energy.reshape(-1, 24).cumsum(axis=1).ravel(),
+        "temp": rng.normal(20, 1, hours),
+    }
+    long = pl.DataFrame(wide).unpivot(index="time", variable_name="parameter")
+    weeks = tabwash.clean(long, resample="W").table.filter(parameter="daily_yield_kWh")["value"]
+    assert weeks.to_list() == tabwash.clean(pl.DataFrame(wide), resample="W").table["daily_yield_kWh"].to_list()
+    assert weeks[1:].to_list() == energy.reshape(4, -1).sum(axis=1)[1:].tolist()
+
+
+def test_a_labels_mean_among_whole_sums_keeps_its_decimals_and_its_column_must_exist():
+    table = pl.DataFrame(
+        {"t": [0, 1, 2, 3] * 2, "of": ["rain"] * 4 + ["temp"] * 4, "value": [1, 2, 3, 4, 10, 11, 11, 11]}
+    )
+    options = {"aggregates": "sum", "time": "t", "by": "of"}
+    assert Resample(4, by_label={"value": {"temp": "mean"}}, **options).fit_apply(table)["value"].to_list() == [
+        10,
+        10.75,
+    ]
+    with pytest.raises(tabwash.InputError, match="valeu"):
+        Resample(4, by_label={"valeu": {"temp": "mean"}}, **options).fit_apply(table)

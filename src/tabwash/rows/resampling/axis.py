@@ -7,6 +7,7 @@ import polars as pl
 
 from tabwash.core.clock import DAY, HOUR
 from tabwash.core.errors import InputError
+from tabwash.core.frames import free_name
 from tabwash.core.rules import NANOSECONDS
 from tabwash.core.table import Table
 
@@ -107,10 +108,6 @@ def with_clocks(table: Table) -> Table:
         fallback = _plain_column(np.array([float(noon * HOUR) if clock.dtype.is_temporal() else noon]), clock)
         known.append(near.to_series().fill_null(fallback.cast(clock.dtype)).alias(clock.name))
     return replace(table, frame=frame.with_columns(known))
-
-
-def free_name(wanted: str, frame: pl.DataFrame) -> str:
-    return free_name(f"{wanted}_", frame) if wanted in frame else wanted
 
 
 def _plain_column(ticks: np.ndarray, like: pl.Series) -> pl.Series:

@@ -10,6 +10,7 @@ from tabwash.core import text
 from tabwash.core.clock import DAY
 from tabwash.core.effect import Effect
 from tabwash.core.errors import InputError
+from tabwash.core.frames import free_name
 from tabwash.core.marks import Flag
 from tabwash.core.messages import msg, plural
 from tabwash.core.parameters import Count, Positive, Share
@@ -18,9 +19,10 @@ from tabwash.core.rules import parse_rule
 from tabwash.core.table import Table
 from tabwash.numerics import angles, repeats
 from tabwash.profile import kind_of, quantities_of
+from tabwash.profile.long_layout import quantities_by_label
 from tabwash.rows.resampling import periods
 from tabwash.rows.resampling.aggregates import REASONS, Choice, choose_aggregates, sentences_on
-from tabwash.rows.resampling.axis import axis_of, free_name, with_clocks
+from tabwash.rows.resampling.axis import axis_of, with_clocks
 from tabwash.rows.resampling.calendar import Holiday, working_days
 from tabwash.rows.resampling.grid import Grid
 from tabwash.rows.resampling.increase import gains
@@ -91,6 +93,7 @@ class Resample(TimeStep, RowStep):
     def _fit(self, table: Table) -> None:
         self.origin_day_ = periods.first_day(axis_of(self._dated(table)))
         self._grid(self._dated(table))
+        self._resolve(list(self.by_label or ()), table.frame)
         chosen = self._suited(table, self._carried(table)) | self._asked(table)
         self.aggregates_ = {name: how for name, (how, _) in chosen.items()}
         self.reasons_ = {name: why for name, (_, why) in chosen.items()}
@@ -146,11 +149,9 @@ class Resample(TimeStep, RowStep):
         outputs = {column.name: [column] for column in keys}
         outputs |= self._summaries(grid, aggregates, measured, table.quantity)
         for name in carried:
-            for other, is_other in self._others(grid, name):
-                own = self._summaries(grid, {name: other}, measured, lambda _: _ANY_COUNTER)[name]
-                outputs[name] = [
-                    new.cast(old.dtype).zip_with(is_other, old) for old, new in zip(outputs[name], own, strict=True)
-                ]
+            for other, counter, is_other in self._others(grid, name):
+                own = self._summaries(grid, {name: other}, measured, {name: counter}.__getitem__)[name]
+                outputs[name] = [new.zip_with(is_other, old) for old, new in zip(outputs[name], own, strict=True)]
         if self.coverage:
             known = np.any([frame[name].is_not_null().to_numpy() for name in carried or table.time], axis=0)
             name = free_name("coverage", frame)
@@ -163,14 +164,15 @@ class Resample(TimeStep, RowStep):
         notes += self._remarks(grid, aggregates, int(repeated.sum()))
         return Effect(result, reasons=reasons, regridded=True, notes=notes)
 
-    def _others(self, grid: Grid, name: str) -> Iterator[tuple[str, pl.Series]]:
-        """Each aggregate that `by_label` asks of a column, and the periods that take it."""
+    def _others(self, grid: Grid, name: str) -> Iterator[tuple[str, Quantity, pl.Series]]:
+        """For each label in a column's `by_label`: its aggregate, how it counts, and the periods that are its own."""
         table, asked = grid.axis.table, (self.by_label or {}).get(name, {})
-        for how in dict.fromkeys(asked.values()) if table.by else ():
+        found = quantities_by_label(table) if table.by and "increase" in asked.values() else ()
+        counters = {label: one for column, label, _, one in found if column == name and one.sort == "counter"}
+        for label, how in asked.items() if table.by else ():
             _check_suits(table.frame[name], how)
-            labels = [label for label, one in asked.items() if one == how]
-            named = [table.labels(key)[grid.leaders].is_in(labels).fill_null(False).to_numpy() for key in table.by]
-            yield how, pl.Series(np.any(named, axis=0))
+            named = [(table.labels(key)[grid.leaders] == label).fill_null(False).to_numpy() for key in table.by]
+            yield how, counters.get(label, _ANY_COUNTER), pl.Series(np.any(named, axis=0))
 
     def _summaries(
         self, grid: Grid, aggregates: Mapping[str, str], measured: list[str], quantity: Callable[[str], Quantity]
