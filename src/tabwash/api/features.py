@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from tabwash.api.recipe import Recipe
 from tabwash.core.errors import InputError
 from tabwash.core.forks import fork_safe
-from tabwash.core.frames import adapt, to_series
+from tabwash.core.frames import adapt, as_floats, to_series
 
 
 class Features(TransformerMixin, BaseEstimator):
@@ -84,7 +84,7 @@ class Features(TransformerMixin, BaseEstimator):
         return np.array(self.outputs_, dtype=object)
 
     def _matrix(self, table: pl.DataFrame) -> np.ndarray:
-        columns = [table[name].cast(pl.Float64).to_numpy() for name in self.outputs_]
+        columns = [as_floats(table[name]) for name in self.outputs_]
         return np.column_stack(columns) if columns else np.empty((table.height, 0))
 
     def __sklearn_tags__(self) -> Tags:

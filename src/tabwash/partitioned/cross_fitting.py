@@ -12,10 +12,10 @@ from tabwash.recipe.outcome import Fitted, RunResult
 def remember(sampled: RunResult, rows: np.ndarray, stored: Stored) -> None:
     outputs = [*(done.frame for done in sampled.passes[1:]), sampled.table]
     for number, (done, output) in enumerate(zip(sampled.passes, outputs, strict=True)):
-        written = sampled.changes.filter(pl.col("step") == done.label, pl.col("action").is_in(["replaced", "added"]))[
-            "column"
-        ]
-        if not done.step.cross_fitted or written.is_empty():
+        if not done.step.cross_fitted:
+            continue
+        written = sampled.changes.filter(pl.col("action").is_in(["replaced", "added"]), step=done.label)["column"]
+        if written.is_empty():
             continue
         if done.origin is None:
             raise InputError(

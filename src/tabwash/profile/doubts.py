@@ -11,6 +11,7 @@ import polars as pl
 
 from tabwash.core import text
 from tabwash.core.findings import Level
+from tabwash.core.frames import as_floats
 from tabwash.core.messages import msg
 from tabwash.core.sampling import stride
 from tabwash.profile import names
@@ -66,7 +67,7 @@ def find_doubts(table: pl.DataFrame, tallies: dict[str, Tally], discrete: list[s
 
 def _zero_is_far(column: pl.Series) -> bool:
     """Whether it lies further below the other values than half their interquartile range."""
-    values = column.cast(pl.Float64).to_numpy()
+    values = as_floats(column)
     low, first, third = np.quantile(values[values > 0], [0, 0.25, 0.75]) if (values > 0).any() else (0, 0, 0)
     return bool(low >= (third - first) / 2)
 

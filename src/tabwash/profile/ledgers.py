@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.core.clock import usual_step
+from tabwash.core.frames import as_floats
 from tabwash.core.sampling import thinned
 from tabwash.core.table import Table
 from tabwash.profile import names
@@ -21,7 +22,7 @@ def is_log(table: Table, order: Order, measured: list[str]) -> bool:
     measured = thinned(measured, _MOST_COLUMNS)
     # A running balance resembles the one before it in any ledger.
     voters = [name for name in measured if not names.says(names.BALANCE, name)]
-    votes = [order.persists(table.frame[name].cast(pl.Float64, strict=False).to_numpy()) for name in voters]
+    votes = [order.persists(as_floats(table.frame[name], strict=False)) for name in voters]
     shares_times = _shares_times(table, order, measured)
     if votes.count(True) > votes.count(False):
         # Amounts persist too where prices have leapt, or one file of several is in cents.

@@ -83,7 +83,7 @@ def find_sentinels(table: pl.DataFrame, tallies: dict[str, Tally], order: Order 
     for name, codes in far.items():
         # A smooth signal does not leap that far for one reading.
         is_open = codes != certain[name] and not names.says(names.MONEY, name)
-        if order and is_open and order.persists(table[name].cast(pl.Float64).to_numpy()):
+        if order and is_open and order.persists(as_floats(table[name])):
             certain[name] = codes
     # A code that one column shows beyond doubt is the file's, also where it stands alone or fills a whole column.
     shown = {code for codes in certain.values() for code in codes}

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.core import clock
+from tabwash.core.frames import as_floats
 from tabwash.core.messages import msg
 from tabwash.core.quantity import Quantity
 from tabwash.core.table import Table
@@ -140,7 +141,7 @@ def _rests_at_zero(quantity: Quantity) -> bool:
 
 def _pauses(column: pl.Series, order: Order) -> bool:
     """Whether its zeros come in long runs, as when a pump is off. A dead sensor is for the checks in time to find."""
-    starts, stops = clock.stretches(column.cast(pl.Float64).to_numpy()[order.rows] == 0)
+    starts, stops = clock.stretches(as_floats(column)[order.rows] == 0)
     return bool(len(starts) and np.median(stops - starts) >= HOLD)
 
 

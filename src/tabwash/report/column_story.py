@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tabwash.core.findings import Finding
-from tabwash.core.frames import write_cells
+from tabwash.core.frames import as_floats, write_cells
 from tabwash.recipe.outcome import RunResult
 
 
@@ -36,7 +36,7 @@ class ColumnStory:
         return self.changes["row"].filter(self.changes["action"] == action).unique().to_numpy()
 
     def numbers(self) -> np.ndarray:
-        return self.values.cast(pl.Float64, strict=False).to_numpy()
+        return as_floats(self.values, strict=False)
 
     def written(self) -> tuple[np.ndarray, np.ndarray]:
         """The rows into which a step wrote a number, and the numbers."""
